@@ -1,0 +1,3 @@
+from farout.cli import main
+
+raise SystemExit(main())

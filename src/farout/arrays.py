@@ -1,0 +1,34 @@
+"""Array types, named once."""
+
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Parameters = ParamSpec("Parameters")
+Out = TypeVar("Out")
+
+Floats: TypeAlias = NDArray[np.float64]
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Array: TypeAlias = NDArray[Any]
+# Shape (columns, rows), so that each column is contiguous. NaN is a missing cell. Never written to.
+Block: TypeAlias = NDArray[np.float64]
+
+# A block and its temporaries should fit a core's cache, yet keep columns long enough to vectorise.
+BLOCK_CELLS = 1 << 17
+LEAST_BLOCK_ROWS = 512
+
+
+def block_rows(width: int) -> int:
+    return max(BLOCK_CELLS // max(width, 1), LEAST_BLOCK_ROWS)
+
+
+def spans(start: int, stop: int, step: int) -> list[tuple[int, int]]:
+    return [(first, min(first + step, stop)) for first in range(start, stop, step)]
+
+
+# Missing and infinite cells make 0/0 and inf - inf routine. Every public entry point wears this.
+def quiet(function: Callable[Parameters, Out]) -> Callable[Parameters, Out]:
+    return np.errstate(all="ignore")(function)

@@ -1,0 +1,1 @@
+"""Mathematics on arrays. Nothing here knows about tables, names or files."""

@@ -1,0 +1,69 @@
+"""Counts, means, spreads and extremes of the finite values, in one pass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Block, Floats
+from farout.stats.data import Data, count_true
+
+
+@dataclass(frozen=True)
+class Moments:
+    count: Floats
+    mean: Floats
+    # The root of the summed squared deviations: unlike the sum, it survives a cell of 1e300.
+    norm: Floats
+
+    @property
+    def sd(self) -> Floats:
+        return np.where(self.count > 1, self.norm / np.sqrt(np.maximum(self.count - 1, 1)), np.nan)
+
+    @classmethod
+    def of(cls, block: Block) -> "Moments":
+        count = np.full(len(block), float(block.shape[1]))
+        total = block.sum(axis=1)
+        if np.isfinite(total).all():
+            mean = total / np.maximum(count, 1)
+            centred = block - mean[:, None]
+        else:
+            usable = np.isfinite(block)
+            count = count_true(usable).astype(np.float64)
+            filled = np.where(usable, block, 0.0)
+            mean = (filled / np.maximum(count, 1)[:, None]).sum(axis=1)
+            centred = (filled - mean[:, None]) * usable
+        norm = np.sqrt(np.einsum("ij,ij->i", centred, centred))
+        for column in np.flatnonzero(~(norm < 1e150) | (norm < 1e-150)):
+            norm[column] = np.hypot.reduce(centred[column], initial=0.0)
+        return cls(count, mean, norm)
+
+    @classmethod
+    def merge(cls, parts: list["Moments"]) -> "Moments":
+        """Chan, Golub and LeVeque's pairwise update."""
+        counts, means = np.array([p.count for p in parts]), np.array([p.mean for p in parts])
+        count = counts.sum(axis=0)
+        mean = (counts / np.maximum(count, 1) * means).sum(axis=0)
+        within = np.hypot.reduce([p.norm for p in parts], axis=0)
+        return cls(count, mean, np.hypot(within, np.hypot.reduce(np.sqrt(counts) * (means - mean), axis=0)))
+
+
+def moments(data: Data) -> Moments:
+    return data.fold(lambda block, _: Moments.of(block), Moments.merge)
+
+
+def smallest(data: Data, amount: int) -> Block:
+    """The `amount` smallest finite values of each column in ascending order, padded with infinity."""
+
+    def keep(block: Block) -> Block:
+        return np.partition(block, amount - 1, axis=1)[:, :amount] if block.shape[1] > amount else block
+
+    found = data.fold(
+        lambda block, _: keep(np.where(np.isfinite(block), block, np.inf)), lambda parts: keep(np.hstack(parts))
+    )
+    return np.sort(np.pad(found, [(0, 0), (0, amount - found.shape[1])], constant_values=np.inf), axis=1)
+
+
+def extremes(data: Data, amount: int = 1) -> tuple[Block, Block]:
+    """The smallest and the largest finite values of each column, each from the outside in."""
+    both = smallest(data.derive(lambda block: np.vstack([block, -block]), 2 * data.width), amount)
+    return both[: data.width], -both[data.width :]

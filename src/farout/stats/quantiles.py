@@ -1,0 +1,191 @@
+"""Exact linear quantiles (Hyndman and Fan type 7) in bounded memory.
+
+A sample brackets each quantile. One pass counts the values below the bracket and collects those inside it, which
+leaves a small selection. Where that would collect too much, the pass thins what it collects and the bracket narrows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout.arrays import Block, Bools, Floats, Ints, block_rows, spans
+from farout.stats.data import Data, count_true, finite, present
+from farout.threads import threaded
+
+SORTED_WHOLE_ROWS = 8_000
+MOST_COLLECTED = 4_000_000
+_BRACKET_SDS = 3.9
+
+
+def sort_columns(block: Block) -> Block:
+    """Each column in ascending order, missing values last."""
+    chunks = spans(0, len(block), max(1, 40_000 // max(block.shape[1], 1)))
+    ordered = block.copy()
+    for _ in threaded(lambda chunk: ordered[slice(*chunk)].sort(axis=1), chunks):
+        pass
+    return ordered
+
+
+def at_ranks(ordered: Block, ranks: Floats) -> Floats:
+    """Interpolate sorted columns at fractional ranks of shape (columns, k)."""
+    ranks = np.maximum(ranks, 0)
+    below = ranks.astype(np.int64)
+    columns = np.arange(len(ordered))[:, None]
+    return _between(ordered[columns, below], ordered[columns, np.ceil(ranks).astype(np.int64)], ranks - below)
+
+
+def _between(low: Floats, high: Floats, share: Floats) -> Floats:
+    # NumPy's arithmetic, so that limits agree with it to the last bit.
+    return np.where(share < 0.5, low + (high - low) * share, high - (high - low) * (1 - share))
+
+
+def block_quantiles(block: Block, probabilities: Sequence[float]) -> Floats:
+    """Shape (probabilities, columns); NaN for an empty column. The block holds no infinite value."""
+    if not block.shape[1]:
+        return np.full((len(probabilities), len(block)), np.nan)
+    return at_ranks(sort_columns(block), (present(block) - 1)[:, None] * np.asarray(probabilities)).T
+
+
+def medians(block: Block) -> Floats:
+    return block_quantiles(block, [0.5])[0]
+
+
+def quantiles(data: Data, probabilities: Sequence[float]) -> Floats:
+    """Exact quantiles of each column's finite values, with shape (probabilities, columns)."""
+    if data.rows <= SORTED_WHOLE_ROWS and data.rows == len(data.sample_positions(SORTED_WHOLE_ROWS)):
+        return block_quantiles(data.sample(data.rows), probabilities)
+    wanted = np.asarray(probabilities)
+    sample = sort_columns(data.sample(int(np.clip(0.6 * data.rows ** (2 / 3), 1_000, 200_000))))
+    filled = np.maximum(present(sample), 1)
+    margin = _BRACKET_SDS * np.sqrt(filled * (wanted * (1 - wanted))[:, None]) + 2
+    centre = wanted[:, None] * (filled - 1)
+    low, low_tied = _edge(sample, filled, np.floor(centre - margin), -np.inf)
+    high, high_tied = _edge(sample, filled, np.ceil(centre + margin), np.inf)
+    expected = data.rows * np.minimum(2 * margin / sample.shape[1], 1).sum()
+    tally = _count(data, low, high, low_tied | high_tied, _stride(expected))
+
+    position = wanted[:, None] * np.maximum(tally.total - 1, 0)
+    ranks = np.stack([np.floor(position), np.ceil(position)]).astype(np.int64)
+    found = np.array(list(threaded(lambda q: tally.select(q, ranks[:, q]), range(len(wanted))))).swapaxes(0, 1)
+    unsettled = np.isnan(found) & (tally.total > 0)
+    if unsettled.any():
+        _, q, column = np.nonzero(unsettled)
+        found[unsettled] = _narrow(data.pick(column), ranks[unsettled], tally, q, column)
+    return _between(found[0], found[1], position - ranks[0])
+
+
+def _stride(expected: float) -> int:
+    # An odd stride does not fall in step with alternating rows.
+    return 1 if expected <= MOST_COLLECTED else int(4 * expected / MOST_COLLECTED) | 1
+
+
+def _edge(sample: Block, filled: Ints, ranks: Floats, beyond: float) -> tuple[Floats, Bools]:
+    """The sample's values at these ranks, and whether any column repeats its value there."""
+    columns = np.arange(len(sample))
+    before, at, after = (sample[columns, np.clip(ranks + d, 0, filled - 1).astype(np.int64)] for d in (-1, 0, 1))
+    inside = (ranks >= 0) & (ranks < filled) & ~np.isnan(at)
+    return np.where(inside, at, beyond), (inside & ((before == at) | (at == after))).any(axis=1)
+
+
+@dataclass
+class _Tally:
+    """One pass over brackets of shape (brackets, columns)."""
+
+    low: Floats
+    high: Floats
+    stride: int
+    total: Ints
+    # Shape (4, brackets, columns): how many values are < low, <= low, < high and <= high.
+    counts: Ints
+    # For each bracket and column, every `stride`-th value strictly inside.
+    inside: list[list[Floats]]
+    ties_counted: Bools
+
+    def select(self, bracket: int, ranks: Ints) -> Floats:
+        """The values at ranks of shape (k, columns), or NaN where this pass did not settle them."""
+        under_low, to_low, under_high, to_high = self.counts[:, bracket]
+        found = np.where((under_low <= ranks) & (ranks < to_low), self.low[bracket], np.nan)
+        found = np.where((under_high <= ranks) & (ranks < to_high), self.high[bracket], found)
+        collected = (to_low <= ranks) & (ranks < under_high) & (self.stride == 1)
+        for column in np.flatnonzero(collected.any(axis=0)):
+            values, here = self.inside[bracket][column], collected[:, column]
+            places = ranks[here, column] - to_low[column]
+            # The ranks are neighbours, and one partition is much faster than two.
+            values.partition(places[-1])
+            last = values[places[-1]]
+            found[here, column] = [last if place == places[-1] else values[: places[-1]].max() for place in places]
+        return found
+
+
+def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _Tally:
+    Found = list[tuple[Floats, Ints]]
+
+    def summarise(block: Block, start: int) -> tuple[Ints, Ints, list[Found]]:
+        total = count_true(np.isfinite(block))
+        if (total < block.shape[1]).any():
+            block = finite(block)
+        counts = np.empty((4, *low.shape), np.int64)
+        edges = np.arange(len(block) + 1) * block.shape[1]
+        inside = []
+        for bracket, (bottom, top) in enumerate(zip(low[:, :, None], high[:, :, None], strict=True)):
+            to_low, under_high = block <= bottom, block < top
+            counts[:2, bracket], counts[2:, bracket] = count_true(to_low), count_true(under_high)
+            if tied[bracket]:
+                counts[0, bracket], counts[3, bracket] = count_true(block < bottom), count_true(block <= top)
+            cells = np.flatnonzero(np.greater(under_high, to_low, out=to_low))
+            if stride > 1:
+                cells = cells[start // block_rows(len(block)) % stride :: stride]
+            inside.append([(block.ravel()[cells], np.searchsorted(cells, edges))])
+        return total, counts, inside
+
+    def merge(parts: list[tuple[Ints, Ints, list[Found]]]) -> tuple[Ints, Ints, list[Found]]:
+        totals, counts, inside = zip(*parts, strict=True)
+        joined = [[piece for part in bracket for piece in part] for bracket in zip(*inside, strict=True)]
+        return np.sum(totals, axis=0), np.sum(counts, axis=0), joined
+
+    total, counts, inside = data.fold(summarise, merge)
+    return _Tally(low, high, stride, total, counts, [_by_column(found) for found in inside], tied)
+
+
+def _by_column(found: list[tuple[Floats, Ints]]) -> list[Floats]:
+    """Regroup what each block collected, which is in column order, into one array per column."""
+    sizes = np.diff([edges for _, edges in found], axis=1)
+    targets = (np.cumsum(sizes.T) - sizes.T.ravel()).reshape(sizes.T.shape).T
+    joined = np.empty(sizes.sum())
+    for (values, edges), size, target in zip(found, sizes, targets, strict=True):
+        joined[np.repeat(target - edges[:-1], size) + np.arange(len(values))] = values
+    return np.split(joined, targets[0, 1:])
+
+
+def _narrow(data: Data, ranks: Ints, tally: _Tally, brackets: Ints, columns: Ints) -> Floats:
+    """Find one rank in each column of `data`, starting from passes that missed it or collected too thinly."""
+    # Open intervals known to hold each rank, and how many values lie below and in them.
+    floor, ceiling = np.full(len(ranks), -np.inf), np.full(len(ranks), np.inf)
+    below, upto = np.zeros(len(ranks), np.int64), tally.total[columns]
+    found = np.full(len(ranks), np.nan)
+    while True:
+        low, high = np.full(len(ranks), np.inf), np.full(len(ranks), np.inf)
+        expected = 0.0
+        for i in np.flatnonzero(np.isnan(found)):
+            at = brackets[i], columns[i]
+            under_low, to_low, under_high, to_high = tally.counts[:, *at]
+            # Without counted ties, the edge itself may be the answer, so it stays inside the interval.
+            counted = tally.ties_counted[brackets[i]]
+            seen = np.empty(0)
+            if ranks[i] < under_low:
+                ceiling[i], upto[i] = tally.low[at] if counted else np.nextafter(tally.low[at], np.inf), under_low
+            elif ranks[i] >= to_high:
+                floor[i], below[i] = tally.high[at] if counted else np.nextafter(tally.high[at], -np.inf), to_high
+            else:
+                floor[i], ceiling[i], below[i], upto[i] = tally.low[at], tally.high[at], to_low, under_high
+                seen = np.sort(tally.inside[brackets[i]][columns[i]])
+            centre, margin = (ranks[i] - below[i]) / (upto[i] - below[i]) * len(seen), 2 * np.sqrt(len(seen)) + 1
+            low[i] = seen[int(centre - margin)] if centre >= margin else floor[i]
+            high[i] = seen[int(centre + margin)] if centre + margin < len(seen) else ceiling[i]
+            expected += (upto[i] - below[i]) * min(1, 2 * margin / max(len(seen), 1))
+        tally = _count(data, low[None], high[None], np.ones(1, bool), _stride(expected))
+        found = np.where(np.isnan(found), tally.select(0, ranks[None])[0], found)
+        if not np.isnan(found).any():
+            return found
+        brackets, columns = np.zeros(len(ranks), np.int64), np.arange(len(ranks))

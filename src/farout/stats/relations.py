@@ -1,0 +1,233 @@
+"""Predicting columns from each other, with a band of acceptable residuals around each prediction.
+
+A relation is linear either in the columns as they are or in their logs, whichever fits better. Both versions of every
+column are stacked as "features": feature c is column c, and feature width + c is its log where it has one.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from farout.arrays import Block, Bools, Floats, Ints
+from farout.stats.data import present
+from farout.stats.normal import MAD_TO_SD
+from farout.stats.partners import MOST_PARTNERS, Regression, choose_partners, regress
+from farout.stats.quantiles import at_ranks, sort_columns
+from farout.stats.scaling import Scaling, robust_scaling
+from farout.stats.tails import tail_limits
+
+LEAST_ROWS = 25
+Q = dict(fit=0.45, floor=0.25, many=1.0, extra=0.0, share=0.005)
+_FIT_ROWS = 10_000
+_GRID = 64
+_ROWS_PER_BIN = 250
+_MOST_BINS = 12
+
+
+class Prediction(NamedTuple):
+    """Shape (relations, rows), on each target's feature scale. NaN where a relation has nothing to go on."""
+
+    actual: Block
+    expected: Block
+    spread: Block
+
+
+@dataclass(frozen=True)
+class Features:
+    # What is added before taking each column's log; NaN for a column that has none.
+    shift: Floats
+    # -1 for a column of negative values.
+    sign: Floats
+    scaling: Scaling
+
+    @classmethod
+    def of(cls, ordered: Block, loggable: Bools) -> "Features":
+        count = present(ordered)
+        low, high = at_ranks(ordered, (count - 1)[:, None] * np.array([0.0, 1.0])).T
+        sign = np.where(high <= 0, -1.0, 1.0)
+        positive = np.where(ordered * sign[:, None] > 0, np.abs(ordered), np.inf).min(axis=1)
+        shift = np.where(
+            loggable & ((low >= 0) | (high <= 0)) & (positive < np.inf), positive * ((low == 0) | (high == 0)), np.nan
+        )
+        plain = cls(shift, sign, Scaling(np.zeros(2 * len(ordered)), np.ones(2 * len(ordered))))
+        return replace(plain, scaling=robust_scaling(plain(ordered)))
+
+    def __call__(self, block: Block, wanted: Ints | None = None) -> Block:
+        wanted = np.arange(2 * len(block)) if wanted is None else wanted
+        columns = wanted % len(block)
+        values = block[columns]
+        for row in np.flatnonzero(self.is_log(wanted)):
+            sign, shift = self.sign[columns[row]], self.shift[columns[row]]
+            # A value of the wrong sign is as far out as a log can say.
+            values[row] = sign * np.log(np.maximum(sign * values[row] + shift, 1e-300))
+        return Scaling(self.scaling.centre[wanted], self.scaling.scale[wanted])(values)
+
+    def is_log(self, features: Ints) -> Bools:
+        return (features >= len(self.shift)) & ~np.isnan(self.shift[features % len(self.shift)])
+
+    def restore(self, values: Floats, features: Ints) -> Floats:
+        """Back to the data's own units. `features` broadcasts against `values`."""
+        plain, columns = (
+            values * self.scaling.scale[features] + self.scaling.centre[features],
+            features % len(self.shift),
+        )
+        sign = self.sign[columns]
+        return np.where(self.is_log(features), sign * (np.exp(sign * plain) - self.shift[columns]), plain)
+
+
+@dataclass(frozen=True)
+class Relations:
+    """Arrays have one row per relation."""
+
+    features: Features
+    target: Ints
+    # Shape (relations, MOST_PARTNERS); unused places repeat the first partner, with a slope of 0.
+    partners: Ints
+    # By pattern of missing partners: as in Regression, and the spread relative to that with none missing.
+    coefficients: Floats
+    widening: Floats
+    # The range of predictions, and on a grid over it the residuals' median and spread.
+    span: Floats
+    bias: Floats
+    spread: Floats
+    # How many spreads below and above the prediction a value may lie, and the least distance that counts.
+    reach: Floats
+    floor: Floats
+
+    @property
+    def columns(self) -> Ints:
+        return self.target % len(self.features.shift)
+
+    @cached_property
+    def _used(self) -> tuple[Ints, Ints]:
+        wanted, where = np.unique(np.column_stack([self.target, self.partners]), return_inverse=True)
+        return wanted, where.reshape(len(self.target), -1)
+
+    def check(self, width: int) -> None:
+        amount = len(self.target)
+        shapes = [a.shape for a in (self.partners, self.widening, self.span, self.bias, self.spread, self.reach)]
+        wanted = [(amount, n) for n in (MOST_PARTNERS, 1 << MOST_PARTNERS, 2, _GRID, _GRID, 2)]
+        if shapes != wanted or len(self.features.shift) != width or self._used[0].max() >= 2 * width:
+            raise ValueError("the relations are inconsistent")
+
+    def predict(self, block: Block) -> Prediction:
+        wanted, where = self._used
+        values = self.features(block, wanted)
+        expected = np.repeat(self.coefficients[:, 0, :1], block.shape[1], axis=1)
+        for place in range(MOST_PARTNERS):
+            if (slopes := self.coefficients[:, 0, 1 + place, None]).any():
+                expected += slopes * values[where[:, 1 + place]]
+        relation, row = np.nonzero(np.isnan(expected))
+        known = values[where[relation, 1:], row[:, None]]
+        pattern = np.isnan(known) @ (1 << np.arange(MOST_PARTNERS))
+        chosen = self.coefficients[relation, pattern]
+        expected[relation, row] = chosen[:, 0] + np.nansum(chosen[:, 1:] * known, axis=1)
+
+        place = (expected - self.span[:, :1]) * ((_GRID - 1) / np.diff(self.span))
+        cells = np.clip(place + 0.5, 0, _GRID - 1).astype(np.intp) + _GRID * np.arange(len(place))[:, None]
+        spread = self.spread.take(cells)
+        # Past the predictions seen in fitting, nobody knows whether the relation stays straight.
+        spread += Q["extra"] * np.abs(expected - np.clip(expected, self.span[:, :1], self.span[:, 1:]))
+        spread[relation, row] *= self.widening[relation, pattern]
+        expected += self.bias.take(cells)
+        expected[relation, row] += 0 * self.widening[relation, pattern]
+        return Prediction(values[where[:, 0]], expected, spread)
+
+    def allowance(self, found: Prediction) -> Block:
+        """How far each value may lie from its prediction, on the side where it does."""
+        reach = np.where(found.actual < found.expected, self.reach[:, :1], self.reach[:, 1:])
+        return np.maximum(reach * found.spread, self.floor[:, None])
+
+    def scores(self, found: Prediction) -> Block:
+        """1 on the edge of the band."""
+        return np.abs(found.actual - found.expected) / self.allowance(found)
+
+    def restore(self, values: Block) -> Block:
+        return self.features.restore(values, self.target[:, None])
+
+    def partner_columns(self, relation: int) -> list[int]:
+        """The strongest first."""
+        slopes = np.abs(self.coefficients[relation, 0, 1:])
+        return [int(self.partners[relation, i]) % len(self.features.shift) for i in np.argsort(-slopes) if slopes[i]]
+
+
+def fit_relations(bulk: Block, targets: Ints, chance: float) -> Relations | None:
+    """`bulk` is a sample without the cells that are out on their own; `chance` is shared by all relations."""
+    width = len(bulk)
+    if width < 2 or not len(targets) or bulk.shape[1] < LEAST_ROWS:
+        return None
+    fitted_on = np.ascontiguousarray(bulk[:, :: -(-bulk.shape[1] // _FIT_ROWS)])
+    features = Features.of(sort_columns(fitted_on), np.isin(np.arange(width), targets))
+    fits = _best_fits(features, fitted_on, targets)
+    if not fits:
+        return None
+    relations = _assembled(features, fits)
+    found = relations.predict(bulk)
+    span, bias, spread = map(
+        np.array, zip(*map(_band, found.expected, found.actual - found.expected, found.spread), strict=True)
+    )
+    relations = replace(relations, span=span, bias=bias, spread=spread)
+
+    found = relations.predict(bulk)
+    residuals = (found.actual - found.expected) / found.spread
+    tails = tail_limits(sort_columns(residuals), chance / len(fits))
+    relations = replace(relations, reach=np.column_stack([-tails.lower, tails.upper]).clip(3))
+    # A relation that many rows break is a habit, not a law, and only a gross break of it counts.
+    habit = (relations.scores(found) > 1).sum(axis=1) > np.maximum(Q["share"] * present(residuals), 3)
+    return replace(relations, floor=np.where(habit, Q["many"], Q["floor"]))
+
+
+def _best_fits(features: Features, bulk: Block, targets: Ints) -> list[tuple[int, Ints, Regression]]:
+    """For each predictable target: its feature, its partners' features and the fit, plain or on logs."""
+    width, values = len(bulk), features(bulk)
+    best: dict[int, tuple[float, tuple[int, Ints, Regression]]] = {}
+    for offset in (0, width) if features.is_log(width + targets).any() else (0,):
+        space = values[offset : offset + width]
+        for column, partners in choose_partners(space, targets, 0.7 * Q["fit"]).items():
+            fit = regress(space[column], space[partners])
+            if fit is None or 1 - (fit.spread[0] / fit.spread[-1]) ** 2 < Q["fit"]:
+                continue
+            # The typical residual in the column's own units, which makes the two scales comparable.
+            miss = np.log((fit.robust_spread + fit.spread[0]) * features.scaling.scale[offset + column])
+            if features.is_log(np.array(offset + column)):
+                miss += np.nanmean(np.log(np.abs(bulk[column]) + features.shift[column]))
+            if miss < best.get(column, (np.inf,))[0] - 0.01:
+                best[column] = float(miss), (offset + column, offset + partners, fit)
+    return [best[column][1] for column in sorted(best)]
+
+
+def _assembled(features: Features, fits: list[tuple[int, Ints, Regression]]) -> Relations:
+    """Stack the fits, with a band of spread 1 that is yet to be measured."""
+    amount, patterns = len(fits), np.arange(1 << MOST_PARTNERS)
+    partners = np.empty((amount, MOST_PARTNERS), np.int64)
+    coefficients, widening = np.zeros((amount, len(patterns), 1 + MOST_PARTNERS)), np.empty((amount, len(patterns)))
+    for i, (_, own, fit) in enumerate(fits):
+        partners[i], partners[i, : len(own)] = own[0], own
+        coefficients[i, :, : 1 + len(own)] = fit.coefficients[patterns % len(fit.spread)]
+        telling = fit.spread <= np.sqrt(1 - 0.7 * Q["fit"]) * fit.spread[-1]
+        widening[i] = np.where(telling, fit.spread / fit.spread[0], np.nan)[patterns % len(fit.spread)]
+    target, grid = np.array([fit[0] for fit in fits]), np.ones((amount, _GRID))
+    span = np.tile([-1e9, 1e9], (amount, 1))
+    return Relations(
+        features, target, partners, coefficients, widening, span, 0 * grid, grid, grid[:, :2], Q["floor"] * grid[:, 0]
+    )
+
+
+def _band(expected: Floats, residuals: Floats, widening: Floats) -> tuple[Floats, Floats, Floats]:
+    """Follow the residuals' level and spread along the prediction, in bins of equal size."""
+    whole = np.flatnonzero((widening == 1) & ~np.isnan(residuals))
+    whole = whole[:: -(-len(whole) // (2 * _FIT_ROWS))]
+    order = whole[np.argsort(expected[whole], kind="stable")]
+    bins = int(np.clip(len(order) // _ROWS_PER_BIN, 1, _MOST_BINS))
+    binned = order[np.linspace(0, len(order) - 1, len(order) // bins * bins).astype(np.int64)].reshape(bins, -1)
+    bias = np.median(residuals[binned], axis=1)
+    apart = np.abs(residuals[binned] - bias[:, None])
+    # A clipped mean is steadier than the median, and does not vanish where most residuals do.
+    spread = 1.25 * np.minimum(apart, 3 * MAD_TO_SD * np.quantile(apart, 0.6, axis=1, keepdims=True)).mean(axis=1)
+    spread = np.maximum(spread, max(0.3 * float(np.median(spread)), 1e-6))
+    low, high = expected[order[[len(order) // 500, -1 - len(order) // 500]]]
+    span = np.array([low, max(high, low + 1e-6)])
+    grid, centres = np.linspace(*span, _GRID), expected[binned[:, binned.shape[1] // 2]]
+    return span, np.interp(grid, centres, bias), np.interp(grid, centres, spread)
