@@ -1,0 +1,128 @@
+"""Values that stand for "missing": repeated, at one end, apart from the rest, and of a sentinel's form."""
+
+import re
+
+import numpy as np
+
+from farout.arrays import Block
+from farout.methods.base import Code
+from farout.stats.data import Data, finite, present
+from farout.stats.levels import Levels
+
+_MOST_PER_END = 4
+# 0, -1 and 9 are ordinary values in ratings and small counts.
+_LEAST_LEVELS = 10
+# In standard deviations of the lower half of the rest. Nearer zeros may be real.
+_CLEAR_ZERO = 3.75
+_TOP_CODE_RATIO = 10
+_NINES = re.compile(r"9+[78]?|8888+|7777+")
+_TYPE_LIMITS = {32_767, 32_768, 65_535, 2**31 - 1, 2**31, 2**32 - 1}
+
+
+def _digits(value: float) -> str:
+    return f"{abs(value):.15g}".replace(".", "")
+
+
+def looks_like_code(value: float) -> bool:
+    """Whether the digits alone give it away: -999, 9999.9, 65535."""
+    return abs(value) >= 97 and (
+        abs(value) in _TYPE_LIMITS or abs(value) > 1e29 or bool(_NINES.fullmatch(_digits(value)))
+    )
+
+
+def stands_apart(levels: Levels) -> bool:
+    """Whether the lowest value repeats, behind a gap wider than the stretch that as many other values cover."""
+    if len(levels.values) < 2 or levels.counts[0] < 2:
+        return False
+    rest = levels.where(slice(1, None))
+    stretch = rest.at(min(max(levels.counts[0], 5), rest.total // 10)) - rest.values[0]
+    return bool(rest.values[0] - levels.values[0] > max(0.5 * stretch, 2.5 * rest.step()))
+
+
+def _is_low_code(levels: Levels) -> bool:
+    value, rest = levels.values[0], levels.where(slice(1, None))
+    low, middle = rest.at(np.array([0.16, 0.5]) * rest.total)
+    varied = len(rest.values) >= _LEAST_LEVELS
+    if value == 0:
+        return varied and middle >= _CLEAR_ZERO * (middle - low) and stands_apart(levels)
+    if looks_like_code(value):
+        return value < 0 and stands_apart(levels)
+    is_round = value == round(value) and len(_digits(value).rstrip("0")) == 1
+    if value > 0 or not is_round or (value > -9 and not varied):
+        return False
+    if rest.values[0] >= 0:
+        # Right beside 0 there is no gap to see, but a pile-up shows.
+        return stands_apart(levels) or (value == -1 and levels.counts[0] > 3 * rest.counts[:3].max())
+    return value < 10 * rest.values[0] and middle > 0 and stands_apart(levels)
+
+
+def _is_high_code(levels: Levels) -> bool:
+    value = levels.values[-1]
+    if value == 0:
+        return _is_low_code(levels.negated())
+    return value > 0 and looks_like_code(value) and stands_apart(levels.negated())
+
+
+def find_codes(levels: Levels) -> list[Code]:
+    codes = []
+    for end, is_code in ((0, _is_low_code), (-1, _is_high_code)):
+        # -999 and -998 stand apart together, so the innermost code decides for those beyond it.
+        for depth in range(min(_MOST_PER_END, len(levels.values) - 2), 0, -1):
+            beyond = levels.values[: depth - 1] if end == 0 else levels.values[len(levels.values) - depth + 1 :]
+            inward = levels.where(slice(depth - 1, None) if end == 0 else slice(len(levels.values) - depth + 1))
+            if inward.counts[end] > 1 and is_code(inward):
+                nearest, value = inward.values[1 if end == 0 else -2], float(inward.values[end])
+                codes.append(Code(value, top=bool(end and value <= _TOP_CODE_RATIO * nearest and value > 0)))
+                codes += [
+                    Code(float(other)) for other in beyond if looks_like_code(other) or _repeats_low(levels, other)
+                ]
+                break
+    return codes
+
+
+def _repeats_low(levels: Levels, value: float) -> bool:
+    return bool(value < 0 and value == round(value) and levels.counts[levels.values == value][0] > 1)
+
+
+def _outermost(data: Data, low: Block, high: Block) -> list[Levels]:
+    """For each column, the exact counts of its few outermost values beyond a sample's ends."""
+
+    def trimmed(values: np.ndarray, counts: np.ndarray) -> Levels:
+        distinct, where = np.unique(values, return_inverse=True)
+        levels = Levels(distinct, np.bincount(where, counts, len(distinct)).astype(np.int64))
+        places = np.arange(len(distinct))
+        return levels.where((places < _MOST_PER_END) | (places >= len(distinct) - _MOST_PER_END))
+
+    def summarise(block: Block, _: int) -> list[Levels]:
+        outer = (block <= low) | (block >= high)
+        found = [finite(column[cells]) for column, cells in zip(block, outer, strict=True)]
+        return [trimmed(values := cells[~np.isnan(cells)], np.ones(len(values))) for cells in found]
+
+    def merge(parts: list[list[Levels]]) -> list[Levels]:
+        return [trimmed(*map(np.concatenate, zip(*column, strict=True))) for column in zip(*parts, strict=True)]
+
+    return data.fold(summarise, merge)
+
+
+def column_levels(data: Data, ordered: Block) -> list[Levels]:
+    """Each column's levels in a sorted sample, joined by repeated extremes too rare for the sample to show."""
+    count = present(ordered)
+    levels = [Levels.of(column[:size]) for column, size in zip(ordered, count, strict=True)]
+    if ordered.shape[1] == data.rows:
+        return levels
+    low = np.array([[_open_end(own)] for own in levels])
+    high = -np.array([[_open_end(own.negated())] for own in levels])
+    for column, outer in enumerate(_outermost(data, low, high)):
+        outer = outer.where(outer.counts > 1)
+        if len(outer.values):
+            kept = levels[column].where(~np.isin(levels[column].values, outer.values))
+            values, counts = np.concatenate([kept.values, outer.values]), np.concatenate([kept.counts, outer.counts])
+            levels[column] = Levels(values, counts).where(np.argsort(values, kind="stable"))
+    return levels
+
+
+def _open_end(levels: Levels) -> float:
+    """The highest value at the low end that the sample has not already seen repeat."""
+    if not len(levels.values):
+        return np.inf
+    return float(levels.values[0] if levels.counts[0] == 1 else np.nextafter(levels.values[0], -np.inf))

@@ -1,0 +1,143 @@
+"""Each column's own limits, from its role and its shape."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from farout.arrays import Block, Floats
+from farout.methods.auto import roles
+from farout.methods.auto.codes import stands_apart
+from farout.methods.base import ColumnRule
+from farout.methods.limits import Limits
+from farout.stats.data import present
+from farout.stats.levels import Levels
+from farout.stats.quantiles import at_ranks
+from farout.stats.tails import LEAST_VALUES, SPIKE_SHARE, tail_limits
+from farout.wording import count as counted
+from farout.wording import exact, listing, number, percent
+
+_TAIL_RULE = "where its own tails should end"
+# Zeros this rare stay in the relations, where an impossible one shows.
+_RARE_ZEROS = 0.02
+
+
+@dataclass(frozen=True)
+class ColumnFits:
+    limits: Limits
+    # The central 95% of each column, shape (2, columns).
+    usual: Floats
+    # A value that says nothing about other columns (a spike, a cap, a doubtful zero), or NaN.
+    inert: Floats
+
+
+def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: float) -> ColumnFits:
+    """`chance` is that of a false alarm anywhere in one of these sorted columns."""
+    count = present(ordered)
+    marks = at_ranks(ordered, (count - 1)[:, None] * np.array([0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975]))
+    tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
+    levels = {i: Levels.of(ordered[i, : count[i]]) for i in range(len(names)) if tied[i] or kinds[i] == roles.YEAR}
+    zeros = {i: own for i, own in levels.items() if kinds[i] != roles.CATEGORY and _has_doubtful_zeros(own)}
+    if zeros:
+        ordered = ordered.copy()
+        ordered[list(zeros)] = np.sort(np.where(ordered[list(zeros)] == 0, np.nan, ordered[list(zeros)]), axis=1)
+    tails = tail_limits(ordered, chance)
+
+    rules, notes, inert, caps = [], [], np.full(len(names), np.nan), []
+    for i, name in enumerate(names):
+        rule = ColumnRule(
+            float(marks[i, 3]), float(tails.lower[i]), float(tails.upper[i]), _TAIL_RULE, _shape(marks[i])
+        )
+        if kinds[i] == roles.YEAR and count[i]:
+            rule = _year_rule(rule, levels[i])
+        elif count[i] < LEAST_VALUES:
+            rule = ColumnRule.too_few_values(rule.expected)
+        elif i in levels:
+            rule, inert[i] = _tied_rule(rule, levels[i], kinds[i])
+            if kinds[i] != roles.CATEGORY and (cap := _cap(levels[i])) is not None:
+                caps.append(f"{exact(levels[i].values[cap])} in {name} ({percent(levels[i].counts[cap] / count[i])})")
+                inert[i] = levels[i].values[cap]
+        if i in zeros:
+            rule = replace(rule, lower=min(rule.lower, 0), upper=max(rule.upper, 0))
+            inert[i] = 0 if zeros[i].counts[zeros[i].values == 0] > _RARE_ZEROS * count[i] else inert[i]
+        if not np.isnan(tails.divide[i]) and rule.rule == _TAIL_RULE and np.isnan(inert[i]):
+            rule = replace(rule, shape="two populations")
+            notes.append(_populations_note(name, ordered[i], tails.divide[i]))
+        rules.append(replace(rule, why=kinds[i]))
+    if zeros:
+        shares = (f"{names[i]} ({percent(own.counts[own.values == 0][0] / count[i])})" for i, own in zeros.items())
+        notes.append(
+            f'Zeros stand apart in {listing(shares, 10)}. Left alone; if they mean "missing", pass --missing COLUMN=0.'
+        )
+    if caps:
+        notes.append(f"Values pile up at what may be a cap: {listing(caps, 10)}. Left alone.")
+    return ColumnFits(Limits(rules, marks[:, 3], notes=notes), marks[:, [0, -1]].T, inert)
+
+
+def _shape(marks: Floats) -> str:
+    far_low, low, q1, median, q3, high, far_high = marks.tolist()
+    if abs(high + low - 2 * median) > 0.2 * (high - low):
+        return "right-skewed" if high - median > median - low else "left-skewed"
+    # A normal column's central 95% is 2.9 times its IQR.
+    if far_high - far_low > 3.8 * (q3 - q1):
+        return "heavy-tailed"
+    return "flat or bounded" if far_high - far_low < 2.2 * (q3 - q1) else "about normal"
+
+
+def _has_doubtful_zeros(levels: Levels) -> bool:
+    """Zeros that neither belong to the rest nor are far enough from it to be a code."""
+    outward = levels if levels.values[0] >= 0 else levels.negated()
+    return bool(
+        len(levels.values) > LEAST_VALUES
+        and outward.values[0] == 0
+        and 2 < outward.counts[0] <= levels.total / 2
+        and (
+            stands_apart(outward) or (outward.counts[0] > 0.02 * levels.total and outward.values[1] > 4 * levels.step())
+        )
+    )
+
+
+def _cap(levels: Levels) -> int | None:
+    """The end, 0 or -1, at which values pile up. A pile at zero is a floor that needs no remark."""
+    for end, inward in ((-1, levels.counts[-6:-1]), (0, levels.counts[1:6])):
+        piled = len(inward) == 5 and levels.counts[end] >= max(5, 0.01 * levels.total, 5 * inward.max())
+        if piled and levels.values[end] != 0:
+            return end
+    return None
+
+
+def _year_rule(rule: ColumnRule, levels: Levels) -> ColumnRule:
+    low, high = roles.central(levels)
+    # Records thin out towards the past and stop at the present.
+    lower, upper = low - max(3 * (high - low), 100), high + max(0.75 * (high - low), 30)
+    return replace(rule, lower=lower, upper=upper, rule="the span of its other years", shape="years")
+
+
+def _tied_rule(rule: ColumnRule, levels: Levels, kind: str) -> tuple[ColumnRule, float]:
+    """The rule for a column with repeated values, and its spike if it has one."""
+    top = levels.counts.argmax()
+    mode, others = float(levels.values[top]), levels.total - levels.counts[top]
+    if others < LEAST_VALUES and levels.counts[top] > 3 * others:
+        if mode == 0:
+            return ColumnRule(0.0, skipped=f"all zero but for {counted(others, 'value')}, too few to judge"), mode
+        reach = 4 * abs(mode)
+        return ColumnRule(mode, mode - reach, mode + reach, "nearly every value is the same", "nearly constant"), mode
+    if kind == roles.CATEGORY:
+        common = levels.counts >= max(5, 0.01 * levels.total)
+        used = levels.where(common | ((levels.values >= rule.lower) & (levels.values <= rule.upper)))
+        reach = max(0.6 * float(np.ptp(used.values)), 3 * used.step())
+        lower, upper = min(rule.lower, used.values[0] - reach), max(rule.upper, used.values[-1] + reach)
+        return ColumnRule(
+            rule.expected, float(lower), float(upper), "well past the levels in use", "few levels"
+        ), np.nan
+    if levels.counts[top] > max(SPIKE_SHARE * levels.total, 3 * np.partition(levels.counts, -2)[-2]):
+        return replace(rule, shape="zero-inflated" if mode == 0 else f"spiked at {exact(mode)}"), mode
+    return rule, np.nan
+
+
+def _populations_note(name: str, values: Floats, divide: float) -> str:
+    low, high = values[values < divide], values[values > divide]
+    share = len(low) / (len(low) + len(high))
+    return (
+        f"{name} holds two populations: {percent(share)} near {number(np.median(low), 3)} and {percent(1 - share)} "
+        f"near {number(np.median(high), 3)}. If a column tells them apart, pass it as --by."
+    )

@@ -1,0 +1,255 @@
+"""Methods that judge each row as a whole."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from farout.arrays import Array, Block, Floats, Ints
+from farout.errors import FaroutError
+from farout.methods.base import ColumnRule, Fit, Method, Scope, require_between, require_whole
+from farout.methods.findings import Findings, Verdict
+from farout.stats import ellipsoid
+from farout.stats.data import ArrayData, Data, finite
+from farout.stats.ellipsoid import Ellipsoid
+from farout.stats.ensemble import Ensemble
+from farout.stats.forest import Forest
+from farout.stats.neighbours import Neighbours, deviation_scaling
+from farout.stats.quantiles import quantiles, sort_columns
+from farout.stats.scaling import Scaling, fill_gaps, robust_scaling
+from farout.stats.tails import tail_limits
+from farout.wording import exact
+
+Detector: TypeAlias = Ellipsoid | Forest | Neighbours | Ensemble
+
+SAMPLE_ROWS = 8_192
+ENVELOPE_ROWS = 100_000
+_MOST_KEPT_SCORES = 5_000_000
+_LEAST_ROWS = 3
+# A cell is gross at this many times the distance at which its column should end.
+_GROSS = 1.5
+_NAMED_COLUMNS = 3
+
+
+@dataclass
+class RowFit(Fit):
+    detector: Detector
+    cut_off: float
+    median: Floats
+    # How far below and above its median a cell becomes gross, shape (2, columns). Only for scores that saturate.
+    reach: Floats | None = None
+    notes: list[str] = field(default_factory=list)
+    # Left by a fit that had to score every row, so that scanning the same table need not.
+    training_scores: Floats | None = field(default=None, init=False, repr=False, compare=False)
+
+    def _grossness(self, block: Block) -> Block:
+        """Over 1 in the cells that flag a row whatever the detector says."""
+        if self.reach is None:
+            return np.where(np.isinf(block), np.inf, 0.0)
+        centred = block - self.median[:, None]
+        ratio = np.maximum(centred / self.reach[1, :, None], -centred / self.reach[0, :, None])
+        return np.where(np.isinf(block), np.inf, np.where(ratio > 1, ratio, 0.0))
+
+    def scores(self, block: Block) -> Floats:
+        low, high = np.fmin.reduce(block, axis=1) - self.median, np.fmax.reduce(block, axis=1) - self.median
+        below, above = (np.inf, np.inf) if self.reach is None else self.reach
+        if not ((low <= -below) | (high >= above)).any():
+            return self.detector.score(block)
+        scores, gross = self.detector.score(finite(block)), self._grossness(block).max(axis=0)
+        # Above every score that a forest can give, and still rising with the distance.
+        return np.where(gross > 1, np.maximum(scores, max(self.cut_off, 1) + np.log(np.maximum(gross, 1))), scores)
+
+    def verdict(self, scores: Floats) -> Verdict:
+        rows = np.flatnonzero((scores > self.cut_off) | (scores == np.inf))
+        return Verdict(scores, Findings.of_rows(rows, scores[rows]))
+
+    def judge(self, block: Block) -> Verdict:
+        return self.verdict(self.scores(block))
+
+    def explain(self, rows: Block, findings: Findings, names: list[str]) -> tuple[Findings, Array]:
+        gross = np.minimum(self._grossness(rows), 1e300)
+        blame = np.where(gross.any(axis=0), gross, self.detector.blame(finite(rows)))
+        blame[np.isnan(rows)] = -np.inf
+        top = np.argsort(-blame, axis=0, kind="stable")[:_NAMED_COLUMNS]
+        shares, values = np.take_along_axis(blame, top, axis=0), np.take_along_axis(rows, top, axis=0)
+        named = 1 + (shares[1:] > np.maximum(0.3 * shares[0], 0)).sum(axis=0)
+        reasons = np.empty(len(findings), object)
+        reasons[:] = [
+            "odd as a whole, mostly in "
+            + ", ".join(f"{names[c]} ({exact(v)})" for c, v in zip(columns[:amount], cells, strict=False))
+            for columns, cells, amount in zip(top.T.tolist(), values.T.tolist(), named.tolist(), strict=True)
+        ]
+        return replace(findings, column=top[0], value=values[0], expected=self.median[top[0]]), reasons
+
+    def rules(self) -> list[ColumnRule]:
+        return [ColumnRule(median, rule="judged with the whole row") for median in self.median.tolist()]
+
+    def expected(self, rows: Block, columns: Ints) -> Floats:
+        return self.median[columns]
+
+    def check(self, width: int) -> None:
+        self.detector.check(width)
+        if self.median.shape != (width,) or (self.reach is not None and self.reach.shape != (2, width)):
+            raise ValueError("the medians do not match the columns")
+
+
+@dataclass(frozen=True)
+class RowMethod(Method):
+    judges_rows: ClassVar[bool] = True
+    saturates: ClassVar[bool] = False
+    contamination: float | None = None
+    alpha: float = 0.05
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_between("alpha", self.alpha, 0, 1)
+        require_whole("seed", self.seed, 0)
+        if self.contamination is not None:
+            require_between("contamination", self.contamination, 0, 0.5, reach_high=True)
+
+    def least_rows(self, width: int) -> int:
+        return 10
+
+    @abstractmethod
+    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
+        """`chance` is that of a false alarm in one row. A NaN cut-off is left to be set from the scores' tail."""
+
+    def fit(self, data: Data, scope: Scope) -> RowFit:
+        if data.rows < _LEAST_ROWS:
+            raise FaroutError(f"{self.name} needs at least {_LEAST_ROWS} rows, and the table has {data.rows}.")
+        sample = data.sample(SAMPLE_ROWS, self.seed)
+        ordered = sort_columns(sample)
+        chance = self.alpha * scope.share / data.rows
+        fit = self.detect(data, sample, robust_scaling(ordered), chance)
+        if self.saturates:
+            ends = tail_limits(ordered, chance * sample.shape[1] / data.width)
+            fit.reach = np.maximum(_GROSS * np.array([fit.median - ends.lower, ends.upper - fit.median]), 1e-300)
+        if self.contamination is not None:
+            fit.cut_off = 0.0
+            fit.cut_off = _score_quantile(fit, data, 1 - self.contamination)
+        elif np.isnan(fit.cut_off):
+            scores = ArrayData(sample).fold(lambda block, _: fit.detector.score(block), np.concatenate)
+            fit.cut_off = self.cut_off(np.sort(scores), chance * len(scores))
+            if len(scores) == data.rows and fit.reach is None and not np.isnan(sample).any():
+                fit.training_scores = scores
+        return fit
+
+    def cut_off(self, ordered: Floats, chance: float) -> float:
+        return float(tail_limits(ordered[None], 2 * chance).upper[0])
+
+
+def _score_quantile(fit: RowFit, data: Data, probability: float) -> float:
+    if data.rows <= _MOST_KEPT_SCORES:
+        fit.training_scores = data.fold(lambda block, _: fit.scores(block), np.concatenate)
+        scored: Data = ArrayData(fit.training_scores[None])
+    else:
+        scored = data.derive(lambda block: fit.scores(block)[None], 1)
+    return float(quantiles(scored, [probability])[0, 0])
+
+
+@dataclass(frozen=True)
+class Envelope(RowMethod):
+    name: ClassVar[str] = "envelope"
+
+    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
+        if data.rows > sample.shape[1]:
+            sample = data.sample(ENVELOPE_ROWS, self.seed)
+        width, rows = sample.shape
+        if rows < 2 * width + 2:
+            shape = ellipsoid.clipped_fit(scaling(fill_gaps(sample, self.seed)), scaling, shrinkage=1.0)
+            note = f"{rows:,} rows cannot fix the correlations of {width:,} columns, so the envelope leaves them out."
+            return RowFit(shape, np.nan, scaling.centre, notes=[note])
+        complete = ~np.isnan(sample).any(axis=0)
+        if not complete.all():
+            enough = complete.sum() >= max(5 * width, min(rows // 2, 1_000))
+            sample = sample[:, complete] if enough else fill_gaps(sample, self.seed)
+        found = ellipsoid.robust_fit(sample, scaling, self.seed)
+        notes = []
+        if found.degenerate:
+            notes.append("Most rows share a value or lie on one plane, so the envelope rests on clipped moments.")
+        if found.rank < width:
+            notes.append("Some columns are exact combinations of others; a row that breaks this is flagged.")
+        if self.contamination is not None:
+            return RowFit(found.reweighted, np.nan, scaling.centre, notes=notes)
+        return RowFit(*ellipsoid.calibrated(found, chance), scaling.centre, notes=notes)
+
+
+@dataclass(frozen=True)
+class IsolationForest(RowMethod):
+    name: ClassVar[str] = "forest"
+    saturates: ClassVar[bool] = True
+    n_estimators: int = 100
+    # As in scikit-learn: a whole number is a count and a float is a share.
+    max_samples: int | float | str = "auto"
+    max_features: int | float = 1.0
+    bootstrap: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("n_estimators", self.n_estimators, 1, 100_000)
+        for name, value in (("max_samples", self.max_samples), ("max_features", self.max_features)):
+            if isinstance(value, Integral):
+                require_whole(name, value, 1)
+            elif (name, value) != ("max_samples", "auto"):
+                require_between(f"{name}, as a share,", value, 0, 1, reach_high=True)
+
+    def tree_rows(self, rows: int) -> int:
+        return min(_amount(256 if isinstance(self.max_samples, str) else self.max_samples, rows), rows)
+
+    def grow(self, data: Data, sample: Block, scaling: Scaling) -> Forest:
+        rows, features = self.tree_rows(data.rows), _amount(self.max_features, data.width)
+        if features > data.width:
+            raise FaroutError(f"max_features is {features}, but only {data.width} columns are checked.")
+        if rows * self.n_estimators > 100_000_000:
+            raise FaroutError("max_samples times n_estimators is over the limit of 100 million. Lower one of them.")
+        if 8 * rows > sample.shape[1] < data.rows:
+            sample = data.sample(8 * rows, self.seed, least=rows)
+        return Forest.grow(sample, scaling, self.n_estimators, rows, features, self.bootstrap, self.seed)
+
+    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
+        return RowFit(self.grow(data, sample, scaling), np.nan, scaling.centre)
+
+    def cut_off(self, ordered: Floats, chance: float) -> float:
+        return min(super().cut_off(ordered, chance), 1.0)
+
+
+def _amount(wanted: float, total: int) -> int:
+    return int(wanted) if isinstance(wanted, Integral) else max(int(wanted * total), 1)
+
+
+@dataclass(frozen=True)
+class Knn(RowMethod):
+    name: ClassVar[str] = "knn"
+    keeps_rows: ClassVar[bool] = True
+    # By default a tenth of the reference rows, so that a far cluster smaller than that cannot vouch for itself.
+    neighbors: int | None = None
+    max_samples: int = 256
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("max_samples", self.max_samples, 3, SAMPLE_ROWS)
+        if self.neighbors is not None:
+            require_whole("neighbors", self.neighbors, 1, self.max_samples - 1)
+
+    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
+        size = min(self.max_samples, sample.shape[1])
+        nearest = self.neighbors or max(size // 10, min(size // 2, 5))
+        found = Neighbours.among(
+            fill_gaps(sample, self.seed), deviation_scaling(sample, scaling), size, nearest, self.seed
+        )
+        return RowFit(found, np.nan, scaling.centre)
+
+    def cut_off(self, ordered: Floats, chance: float) -> float:
+        # Rows at the edge of an even spread have neighbours on one side only, and so twice the usual distance.
+        return max(super().cut_off(ordered, chance), 2.1 * float(np.median(ordered)))
+
+
+@dataclass(frozen=True)
+class EnsembleMethod(RowMethod):
+    name: ClassVar[str] = "ensemble"
+    keeps_rows: ClassVar[bool] = True
+
+    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
+        return RowFit(Ensemble.fit(sample, scaling, self.seed), np.nan, scaling.centre)

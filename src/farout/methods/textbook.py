@@ -1,0 +1,182 @@
+"""The classic per-column rules, exactly as published."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from farout.arrays import Bools, Floats
+from farout.methods.base import ColumnRule, Method, Scope, require_between, require_whole
+from farout.methods.limits import Limits
+from farout.stats.data import Data, present
+from farout.stats.esd import generalized_esd
+from farout.stats.medcouple import medcouple
+from farout.stats.moments import moments
+from farout.stats.normal import MAD_TO_SD
+from farout.stats.quantiles import medians, quantiles, sort_columns
+from farout.stats.shape import bulk_skewness, shape_name
+from farout.threads import threaded
+from farout.wording import listing, number
+
+# Where a rule does not need the median, a larger table takes its expected value from a sample.
+EXACT_MEDIAN_ROWS = 100_000
+_MEDIAN_SAMPLE_ROWS = 5_000
+SHAPE_ROWS = 10_000
+MEDCOUPLE_ROWS = 100_000
+
+
+def _typical(data: Data) -> Floats:
+    if data.rows <= EXACT_MEDIAN_ROWS:
+        return quantiles(data, [0.5])[0]
+    found = medians(data.sample(_MEDIAN_SAMPLE_ROWS))
+    return quantiles(data, [0.5])[0] if np.isnan(found).any() else found
+
+
+def _quartiles(data: Data) -> Floats:
+    if data.rows <= EXACT_MEDIAN_ROWS:
+        return quantiles(data, [0.25, 0.5, 0.75])
+    q1, q3 = quantiles(data, [0.25, 0.75])
+    return np.array([q1, np.clip(_typical(data), q1, q3), q3])
+
+
+def _limits(lower: Floats, upper: Floats, median: Floats, rule: str, spread: str, usable: Bools) -> list[ColumnRule]:
+    flat = f"its {spread} is 0, so this rule would flag every other value; the method auto can judge it"
+    return [
+        ColumnRule(middle, low, high, rule)
+        if fine
+        else ColumnRule(middle, skipped=flat)
+        if middle == middle
+        else ColumnRule.too_few_values(middle)
+        for low, high, middle, fine in zip(
+            lower.tolist(), upper.tolist(), median.tolist(), usable.tolist(), strict=True
+        )
+    ]
+
+
+@dataclass(frozen=True)
+class _WithK(Method):
+    k: float = 3.0
+
+    def __post_init__(self) -> None:
+        require_between("k", self.k, 0)
+
+
+@dataclass(frozen=True)
+class Sigma(_WithK):
+    name: ClassVar[str] = "sigma"
+    wording: ClassVar[str] = "mean ± {k:g} sd"
+
+    def fit(self, data: Data, scope: Scope) -> Limits:
+        found = moments(data)
+        lower, upper = found.mean - self.k * found.sd, found.mean + self.k * found.sd
+        # Summing equal values can leave a spread of a few units in the last place.
+        usable = found.sd > 1e-15 * np.abs(found.mean)
+        columns = _limits(lower, upper, _typical(data), self.wording.format(k=self.k), "standard deviation", usable)
+        notes = []
+        # Shiffler (1988): no z-score exceeds (n - 1) / sqrt(n).
+        if (few := np.flatnonzero(usable & (found.count - 1 <= self.k * np.sqrt(found.count)))).size:
+            notes.append(
+                f"With {found.count[few].max():.0f} values no z-score can reach {self.k:g}, so nothing can be flagged "
+                f"in {listing(scope.names[i] for i in few)}. The methods auto, mad and iqr work on so few."
+            )
+        return Limits(columns, found.mean, self.k, notes)
+
+
+@dataclass(frozen=True)
+class ZScore(Sigma):
+    name: ClassVar[str] = "zscore"
+    wording: ClassVar[str] = "|z| > {k:g}"
+
+
+@dataclass(frozen=True)
+class Iqr(_WithK):
+    name: ClassVar[str] = "iqr"
+    k: float = 1.5
+
+    def fit(self, data: Data, scope: Scope) -> Limits:
+        q1, median, q3 = _quartiles(data)
+        lower, upper = q1 - self.k * (q3 - q1), q3 + self.k * (q3 - q1)
+        return Limits(_limits(lower, upper, median, f"quartiles ± {self.k:g} IQR", "IQR", q3 > q1), (q1 + q3) / 2)
+
+
+@dataclass(frozen=True)
+class Mad(_WithK):
+    name: ClassVar[str] = "mad"
+    k: float = 3.5
+
+    def fit(self, data: Data, scope: Scope) -> Limits:
+        median = quantiles(data, [0.5])[0]
+        deviations = data.derive(lambda block: np.abs(block - median[:, None]), data.width)
+        reach = self.k * MAD_TO_SD * quantiles(deviations, [0.5])[0]
+        rule = f"median ± {self.k:g} scaled MAD"
+        return Limits(_limits(median - reach, median + reach, median, rule, "MAD", reach > 0), median, self.k)
+
+
+@dataclass(frozen=True)
+class AdjustedBox(_WithK):
+    """Hubert and Vandervieren (2008)."""
+
+    name: ClassVar[str] = "adjbox"
+    k: float = 1.5
+
+    def fit(self, data: Data, scope: Scope) -> Limits:
+        q1, median, q3 = _quartiles(data)
+        sample = sort_columns(data.sample(MEDCOUPLE_ROWS))
+        known = (column[:size] for column, size in zip(sample, present(sample), strict=True))
+        skew = np.fromiter((threaded if data.rows > 5_000 else map)(medcouple, known), np.float64)
+        lower = q1 - self.k * np.exp(np.where(skew >= 0, -4, -3) * skew) * (q3 - q1)
+        upper = q3 + self.k * np.exp(np.where(skew >= 0, 3, 4) * skew) * (q3 - q1)
+        columns = _limits(lower, upper, median, "adjusted box plot", "IQR", q3 > q1)
+        return Limits([replace(c, why=f"medcouple {number(mc)}") for c, mc in zip(columns, skew, strict=True)], median)
+
+
+@dataclass(frozen=True)
+class Esd(Method):
+    name: ClassVar[str] = "esd"
+    alpha: float = 0.05
+    max_outliers: int | None = None
+
+    def __post_init__(self) -> None:
+        require_between("alpha", self.alpha, 0, 1)
+        if self.max_outliers is not None:
+            require_whole("max_outliers", self.max_outliers, 1, 100_000)
+
+    def fit(self, data: Data, scope: Scope) -> Limits:
+        count = data.fold(lambda block, _: np.isfinite(block).sum(axis=1), lambda parts: np.sum(parts, axis=0))
+        most = np.minimum(self.max_outliers or np.minimum(-(-count // 10), 1_000), np.maximum(count - 1, 0) // 2)
+        test = generalized_esd(data, count, most, self.alpha)
+        rule = f"generalized ESD at {self.alpha:g}"
+        columns = _limits(test.lower, test.upper, _typical(data), rule, "spread", count > 2)
+        columns = [ColumnRule.too_few_values(c.expected) if n < 3 else c for c, n in zip(columns, count, strict=True)]
+        notes = []
+        if (full := np.flatnonzero((test.outliers == most) & (most > 1))).size:
+            notes.append(
+                f"The test stopped at max_outliers in {listing(scope.names[i] for i in full)}; there may be more."
+            )
+        return Limits(columns, test.mean, notes=notes)
+
+
+@dataclass(frozen=True)
+class ByShape(Method):
+    name: ClassVar[str] = "by-shape"
+
+    def fit(self, data: Data, scope: Scope) -> Limits:
+        sample = data.sample(SHAPE_ROWS)
+        skewness, skewed = bulk_skewness(sample)
+        # Where 3 sigma cannot flag anything, or half of the values are equal, normality is no safe guess.
+        few, tied = present(sample) <= 10, np.isnan(skewness)
+        normal = ~(skewed | few | tied)
+        columns, centre = [ColumnRule(np.nan)] * data.width, np.zeros(data.width)
+        for method, chosen in ((Sigma(), np.flatnonzero(normal)), (Iqr(), np.flatnonzero(~normal))):
+            if not chosen.size:
+                continue
+            part = method.fit(data.pick(chosen), replace(scope, names=[scope.names[i] for i in chosen]))
+            centre[chosen] = part.centre
+            for i, column in zip(chosen, part.columns, strict=True):
+                shape, why = shape_name(skewness[i], skewed[i]), f"the bulk's skewness is {skewness[i]:.2f}"
+                if few[i] or tied[i]:
+                    shape, why = (
+                        ("mostly one value", "its quartiles are equal") if tied[i] else ("tiny", "10 values or fewer")
+                    )
+                columns[i] = replace(column, shape=shape, why=f"{why}, so {method.name}")
+        return Limits(columns, centre)
