@@ -1,0 +1,91 @@
+"""The memory and stream engines. They are one: only where the store keeps its parts differs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from farout import progress
+from farout.arrays import Block, Ints, block_rows, spans
+from farout.engines.base import Engine, Out
+from farout.engines.sorting import sorted_store
+from farout.stats.data import ArrayData, Data, Merge, Part, merged, tasks
+from farout.tables.loading import Mapper
+from farout.tables.store import GROUP, Store
+from farout.threads import threaded
+
+# Judging by group costs a call for each group in a block, so those blocks are large.
+_GROUPED_BLOCK_CELLS = 4_000_000
+_GROUP_CELLS_IN_MEMORY = 4_000_000
+_ROWS_WORTH_A_THREAD = 5_000
+
+
+@dataclass
+class LocalEngine(Engine):
+    store: Store
+    rows: int
+    # Every key that the store holds.
+    keys: list[str]
+    groups: int = 0
+    spill: Path | None = None
+    mapper: Mapper = threaded
+    # Where this engine's rows start in the store.
+    offset: int = 0
+    _sorted: "LocalEngine | None" = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        self.keeps_results = self.spill is None
+
+    def __getstate__(self) -> dict[str, object]:
+        # On an executor, work is done in place.
+        return self.__dict__ | {"mapper": threaded}
+
+    def fold(self, keys: list[str], summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
+        store, offset, step = self.store, self.offset, block_rows(len(keys))
+        if GROUP in keys:
+            step = max(step, min(200 * self.groups, _GROUPED_BLOCK_CELLS // len(keys)))
+
+        def run(task: list[tuple[int, int]]) -> Part:
+            return merged((summarise(store.read(keys, offset + a, offset + b), a) for a, b in task), merge)
+
+        if self.rows <= step:
+            return run([(0, self.rows)])
+        work = tasks(0, self.rows, step)
+        return merged(progress.tracked(self.mapper(run, work), len(work)), merge)
+
+    def take(self, keys: list[str], positions: Ints) -> Block:
+        if len(positions) and positions[-1] - positions[0] == len(positions) - 1:
+            return self.store.read(keys, self.offset + int(positions[0]), self.offset + int(positions[-1]) + 1)
+        return self.store.take(keys, self.offset + positions)
+
+    def in_order(self) -> "LocalEngine":
+        if self._sorted is None:
+            progress.stage("sorting")
+            self._sorted = replace(self, store=sorted_store(self.store, self.rows, self.keys, self.spill))
+        return self._sorted
+
+    def each_group(self, keys: list[str], function: Callable[[int, Data], Out]) -> dict[int, Out]:
+        ordered, groups = self.in_order(), self.groups
+        sizes = self.fold(
+            [GROUP],
+            lambda b, _: np.bincount(b[0].astype(np.intp), minlength=groups),
+            lambda parts: sum(parts[1:], parts[0]),
+        )
+        starts, used = np.cumsum(sizes) - sizes, np.flatnonzero(sizes)
+
+        def run(span: tuple[int, int]) -> dict[int, Out]:
+            found = {}
+            for group in used[slice(*span)].tolist():
+                start, size = int(starts[group]), int(sizes[group])
+                if size * len(keys) <= _GROUP_CELLS_IN_MEMORY:
+                    found[group] = function(group, ArrayData(ordered.store.read(keys, start, start + size)))
+                else:
+                    found[group] = function(group, replace(ordered, rows=size, offset=start).data(keys))
+            return found
+
+        work = spans(0, len(used), len(used) // 64 + 1)
+        # Tiny groups spend their time in Python, where threads only get in each other's way.
+        mapper = map if self.mapper is threaded and self.rows < _ROWS_WORTH_A_THREAD * len(used) else self.mapper
+        progress.stage("working through the groups")
+        return {group: out for part in progress.tracked(mapper(run, work), len(work)) for group, out in part.items()}

@@ -1,0 +1,232 @@
+"""The engine for Spark frames. Executors run the same functions on the same blocks; only summaries come back."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from pyspark.sql import DataFrame, types
+from pyspark.sql import functions as sql
+
+from farout.arrays import Block, Ints, block_rows, spans
+from farout.engines.base import Engine, Out
+from farout.errors import FaroutError
+from farout.stats.data import ArrayData, Data, Merge, Part, merged
+from farout.tables.bounds import check_groups
+from farout.tables.dates import DayOrder, read_times
+from farout.tables.frames import ArrowFrame
+from farout.tables.keys import read_groups, time_column
+from farout.tables.loading import Numbers, candidates, check_times, unread_times
+from farout.tables.meaning import Evidence
+from farout.tables.request import ReadOptions, Selection
+from farout.tables.scratch import Scratch
+from farout.tables.source import NUMBER, Source, as_text
+from farout.tables.store import GROUP, ROW, TIME, Store
+from farout.tables.table import Table
+
+# A larger group is fitted by all executors together instead of by one.
+GROUP_CELLS_ON_ONE_EXECUTOR = 10_000_000
+# Inside, the user's columns are c0, c1... so that no name needs quoting.
+POSITION = "position"
+_OWN = {GROUP: "grp", TIME: "time", ROW: "row"}
+_ID_BITS = 33
+
+Batches = Iterable[pa.RecordBatch]
+
+
+def numbered(frame: DataFrame) -> tuple[DataFrame, int]:
+    """Pin a frame's rows and give each its position, once."""
+    pinned = frame.withColumn(POSITION, sql.monotonically_increasing_id()).localCheckpoint()
+    partition = sql.shiftright(POSITION, _ID_BITS).cast("int")
+    sizes = dict(pinned.groupBy(partition).count().collect())
+    counts = np.array([sizes.get(number, 0) for number in range(max(sizes, default=0) + 1)])
+    shifts = np.cumsum(counts) - counts - (np.arange(len(counts)) << _ID_BITS)
+    shift = sql.expr(f"array({', '.join(f'{value}L' for value in shifts)})")[partition]
+    return pinned.withColumn(POSITION, sql.col(POSITION) + shift), int(counts.sum())
+
+
+def block_of(batch: pa.RecordBatch, fields: list[str]) -> Block:
+    block = np.empty((len(fields), batch.num_rows))
+    for place, name in enumerate(fields):
+        block[place] = pl.Series(batch.column(name)).cast(pl.Float64).to_numpy()
+    return block
+
+
+def gather(frame: DataFrame, work: Callable[[Batches], Iterable[Any]]) -> list[Any]:
+    """Run `work` on each partition's batches, and fetch what it yields, in partition order."""
+
+    def run(batches: Batches) -> Iterator[pa.RecordBatch]:
+        with np.errstate(all="ignore"):
+            try:
+                found: object = list(work(batch for batch in batches if batch.num_rows))
+            except FaroutError as error:
+                found = error
+        yield pa.record_batch([pa.array([pickle.dumps(found)], pa.binary())], ["part"])
+
+    parts = [pickle.loads(row.part) for row in frame.mapInArrow(run, "part binary").collect()]
+    if errors := [part for part in parts if isinstance(part, FaroutError)]:
+        raise errors[0]
+    return [item for part in parts for item in part]
+
+
+@dataclass
+class SparkEngine(Engine):
+    frame: DataFrame
+    rows: int
+    # Key to the frame's column.
+    fields: dict[str, str]
+
+    def _select(self, frame: DataFrame, keys: list[str], *more: str) -> tuple[DataFrame, list[str]]:
+        fields = [self.fields[key] for key in keys]
+        return frame.select(*dict.fromkeys([*fields, *more])), fields
+
+    def fold(self, keys: list[str], summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
+        frame, fields = self._select(self.frame, keys, POSITION)
+
+        def work(batches: Batches) -> Iterator[Part]:
+            def parts() -> Iterator[Part]:
+                for batch in batches:
+                    for start, stop in spans(0, batch.num_rows, block_rows(len(fields))):
+                        yield summarise(block_of(batch[start:stop], fields), batch.column(POSITION)[start].as_py())
+
+            for _, found in groupby(parts(), lambda _: True):
+                yield merged(found, merge)
+
+        return merged(gather(frame, work), merge)
+
+    def rows_at(self, keys: list[str], positions: Ints) -> tuple[pa.Table, list[str]]:
+        wanted = self.frame.sparkSession.createDataFrame(pa.table({POSITION: np.unique(positions)}))
+        frame, fields = self._select(self.frame.join(sql.broadcast(wanted), POSITION, "semi"), keys, POSITION)
+        found = frame.toArrow().sort_by(POSITION)
+        return found.take(np.searchsorted(found.column(POSITION).to_numpy(), positions)), fields
+
+    def take(self, keys: list[str], positions: Ints) -> Block:
+        return (
+            block_of(*self.rows_at(keys, positions))
+            if len(positions) and keys
+            else np.empty((len(keys), len(positions)))
+        )
+
+    def _sorters(self) -> list[str]:
+        return [name for name in (_OWN[GROUP], _OWN[TIME]) if name in self.frame.columns] + [_OWN[ROW]]
+
+    def _sort(self, frame: DataFrame) -> "SparkEngine":
+        return SparkEngine(*numbered(frame.orderBy(*self._sorters())), self.fields)
+
+    @cached_property
+    def _sorted(self) -> "SparkEngine":
+        return self._sort(self.frame)
+
+    def in_order(self) -> Engine:
+        return self._sorted
+
+    def each_group(self, keys: list[str], function: Callable[[int, Data], Out]) -> dict[int, Out]:
+        group = _OWN[GROUP]
+        sizes = self.frame.groupBy(group).count().where(sql.col("count") * len(keys) > GROUP_CELLS_ON_ONE_EXECUTOR)
+        large = [row[0] for row in sizes.collect()]
+        small = self.frame.where(~sql.col(group).isin(large)).repartition(group).sortWithinPartitions(*self._sorters())
+        frame, fields = self._select(small, keys, group)
+
+        def work(batches: Batches) -> Iterator[tuple[int, Out]]:
+            def runs() -> Iterator[tuple[int, Block]]:
+                for batch in batches:
+                    numbers, starts = np.unique(batch.column(group).to_numpy(), return_index=True)
+                    yield from zip(numbers.tolist(), np.split(block_of(batch, fields), starts[1:], axis=1), strict=True)
+
+            for number, own in groupby(runs(), lambda run: run[0]):
+                yield number, function(number, ArrayData(np.hstack([run[1] for run in own])))
+
+        found = dict(gather(frame, work))
+        for number in large:
+            found[number] = function(number, self._sort(self.frame.where(sql.col(group) == number)).data(keys))
+        return dict(sorted(found.items()))
+
+
+@dataclass(kw_only=True)
+class SparkTable(Table):
+    engine: SparkEngine
+    schema: types.StructType
+
+    def texts(self, rows: Ints, names: list[str]) -> pl.DataFrame:
+        if not len(rows):
+            return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+        found, fields = self.engine.rows_at(names, rows)
+        return pl.DataFrame(
+            [as_text(pl.Series(name, found.column(own))) for name, own in zip(names, fields, strict=True)]
+        )
+
+
+def open_spark(given: Any, select: Callable[[Source], Selection], options: ReadOptions) -> tuple[Table, Engine]:
+    if not isinstance(given, DataFrame):
+        raise FaroutError(f"farout cannot read a Spark {type(given).__name__}. Pass a DataFrame.")
+    if options.engine not in ("auto", "spark"):
+        raise FaroutError(f"A Spark frame runs on Spark, not on the {options.engine} engine. Leave engine unset.")
+    # An empty table of the same types answers every question about columns.
+    source = ArrowFrame(given.limit(0).toArrow())
+    selection = select(source)
+    names, skipped = candidates(source, selection)
+    skipped |= {name: "text (cast it to a number to check it)" for name in names if source.kinds[name] != NUMBER}
+    fields = {name: f"c{place}" for place, name in enumerate(source.names)}
+    frame, rows = numbered(given.toDF(*fields.values()))
+    if not rows:
+        raise FaroutError("The table has no rows.")
+    frame, groups = frame.withColumn(_OWN[ROW], sql.col(POSITION)), list[str]()
+    if selection.by or selection.time:
+        frame, groups = _with_keys(frame, source, selection, fields, options)
+    engine = SparkEngine(frame, rows, fields | _OWN)
+    numbers = Numbers(Store([]), rows, {name: "." for name in names if name not in skipped}, skipped, groups=groups)
+    return SparkTable(source, numbers, selection, Scratch(), engine=engine, schema=given.schema), engine
+
+
+def _with_keys(
+    frame: DataFrame, source: Source, selection: Selection, fields: dict[str, str], options: ReadOptions
+) -> tuple[DataFrame, list[str]]:
+    """Add each row's group number and time, read as they are on every other engine."""
+    by, time = [fields[name] for name in selection.by], [fields[name] for name in selection.time]
+
+    def columns(batch: pa.RecordBatch, names: list[str]) -> list[pl.Series]:
+        return [pl.Series(batch.column(name)) for name in names]
+
+    def survey(batches: Batches) -> Iterator[tuple[set[str], DayOrder, Evidence]]:
+        keys, day_order, bad = set[str](), DayOrder(), Evidence()
+        for batch in batches:
+            keys.update(read_groups(columns(batch, by))[1] if by else ())
+            check_groups(len(keys))
+            if time:
+                times, seen = read_times(stamps := time_column(columns(batch, time)), options.date_order or "dmy")
+                day_order += seen
+                bad.add(unread_times(stamps, times))
+        yield keys, day_order, bad
+
+    parts = gather(frame.select(*dict.fromkeys(by + time)), survey)
+    groups, day_order, bad = sorted(set().union(*(part[0] for part in parts))), DayOrder(), Evidence()
+    check_groups(len(groups))
+    for part in parts:
+        day_order += part[1]
+        bad.add(part[2])
+    order, place = options.date_order or day_order.settle(), {key: number for number, key in enumerate(groups)}
+    if time:
+        check_times(source, selection, bad, day_order, order)
+
+    def add(batches: Batches) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            if by:
+                numbers, keys = read_groups(columns(batch, by))
+                batch = batch.append_column(
+                    _OWN[GROUP], pa.array(np.array([place[k] for k in keys], np.int64)[numbers])
+                )
+            if time:
+                batch = batch.append_column(
+                    _OWN[TIME], pa.array(read_times(time_column(columns(batch, time)), str(order))[0])
+                )
+            yield batch
+
+    added = [types.StructField(_OWN[GROUP], types.LongType())] * bool(by) + [
+        types.StructField(_OWN[TIME], types.DoubleType())
+    ] * bool(time)
+    return frame.mapInArrow(add, types.StructType([*frame.schema.fields, *added])).localCheckpoint(), groups

@@ -1,0 +1,94 @@
+"""Opening a path as the right kind of source."""
+
+import gzip
+import shutil
+import sys
+import zlib
+from pathlib import Path
+
+from farout.errors import FaroutError
+from farout.tables.bounds import check_expansion
+from farout.tables.columnar import Columnar
+from farout.tables.delimited import Delimited
+from farout.tables.formats import format_of
+from farout.tables.jsonlines import JsonLines
+from farout.tables.output import Target
+from farout.tables.request import ReadOptions
+from farout.tables.scratch import Scratch
+from farout.tables.source import Source
+from farout.tables.textfile import PIECE_BYTES, Run, TextFile
+
+_SIGNATURES = {b"PAR1": "parquet", b"ARROW1": "arrow", b"\xff\xff\xff\xff": "arrow", b"PK\x03\x04": "xlsx"}
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+class Origin:
+    """The file behind a table. It is read again for cleaning, so it must not have changed."""
+
+    def __init__(self, given: Target, scratch: Scratch) -> None:
+        self.given, self.path = given, Path(given)
+        self.name = "standard input" if str(given) == "-" else self.path.name or str(given)
+        if str(given) != "-" and not self.path.exists():
+            raise FaroutError(f"There is no file {given}. Check the path.")
+        if str(given) == "-" or not (self.path.is_file() or self.path.is_dir()):
+            # A pipe can be read only once.
+            self.path = scratch.path()
+            with (
+                self.path.open("wb") as copy,
+                open(sys.stdin.fileno() if str(given) == "-" else given, "rb", closefd=str(given) != "-") as pipe,
+            ):
+                shutil.copyfileobj(pipe, copy)
+        self.path = self.path.absolute()
+        self.compressed = self.path.is_file() and Run(self.path, 0, 2).read() == b"\x1f\x8b"
+        self._stamp = self._current_stamp()
+
+    def _current_stamp(self) -> tuple[int, int] | None:
+        return ((status := self.path.stat()).st_size, status.st_mtime_ns) if self.path.exists() else None
+
+    def check_unchanged(self) -> None:
+        if self._current_stamp() != self._stamp:
+            raise FaroutError(f"{self.name} has changed since it was scanned. Scan it again.")
+
+
+def _unpacked(origin: Origin, scratch: Scratch) -> Path:
+    path = scratch.path()
+    try:
+        with gzip.open(origin.path) as packed, path.open("wb") as out:
+            while block := packed.read(PIECE_BYTES):
+                out.write(block)
+                check_expansion(origin.name, origin.path.stat().st_size, out.tell())
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise FaroutError(f"{origin.name} is cut short or damaged, and cannot be unpacked. Fetch it again.") from None
+    return path
+
+
+def open_file(origin: Origin, options: ReadOptions, scratch: Scratch) -> Source:
+    """By what the file holds, whatever it is called."""
+    name, path = origin.name, _unpacked(origin, scratch) if origin.compressed else origin.path
+    if path.is_dir():
+        return Columnar(path, name, "parquet")
+    start, named = Run(path, 0, 8).read(), format_of(name)
+    if not start:
+        raise FaroutError(f"{name} is empty.")
+    if start.startswith(_OLD_EXCEL):
+        raise FaroutError(f"{name} is an old or password-protected workbook. Save it as plain .xlsx or CSV.")
+    found = next((format for signature, format in _SIGNATURES.items() if start.startswith(signature)), None)
+    if found == "parquet" != named and start[4:5].isalnum():
+        found = None
+    if options.sheet is not None and found != "xlsx":
+        raise FaroutError(f"{name} is not a workbook, so --sheet does not apply.")
+    if found == "xlsx":
+        from farout.tables.workbook import Workbook
+
+        return Workbook(path, name, options)
+    if found:
+        return Columnar(path, name, found)
+    if named in ("parquet", "arrow", "xlsx"):
+        raise FaroutError(
+            f"{name} is not the {named} file that its name says. Give it the right ending, or export it again."
+        )
+    file = TextFile(path, name, options.encoding, scratch)
+    opening = b"".join(file.read(file.start, file.start + 200).split())
+    if named == "jsonl" or opening.startswith((b'{"', b'[{"')):
+        return JsonLines(file)
+    return Delimited(file, options, named == "tsv")

@@ -1,0 +1,118 @@
+"""Finding the table among the rows of a text file or a sheet: titles above, the header, notes below."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median_low
+from typing import TypeAlias
+
+from farout.errors import FaroutError
+from farout.tables.numbers import looks_missing, looks_numeric
+
+Record: TypeAlias = Sequence[str]
+
+HEAD_RECORDS = 80
+MOST_NOTE_RECORDS = 20
+# Enough to tell a header from data in a table of any width.
+_MOST_COLUMNS = 60
+
+
+def filled(record: Record) -> int:
+    return sum(1 for cell in record if cell.strip())
+
+
+def numeric_columns(records: Sequence[Record]) -> list[int]:
+    body = [record for record in records if filled(record)]
+    body = body[len(body) // 2 :][-20:]
+    found = []
+    for column in range(min(max(map(len, body), default=0), _MOST_COLUMNS)):
+        cells = [record[column] for record in body if column < len(record) and not looks_missing(record[column])]
+        if cells and 2 * sum(map(looks_numeric, cells)) >= len(cells):
+            found.append(column)
+    return found
+
+
+def find_header(records: Sequence[Record]) -> tuple[int | None, int]:
+    """The positions of the header, if there is one, and of the first row of data."""
+    counts = [filled(record) for record in records]
+    used = [count for count in counts if count]
+    full, numeric = median_low(used[len(used) // 2 :]), numeric_columns(records)
+    if not numeric:
+        header = next(place for place, count in enumerate(counts) if count >= full)
+        return header, header + 1
+
+    def words_and_numbers(record: Record) -> tuple[list[str], list[str]]:
+        cells = [record[c].strip() for c in numeric if c < len(record) and not looks_missing(record[c])]
+        return [c for c in cells if not looks_numeric(c)], [c for c in cells if looks_numeric(c)]
+
+    header: int | None = None
+    first_data: int | None = None
+    for place, record in enumerate(records):
+        words, numbers = words_and_numbers(record)
+        if not counts[place]:
+            continue
+        following = next((r for r, count in zip(records[place + 1 :], counts[place + 1 :], strict=True) if count), ())
+        names_columns = len(words) > len(numbers) or (len(words) == len(numbers) > 0 and header is None)
+        if (header is None or counts[header] < counts[place]) and _are_labels(
+            numbers, words_and_numbers(following), record
+        ):
+            names_columns = True
+        if names_columns and (counts[place] > 1 or full <= 1 or (words and len(record) > 1 and not record[0].strip())):
+            # Of equals the first wins, as over a row of units, unless an empty row or a lone column makes it a title.
+            if header is None or counts[place] > counts[header] - (not counts[place - 1] or full == 1):
+                header, first_data = place, None
+        elif numbers and not names_columns:
+            first_data = place if first_data is None else first_data
+            # A line such as "Year,2024" above the header is not yet the data.
+            if counts[place] >= 0.75 * full and not (
+                header is None and _mostly_words(*words_and_numbers(following), len(numeric))
+            ):
+                break
+    if header is not None:
+        return header, header + 1
+    return None, first_data or 0
+
+
+def _mostly_words(words: list[str], numbers: list[str], columns: int) -> bool:
+    return columns > 1 and len(words) > max(len(numbers), 1)
+
+
+def _are_labels(numbers: list[str], below: tuple[list[str], list[str]], record: Record) -> bool:
+    """Whether numbers name columns: years in a row, or 0, 1, 2..., above cells that are nothing like that."""
+
+    def run(cells: list[str]) -> bool:
+        if not cells or not all(cell.isdecimal() for cell in cells):
+            return False
+        values = [int(cell) for cell in cells]
+        steps = {after - before for before, after in pairwise(values)}
+        if all(1900 <= value <= 2100 for value in values):
+            return len(steps) == 1 and steps <= {1, -1, 5, 10}
+        return values[0] == 0 and steps <= {1}
+
+    if not run(numbers) or run(below[1]):
+        return False
+    fractions = any(not cell.lstrip("-").isdecimal() for cell in below[1])
+    return len(numbers) > 2 or int(numbers[0]) > 0 or (fractions and (len(numbers) > 1 or not record[0].strip()))
+
+
+def count_notes(tail: Sequence[Record], width: int) -> int:
+    """How many of the last records are notes under the table: lone words, set off by an empty row or left short."""
+    notes = 0
+    for taken, record in enumerate(reversed(tail[-MOST_NOTE_RECORDS:]), 1):
+        cells = [cell for cell in record if cell.strip()]
+        if len(cells) > 1 and (len(record) >= width or any(map(looks_numeric, cells))):
+            break
+        if len(cells) == 1 and (looks_numeric(cells[0]) or looks_missing(cells[0])):
+            break
+        if not cells or (len(cells) == 1 == len(record) < width and taken == notes + 1):
+            notes = taken
+    return notes
+
+
+def given_header(wanted: int | bool, places: list[int], lines: list[int], name: str) -> tuple[int | None, int]:
+    """As `find_header`, for a header named by its line. `places` and `lines` are those of the filled records."""
+    if not wanted:
+        return None, 0
+    if wanted is not True and wanted not in lines:
+        raise FaroutError(f"{name} has nothing on line {wanted}. Check --header.")
+    place = places[0 if wanted is True else lines.index(wanted)]
+    return place, place + 1

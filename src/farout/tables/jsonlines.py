@@ -1,0 +1,118 @@
+"""JSON Lines: one object per line, whose top-level keys are the columns."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import IO, Any
+
+import numpy as np
+
+from farout.errors import FaroutError
+from farout.tables.bounds import check_cell
+from farout.tables.source import UNTYPED, Cells, Changes, Hints, Piece, Rewrite, Source, from_objects, unique_names
+from farout.tables.textfile import Run, TextFile, undecodable
+
+_DECODER = json.JSONDecoder()
+_PUNCTUATION = re.compile(r"\s*[{:,]?\s*")
+
+
+@dataclass(frozen=True)
+class JsonPiece(Piece):
+    file: TextFile
+    run: Run
+    # Column name to key.
+    keys: dict[str, str] = field(default_factory=dict)
+
+    def objects(self) -> tuple[list[str], dict[int, dict[str, Any]]]:
+        """Every line, and the objects on those that hold one."""
+        try:
+            lines = self.run.read().decode().split(self.file.newline.decode())
+        except UnicodeError:
+            raise undecodable(self.file.name, "utf-8") from None
+        found = {}
+        for place, line in enumerate(lines):
+            try:
+                value = _DECODER.decode(line) if line.strip() else {}
+            except (ValueError, RecursionError):
+                value = None
+            if not isinstance(value, dict):
+                raise FaroutError(
+                    f"{self.file.name}: line {self.file.line_at(self.run.start) + place:,} is not one whole JSON object. "
+                    "JSON Lines has an object on each line; check that the file is not cut short."
+                )
+            if value:
+                found[place] = value
+                if len(line) > 1 << 20:
+                    check_cell(max(len(str(cell)) for cell in value.values()))
+        return lines, found
+
+    def cells(self, hints: Hints | None = None) -> Cells:
+        lines, found = self.objects()
+
+        def column(name: str) -> Any:
+            key = self.keys[name]
+            return from_objects([row.get(key) for row in found.values()])
+
+        return Cells(len(found), column, np.fromiter(found, np.int64), len(lines) - 1)
+
+    def spliced(self, changes: Changes, plan: Rewrite) -> bytes:
+        lines, found = self.objects()
+        places = list(found)
+        for name, (rows, values) in changes.edits.items():
+            for row, value in zip(rows.tolist(), values.tolist(), strict=True):
+                line, old = lines[places[row]], found[places[row]][self.keys[name]]
+                new: object = int(value) if value.is_integer() and not isinstance(old, float) else value
+                new = None if value != value else plan.style(name).write(value, old) if isinstance(old, str) else new
+                start, stop = _value_span(line, self.keys[name])
+                lines[places[row]] = line[:start] + json.dumps(new, ensure_ascii=False) + line[stop:]
+        if changes.added is not None:
+            for place, added in zip(places, changes.added.iter_rows(named=True), strict=False):
+                before, brace, after = lines[place].rpartition("}")
+                strict = {key: "inf" if value == np.inf else value for key, value in added.items()}
+                lines[place] = f"{before}, {json.dumps(strict, ensure_ascii=False)[1:-1]}{brace}{after}"
+        dropped = {places[row] for row in changes.dropped.tolist()}
+        return self.file.newline.decode().join(line for i, line in enumerate(lines) if i not in dropped).encode()
+
+
+def _value_span(line: str, key: str) -> tuple[int, int]:
+    """Where a top-level key's value lies. As in parsing, the last of repeated keys counts."""
+
+    def skip(at: int) -> int:
+        return next(_PUNCTUATION.finditer(line, at)).end()
+
+    span, at = (0, 0), skip(0)
+    while line[at] != "}":
+        name, at = _DECODER.raw_decode(line, at)
+        start = skip(at)
+        at = _DECODER.raw_decode(line, start)[1]
+        span, at = (start, at) if name == key else span, skip(at)
+    return span
+
+
+class JsonLines(Source):
+    format = "jsonl"
+    first_line = 1
+
+    def __init__(self, file: TextFile) -> None:
+        self.file, self.name, self.size = file, file.name, file.size
+        runs = list(file.runs(file.start, file.size, lambda data: data.rfind(file.newline) + 1))
+        # A key may first appear on any line.
+        keys = list(
+            dict.fromkeys(key for run in runs for row in JsonPiece(file, run).objects()[1].values() for key in row)
+        )
+        if not keys:
+            raise FaroutError(f"{self.name} is empty.")
+        self.names = unique_names(keys)
+        self.kinds = dict.fromkeys(self.names, UNTYPED)
+        self._pieces = [JsonPiece(file, run, dict(zip(self.names, keys, strict=True))) for run in runs]
+        self.reading = ["JSON Lines", file.encoding]
+
+    def pieces(self) -> Iterable[Piece]:
+        return self._pieces
+
+    def rewrite(self, out: IO[bytes], plan: Rewrite) -> None:
+        ranges = (item[1:] for item in plan.pieces)
+        body = (piece.spliced(plan.changes(*rows), plan) for piece, rows in zip(self._pieces, ranges, strict=True))
+        self.file.write(out, chain([self.file.read(0, self.file.start)], body))

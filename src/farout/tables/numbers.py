@@ -1,0 +1,106 @@
+"""What a cell of text means as a number.
+
+Nearly every spelling can be read on its own. Only one separator before exactly three digits, as in 1,234, needs to
+know the column's decimal mark, and the other cells supply the evidence for that.
+"""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+
+import numpy as np
+import polars as pl
+
+from farout.arrays import Array, Floats
+
+MISSING_WORDS = [
+    *["", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "null", "(null)", "\\n", "none", "nil", "nat"],
+    *["missing", "?", "-", "--", "---", ".", "..", "...", "\u2013", "\u2014"],
+]
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
+_SPACES = " \t\xa0\u202f\u2009"
+_GROUPING = " \xa0\u202f\u2009'\u2019"
+_DOUBTFUL = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+# Thousands with commas (also the Indian way) or with points, where that cannot be a decimal mark.
+_COMMA_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(?:,[0-9]{2,3})*,[0-9]{3}(?:\.[0-9]*)?$"
+_POINT_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]*)?$"
+_NUMBER_LIKE = re.compile(
+    rf"[(+\-\u2212 ]*{_CURRENCY}?[(+\-\u2212\s]*(?:[0-9]+(?:[{_GROUPING}.,][0-9]{{2,3}}(?=[{_GROUPING}.,]))*"
+    rf"(?:[{_GROUPING}][0-9]{{3}})?(?:[.,][0-9]*)?|[.,][0-9]+|[iI]nf(?:inity)?)(?:[eE][+\-\u2212]?[0-9]+)?\s*(?:%|{_CURRENCY})?[)-]?"
+)
+
+
+class Form(IntEnum):
+    MISSING = 0
+    WORD = 1
+    # Shows no decimal mark.
+    PLAIN = 2
+    POINT = 3
+    COMMA = 4
+    DOUBTFUL_POINT = 5
+    DOUBTFUL_COMMA = 6
+
+
+def looks_numeric(cell: str) -> bool:
+    """A quick test for telling headers from data. `read_numbers` has the last word."""
+    return len(cell) < 64 and _NUMBER_LIKE.fullmatch(cell.strip()) is not None
+
+
+def looks_missing(cell: str) -> bool:
+    return cell.strip().lower() in MISSING_WORDS
+
+
+def read_numbers(
+    text: pl.Series, missing_words: Sequence[str] = (), *, trust_points: bool = False
+) -> tuple[Floats, Array]:
+    """Values and forms. A doubtful separator is read as a decimal mark; `with_mark` corrects that.
+
+    With `trust_points`, cells that are plain floats skip the tests and count as PLAIN.
+    """
+    if trust_points:
+        cast = text.cast(pl.Float64, strict=False)
+        values, unread = cast.to_numpy(writable=True), cast.is_null().to_numpy()
+        forms = np.where(np.isnan(values), Form.MISSING, Form.PLAIN).astype(np.int8)
+    else:
+        values, forms = _simple(text)
+        unread = forms == Form.WORD
+    if (rest := np.flatnonzero(unread & text.is_not_null().to_numpy())).size:
+        odd = text.gather(rest).str.strip_chars(_SPACES + '"\r\n')
+        missing = odd.str.to_lowercase().is_in([*MISSING_WORDS, *missing_words]).to_numpy()
+        forms[rest] = np.where(missing, Form.MISSING, Form.WORD)
+        hopeful = ~missing & odd.str.contains(r"[0-9]|^[+-]?(?i:inf)").to_numpy()
+        if hopeful.any():
+            values[rest[hopeful]], forms[rest[hopeful]] = _dressed(odd.filter(hopeful))
+    return values, forms
+
+
+def with_mark(values: Floats, forms: Array, mark: str) -> Floats:
+    thousands = forms == (Form.DOUBTFUL_COMMA if mark == "." else Form.DOUBTFUL_POINT)
+    return np.where(thousands, np.rint(values * 1000), values) if thousands.any() else values
+
+
+def _simple(text: pl.Series) -> tuple[Floats, Array]:
+    """Numbers with at most one separator and nothing around them."""
+    comma = text.str.contains(",", literal=True).fill_null(False).to_numpy()
+    cast = (text.str.replace(",", ".", literal=True) if comma.any() else text).cast(pl.Float64, strict=False)
+    point = text.str.contains(".", literal=True).fill_null(False).to_numpy()
+    doubtful = text.str.contains(_DOUBTFUL).fill_null(False).to_numpy()
+    values = cast.to_numpy(writable=True)
+    forms = (Form.PLAIN + point + 2 * comma + 2 * doubtful).astype(np.int8)
+    forms[np.isnan(values)] = Form.MISSING
+    forms[(cast.is_null() & text.is_not_null()).to_numpy()] = Form.WORD
+    return values, forms
+
+
+def _dressed(text: pl.Series) -> tuple[Floats, Array]:
+    """Numbers with currency or percent signs, grouped digits, or another way of writing minus."""
+    bare = text.str.replace_all("[\u2212\u2013]", "-").str.replace(rf"\s*(?:{_CURRENCY}|%)\s*", "")
+    bare = bare.str.replace(r"^\(\s*([^-]*?)\s*\)$|^([0-9][^-]*)-$|^-\s+(.*)$", "-${1}${2}${3}").str.strip_prefix("'")
+    spaced = bare.str.contains(rf"^[+-]?[0-9]{{1,3}}(?:[{_GROUPING}][0-9]{{3}})+(?:[.,][0-9]*)?$")
+    bare = bare.str.replace_all(f"[{_GROUPING}]", "").zip_with(spaced, bare)
+    values, forms = _simple(bare)
+    for pattern, separator, form in ((_COMMA_GROUPS, ",", Form.POINT), (_POINT_GROUPS, ".", Form.COMMA)):
+        if (grouped := (forms == Form.WORD) & bare.str.contains(pattern).to_numpy()).any():
+            values[grouped] = _simple(bare.filter(grouped).str.replace_all(separator, "", literal=True))[0]
+            forms[grouped] = form
+    return values, forms

@@ -1,0 +1,178 @@
+"""What every kind of input offers: named columns, in pieces that can be read independently."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from decimal import Decimal
+from numbers import Real
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from farout.arrays import Array, Floats, Ints
+from farout.tables.bounds import check_columns
+from farout.tables.precision import Precision
+from farout.tables.style import Style
+
+# Kinds of column. Any other kind is the reason why the column is not checked.
+NUMBER = "numbers"
+UNTYPED = "untyped"
+TEXT = "text"
+
+Hints: TypeAlias = dict[str, type[pl.DataType]]
+
+
+@dataclass(frozen=True)
+class Mixed:
+    """A column of real numbers and other things. `text` spells every cell; `numbers` is NaN for the others."""
+
+    text: pl.Series
+    numbers: Floats
+
+
+Column: TypeAlias = Array | pl.Series | Mixed
+
+
+@dataclass(frozen=True)
+class Cells:
+    rows: int
+    column: Callable[[str], Column]
+    # The line of each row, counted from the piece's first as 0, and the number of lines in the piece.
+    lines: Ints | None = None
+    line_count: int = 0
+
+    def series(self, name: str) -> pl.Series:
+        column = self.column(name)
+        if isinstance(column, np.ndarray):
+            return pl.Series(name, column, nan_to_null=True)
+        return (column.text if isinstance(column, Mixed) else column).alias(name)
+
+
+class Piece(ABC):
+    @abstractmethod
+    def cells(self, hints: Hints | None = None) -> Cells:
+        """A piece of text may deliver the hinted columns as those types, if all their cells allow it."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What to do to a run of rows, which are counted from its first."""
+
+    dropped: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    # By column: ascending rows, and their new values. NaN blanks the cell.
+    edits: dict[str, tuple[Ints, Floats]] = field(default_factory=dict)
+    added: pl.DataFrame | None = None
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """Everything that a source needs to write itself again."""
+
+    # Each piece, with the range of the table's rows in it.
+    pieces: list[tuple[Piece, int, int]]
+    changes: Callable[[int, int], Changes]
+    style: Callable[[str], Style]
+    added_names: list[str]
+
+
+class Source(ABC):
+    name = "table"
+    format = "frame"
+    names: list[str]
+    kinds: dict[str, str]
+    # Facts on how it was read.
+    reading: Sequence[str] = ()
+    # The line of the first piece's first line; None where rows have no lines.
+    first_line: int | None = None
+    # Bytes that reading it whole would take.
+    size = 0
+    # Whether a point can be taken for a decimal mark without evidence, and whether that is at least likely.
+    points_are_decimal = True
+    points_are_usual = True
+
+    @abstractmethod
+    def pieces(self) -> Iterable[Piece]: ...
+
+    def head(self) -> Cells:
+        """The first rows, from which the columns' meaning is first guessed."""
+        return next(iter(self.pieces())).cells()
+
+    def precision(self, name: str) -> Precision | None:
+        """What a column's type lets it hold; None if only its values can tell."""
+        return None
+
+    def native(self, frame: pl.DataFrame) -> Any:
+        """One of our tables, in the source's library."""
+        return frame
+
+    def per_row(self, values: Array, name: str) -> Any:
+        return values
+
+    def per_cell(self, block: Array, names: list[str]) -> Any:
+        return self.native(pl.DataFrame(dict(zip(names, block, strict=True))))
+
+    def rewrite(self, out: IO[bytes], plan: Rewrite) -> None:
+        """Write the source in its own format, changing nothing else. Only formats that people edit need this."""
+        raise NotImplementedError
+
+
+def unique_names(labels: Sequence[object]) -> list[str]:
+    """Empty names become column_1, column_2... by position, and repeats get _2, _3..."""
+    check_columns(len(labels))
+    names = [str(label) or f"column_{place}" for place, label in enumerate(labels, 1)]
+    taken, seen = set(names), dict[str, int]()
+    for place, name in enumerate(names):
+        seen[name] = seen.get(name, 0) + 1
+        if seen[name] > 1:
+            while f"{name}_{seen[name]}" in taken:
+                seen[name] += 1
+            names[place] = f"{name}_{seen[name]}"
+            taken.add(names[place])
+    return names
+
+
+def kind_of(dtype: pl.DataType) -> str:
+    if dtype.is_numeric():
+        return NUMBER
+    if dtype.is_temporal():
+        return "dates or times"
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        return TEXT
+    return "true or false" if dtype == pl.Boolean else "no values" if dtype == pl.Null else "not numbers"
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+        return pl.Series(column.name, [spell(cell) for cell in column.to_list()], pl.String)
+    text = column.cast(pl.String)
+    if column.dtype == pl.Datetime:
+        return text.str.replace(r"\.0+($|[+-])", "${1}").str.strip_suffix(" 00:00:00")
+    return text.str.strip_suffix(".0") if column.dtype.is_float() else text
+
+
+def spell(cell: Any) -> str | None:
+    if cell is None or isinstance(cell, str):
+        return cell
+    if isinstance(cell, float):
+        return None if cell != cell else repr(float(cell)).removesuffix(".0")
+    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, dict | list | bool) else str(cell)
+
+
+def from_objects(cells: Sequence[Any]) -> Column:
+    """A column from Python values, as spreadsheets, JSON and lists hold them."""
+    types = set(map(type, cells)) - {type(None)}
+    if len(types) < 2 and types <= {str, bool, float, date, datetime, time}:
+        return pl.Series(cells, dtype=None if types else pl.String, strict=False)
+    if types <= {int, float}:
+        largest = max(abs(cell) for cell in cells if type(cell) is int)
+        if largest < (2**53 if float in types else 2**63):
+            return pl.Series(cells, dtype=pl.Float64 if float in types else pl.Int64, strict=False)
+    if types == {date, datetime}:
+        return pl.Series([datetime(c.year, c.month, c.day) if type(c) is date else c for c in cells], strict=False)
+    numeric = {kind for kind in types if issubclass(kind, Real | Decimal) and kind is not bool}
+    text = pl.Series([spell(cell) for cell in cells], dtype=pl.String)
+    real = np.array([type(cell) in numeric for cell in cells])
+    return Mixed(text, np.where(real, text.cast(pl.Float64, strict=False).to_numpy(), np.nan))

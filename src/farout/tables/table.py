@@ -1,0 +1,217 @@
+"""A table once read: its numbers for the methods, and the untouched original for people and for cleaning."""
+
+import shutil
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from farout import progress
+from farout.arrays import Floats, Ints
+from farout.tables.columnar import Columnar
+from farout.tables.edits import common_type, edited_frame, natural
+from farout.tables.files import Origin
+from farout.tables.formats import is_gzip, opened, output_format, spilled, write_frames
+from farout.tables.frames import Frame
+from farout.tables.keys import joined_ids
+from farout.tables.loading import Numbers
+from farout.tables.numbers import Form, looks_numeric
+from farout.tables.output import Target
+from farout.tables.precision import Precision, decimals_in
+from farout.tables.request import Selection
+from farout.tables.scratch import UNTIL_EXIT, Scratch
+from farout.tables.source import UNTYPED, Changes, Mixed, Piece, Rewrite, Source, as_text
+from farout.tables.style import Style
+from farout.threads import threaded
+from farout.wording import count, listing
+
+Plan = Callable[[int, int], Changes]
+_STYLE_ROWS = 2_000
+
+
+@dataclass
+class Table:
+    source: Source
+    numbers: Numbers
+    selection: Selection
+    scratch: Scratch
+    origin: Origin | None = None
+    # The caller gave a lazy frame, and gets lazy frames back.
+    lazy: bool = False
+    _styles: dict[str, Style] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> int:
+        return self.numbers.rows
+
+    @property
+    def path(self) -> Target | None:
+        return self.origin.given if self.origin else None
+
+    def reading(self) -> str:
+        """How the file was read; empty for a frame."""
+        facts = ["gzip"] * bool(self.origin and self.origin.compressed) + list(
+            self.source.reading if self.origin else ()
+        )
+        return ", ".join(facts + ["decimal comma"] * ("," in self.numbers.marks.values()))
+
+    def notes(self) -> list[str]:
+        notes = []
+        for name, evidence in self.numbers.unreadable.items():
+            rows, words = zip(*evidence.words[:5], strict=True)
+            places = [f"{word!r} ({place})" for word, place in zip(words, self.places(np.array(rows)), strict=True)]
+            amount = int(evidence.forms[Form.WORD])
+            more = [f"{amount - len(places):,} more"] * (amount > len(places))
+            notes.append(
+                f"{count(amount, 'cell')} in {name} could not be read and went unchecked: {listing(places + more)}."
+            )
+        if self.numbers.has_totals_row:
+            place = self.places(np.array([self.rows]))[0]
+            notes.append(f"The last row ({place}) is a totals row. It is not checked, and cleaning does not update it.")
+        return notes
+
+    def _by_piece(self, rows: Ints) -> Iterator[tuple[int, Ints, Ints]]:
+        """Each piece that holds some of these rows, which of them, and their positions in it."""
+        starts = self.numbers.store.starts
+        pieces = np.searchsorted(starts, rows, side="right") - 1
+        order = np.argsort(pieces, kind="stable")
+        for which in np.split(order, np.flatnonzero(np.diff(pieces[order])) + 1) if len(rows) else ():
+            yield int(pieces[which[0]]), which, rows[which] - starts[pieces[which[0]]]
+
+    def lines(self, rows: Ints) -> pl.Series:
+        if not self.numbers.lines:
+            return pl.repeat(None, len(rows), dtype=pl.Int64, eager=True).alias("line")
+        lines = np.empty(len(rows), np.int64)
+        for piece, which, inside in self._by_piece(rows):
+            lines[which] = self.numbers.lines[piece].at(inside)
+        return pl.Series("line", lines)
+
+    def places(self, rows: Ints) -> list[str]:
+        lines = self.lines(rows)
+        return [f"row {row:,}" if line is None else f"line {line:,}" for row, line in zip(rows, lines, strict=True)]
+
+    def texts(self, rows: Ints, names: list[str]) -> pl.DataFrame:
+        """The cells of these rows, in this order, as their source spells them."""
+        self._check_unchanged()
+
+        def fetch(item: tuple[int, Ints, Ints]) -> tuple[Ints, pl.DataFrame]:
+            cells = self.numbers.pieces[item[0]].cells()
+            return item[1], pl.DataFrame([as_text(cells.series(name).gather(item[2])) for name in names])
+
+        parts = list(threaded(fetch, self._by_piece(rows)))
+        if not parts:
+            return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+        return pl.concat([part[1] for part in parts])[np.argsort(np.concatenate([part[0] for part in parts]))]
+
+    def with_ids(self, records: pl.DataFrame) -> pl.DataFrame:
+        """Add the id of each record's row, if the caller named one."""
+        if not self.selection.id:
+            return records
+        return records.with_columns(joined_ids(self.texts(records["row"].to_numpy(), self.selection.id)))
+
+    def unreadable(self) -> list[dict[str, Any]]:
+        """The first cells in each numeric column that are neither numbers nor missing."""
+        cells = [(row, name, word) for name, own in self.numbers.unreadable.items() for row, word in own.words]
+        lines = self.lines(np.array([cell[0] for cell in cells], np.int64))
+        return [
+            {"row": row, "line": line, "column": name, "text": word}
+            for (row, name, word), line in zip(cells, lines, strict=True)
+        ]
+
+    def row_on(self, line: int) -> int | None:
+        """The row that starts on a line."""
+        place = bisect_left(range(self.rows), line, key=lambda row: self.lines(np.array([row]))[0])
+        return place if place < self.rows and self.lines(np.array([place]))[0] == line else None
+
+    def _check_unchanged(self) -> None:
+        if self.origin:
+            self.origin.check_unchanged()
+
+    def _spread_sample(self, name: str) -> Floats:
+        return self.numbers.store.take(
+            [name], np.linspace(0, self.rows - 1, min(self.rows, _STYLE_ROWS)).astype(np.int64)
+        )[0]
+
+    def precision(self, name: str) -> Precision:
+        if (held := self.source.precision(name)) is not None:
+            return held
+        decimals = decimals_in(self._spread_sample(name))
+        return Precision(None if decimals is None else max(decimals, self.style(name).least_decimals))
+
+    def style(self, name: str) -> Style:
+        """How a column's numbers are written; for a name that is no column, how the file's are."""
+        if name not in self.numbers.marks:
+            return Style(self.numbers.file_mark)
+        if not self._styles:
+            head, styles = self.source.head(), {}
+            for own, mark in self.numbers.marks.items():
+                column = head.column(own)
+                if isinstance(column, Mixed):
+                    column = column.text.filter(np.isnan(column.numbers))
+                spelled = isinstance(column, pl.Series) and column.dtype == pl.String
+                styles[own] = Style.of(filter(looks_numeric, column.drop_nulls()[:200] if spelled else ()), mark)  # type: ignore[union-attr]
+            self._styles = styles
+        return self._styles[name]
+
+    def _ranges(self) -> list[tuple[Piece, int, int]]:
+        starts = np.minimum(self.numbers.store.starts, self.rows).tolist()
+        return list(zip(self.numbers.pieces, starts, starts[1:], strict=False))
+
+    def _frames(self, plan: Plan, typed: bool) -> Iterator[pl.DataFrame]:
+        """The edited table in Polars. Untyped columns become numbers only where all their pieces allow it."""
+        untyped = [name for name, kind in self.source.kinds.items() if kind == UNTYPED] if typed else []
+
+        def read(item: tuple[Piece, int, int], schema: dict[str, pl.DataType]) -> pl.DataFrame:
+            cells, rows = item[0].cells(), item[2] - item[1]
+            columns = {name: cells.series(name)[:rows] for name in self.source.names}
+            for name in untyped:
+                if schema.get(name) == pl.String:
+                    columns[name] = as_text(columns[name])
+                else:
+                    found = natural(cells, name, rows, self.numbers.marks.get(name), self.selection.missing_words)
+                    columns[name] = found.cast(schema.get(name, found.dtype))
+            return pl.DataFrame(columns)
+
+        ranges, schema = self._ranges(), {}
+        if untyped and len(ranges) > 1:
+            schemas = list(threaded(lambda item: read(item, {}).schema, ranges))
+            schema = {name: common_type({own[name] for own in schemas}) for name in untyped}
+        return threaded(lambda item: edited_frame(read(item, schema), plan(*item[1:]), self.style), ranges)
+
+    def edited(self, plan: Plan) -> Any:
+        """A new table of the input's kind; a Polars frame for a file."""
+        self._check_unchanged()
+        if isinstance(self.source, Frame):
+            found = self.source.edited(plan(0, self.rows), self.style)
+            return found.lazy() if self.lazy else found
+        frames = self._frames(plan, typed=True)
+        return spilled(frames, UNTIL_EXIT) if self.lazy else pl.concat(frames)
+
+    def write(self, draft: Path, target: Target, plan: Plan | None, added_names: list[str]) -> None:
+        """Write to `draft` in the format that `target` asks for. A plan of None changes nothing."""
+        self._check_unchanged()
+        progress.stage("writing")
+        own = self.source.format
+        format = output_format(target, "csv" if own == "frame" else own, self.source.name)
+        origin = self.origin
+        if plan is None and format == own and origin and origin.path.is_file() and origin.compressed == is_gzip(target):
+            with origin.path.open("rb") as original, draft.open("wb") as out:
+                shutil.copyfileobj(original, out, 1 << 20)
+            return
+        changes = plan or (lambda start, stop: Changes())
+
+        def tracked(start: int, stop: int) -> Changes:
+            progress.status.share = start / self.rows
+            return changes(start, stop)
+
+        with opened(draft, is_gzip(target)) as out:
+            if format == own and not isinstance(self.source, Columnar):
+                self.source.rewrite(out, Rewrite(self._ranges(), tracked, self.style, added_names))
+            else:
+                text_to_text = {own, format} <= {"csv", "tsv"}
+                metadata = self.source.metadata if isinstance(self.source, Columnar) else None
+                write_frames(self._frames(tracked, typed=not text_to_text), out, format, metadata)
