@@ -1,0 +1,91 @@
+"""The front door for Python."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from farout.arrays import quiet
+from farout.engines.base import Engine
+from farout.engines.opening import open_table
+from farout.errors import FaroutError
+from farout.fitted import Fitted, fit_table
+from farout.judge import Judge
+from farout.methods import make_method, option_names
+from farout.methods.base import Method
+from farout.methods.rows import RowFit
+from farout.model import Model, make_result
+from farout.options import ColumnOptions, as_list, take_reading
+from farout.result import Result
+from farout.tables.output import Target
+from farout.tables.table import Table
+
+if TYPE_CHECKING:
+    from farout.comparison import Comparison
+
+COMPARED = ("auto", "sigma", "zscore", "iqr", "envelope", "forest")
+
+
+def _fit_all(given: Any, names: Sequence[str], options: dict[str, Any]) -> tuple[Table, Engine, list[Fitted]]:
+    """Read a table once, and fit each method with those options that it takes."""
+    options = dict(options)
+    reading, columns = take_reading(options), ColumnOptions.take(options)
+    taken = {option for name in names for option in option_names(name)}
+    methods: list[Method] = [
+        make_method(name, {k: v for k, v in options.items() if k in option_names(name) or k not in taken})
+        for name in names
+    ]
+    table, engine = open_table(given, columns.selection, reading)
+    codes = columns.codes(table.source, list(table.numbers.marks))
+    return table, engine, [fit_table(table, engine, method, codes) for method in methods]
+
+
+def _scan_own(table: Table, engine: Engine, fitted: Fitted, options: dict[str, Any]) -> Result:
+    judge = Judge.bind(fitted, engine, table.numbers.groups)
+    if isinstance(fitted.whole, RowFit) and not judge.fits and engine.keeps_results:
+        judge.scores = fitted.whole.training_scores
+    return make_result(table, engine, judge, {"method": fitted.method.name, **options})
+
+
+@quiet
+def scan(table: Any, method: str = "auto", **options: Any) -> Result:
+    """Find the outliers in a table. The same as `fit(table).scan(table)`, reading it once.
+
+    `table` is a path, a pandas, Polars, PyArrow or Spark table, a NumPy array, a list or a dict of lists.
+
+    For every method: `columns`, `ignore`, `by`, `time`, `id` and `missing`. For files: `sheet`, `encoding`,
+    `delimiter`, `decimal`, `header`, `date_order`, `engine` and `master`. The rest, such as `k`, `alpha`,
+    `contamination` and `seed`, go to the method.
+    """
+    opened, engine, (fitted,) = _fit_all(table, [method], options)
+    return _scan_own(opened, engine, fitted, options)
+
+
+@quiet
+def fit(table: Any, method: str = "auto", **options: Any) -> Model:
+    """Learn what is ordinary from a table, to judge others by it. Takes the options of `scan`."""
+    opened, _, (fitted,) = _fit_all(table, [method], options)
+    for own in (fitted.whole, *fitted.groups.values()):
+        if isinstance(own, RowFit):
+            own.training_scores = None
+    return Model(fitted, opened.path)
+
+
+@quiet
+def load(path: Target) -> Model:
+    """Read a model that `Model.save` or `farout fit` wrote."""
+    from farout.model_file import read_model
+
+    return Model(read_model(path), path=path)
+
+
+@quiet
+def compare(table: Any, methods: Sequence[str] | str = COMPARED, **options: Any) -> "Comparison":
+    """Run several methods on one table. Each gets those options that it takes."""
+    from farout.comparison import Comparison
+
+    names = list(dict.fromkeys(name.strip() for entry in as_list(methods) for name in str(entry).split(",")))
+    if len(names) < 2:
+        raise FaroutError("A comparison needs at least two methods, such as auto,iqr.")
+    opened, engine, fits = _fit_all(table, names, options)
+    return Comparison(
+        {name: _scan_own(opened, engine, fitted, options) for name, fitted in zip(names, fits, strict=True)}
+    )

@@ -1,0 +1,54 @@
+"""The `farout` command. Nothing numeric is imported until a command runs."""
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from farout.cli.parser import build_parser
+from farout.errors import CleanRefused, FaroutError
+from farout.wording import printable
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def _fail(message: object, code: int) -> int:
+    print(f"farout: {printable(str(message))}", file=sys.stderr)
+    return code
+
+
+def _run(argv: Sequence[str] | None) -> int:
+    arguments = build_parser().parse_args(argv)
+    from farout.cli.spinner import Spinner
+
+    with Spinner(sys.stderr):
+        from farout.cli.commands import run
+
+        outcome = run(arguments)
+    if outcome.text:
+        print(outcome.text, file=sys.stderr if outcome.aside else sys.stdout, flush=True)
+    return _fail(outcome.failure, 1) if outcome.failure else 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    if argv is None:
+        # A scheduler's stop should remove drafts and spills just as Ctrl-C does.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return _run(argv)
+    except CleanRefused as error:
+        return _fail(error, 1)
+    except FaroutError as error:
+        return _fail(error, 2)
+    except KeyboardInterrupt:
+        return _fail("Interrupted. No output was written.", _INTERRUPTED)
+    except MemoryError:
+        return _fail("Out of memory. Try --engine stream, or fewer --columns.", 2)
+    except OSError as error:
+        # Python flushes standard output again at exit, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED if isinstance(error, BrokenPipeError) else _fail(f"{error.strerror or error}.", 2)

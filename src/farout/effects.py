@@ -1,0 +1,55 @@
+"""What a treatment would do to the table's summary numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from farout.arrays import Floats
+from farout.stats.correlation import correlation
+from farout.stats.data import Data
+from farout.stats.moments import moments
+
+# Correlations cost the square of this.
+MOST_CORRELATED = 100
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Of the finite values of each column."""
+
+    names: list[str]
+    rows: int
+    mean: Floats
+    sd: Floats
+    total: Floats
+    data: Data
+
+    @classmethod
+    def of(cls, data: Data, names: list[str], rows: int) -> "Summary":
+        if not names:
+            return cls(names, rows, np.empty(0), np.empty(0), np.empty(0), data)
+        found = moments(data)
+        return cls(names, rows, np.where(found.count > 0, found.mean, np.nan), found.sd, found.mean * found.count, data)
+
+    def frame(self) -> pl.DataFrame:
+        columns = {"column": pl.Series(self.names, dtype=pl.String), "rows": np.full(len(self.names), self.rows)}
+        return pl.DataFrame(columns | {"mean": self.mean, "sd": self.sd, "total": self.total}).fill_nan(None)
+
+    def correlations(self) -> Floats:
+        """Among the first MOST_CORRELATED columns."""
+        chosen = np.arange(min(len(self.names), MOST_CORRELATED))
+        return (
+            correlation(self.data.pick(chosen), self.mean[chosen], self.sd[chosen]) if len(chosen) else np.empty((0, 0))
+        )
+
+    def shifts(self, after: "Summary") -> Floats:
+        """How far each column's mean and spread moved, in standard deviations."""
+        return np.nan_to_num((np.abs(after.mean - self.mean) + np.abs(after.sd - self.sd)) / self.sd)
+
+
+def moved_pairs(names: list[str], before: Floats, after: Floats, most: int = 5) -> list[tuple[str, str, float, float]]:
+    """The pairs of columns whose correlation changed most, if by enough to show in two decimals."""
+    change = np.triu(np.nan_to_num(np.abs(after - before)), 1)
+    pairs = (divmod(int(place), len(change)) for place in np.argsort(-change, axis=None, kind="stable")[:most])
+    return [(names[i], names[j], float(before[i, j]), float(after[i, j])) for i, j in pairs if change[i, j] >= 0.005]

@@ -1,0 +1,132 @@
+"""A fit bound to one table: it knows that table's group numbers and spikes, and judges any of its rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from farout import progress
+from farout.arrays import Array, Block, Floats, Ints
+from farout.engines.base import Engine
+from farout.fitted import Fitted
+from farout.methods.base import Fit
+from farout.methods.findings import NO_FINDINGS, Findings, Verdict
+from farout.methods.rows import RowFit
+from farout.stats.data import Data
+from farout.tables.store import GROUP, ROW, TIME
+
+
+@dataclass
+class Judge:
+    """Blocks hold the columns `keys`, with their codes still in them. Rows are ascending positions in the table."""
+
+    fitted: Fitted
+    # For each of the table's groups; empty without groups.
+    fits: list[Fit]
+    spikes: Findings = NO_FINDINGS
+    # What is already known about the whole table: its rows' scores, and perhaps its findings too.
+    scores: Floats | None = None
+    findings: Findings | None = None
+
+    @classmethod
+    def bind(cls, fitted: Fitted, engine: Engine, groups: list[str]) -> "Judge":
+        judge = cls(fitted, [fitted.groups.get(key, fitted.whole) for key in groups])
+        if fitted.method.uses_time and fitted.selection.time and fitted.checked:
+            judge.spikes = _find_spikes(judge, engine)
+        return judge
+
+    @property
+    def keys(self) -> list[str]:
+        return [*self.fitted.names, GROUP] if self.fits else self.fitted.names
+
+    @property
+    def explains_from_rows(self) -> bool:
+        return self.fitted.whole.explains_from_rows
+
+    def checked(self, block: Block) -> Block:
+        """The checked columns, with their codes made missing."""
+        return self.fitted.coding.hide(block)[: len(self.fitted.checked)]
+
+    def by_fit(self, block: Block) -> Iterator[tuple[Fit, Ints | slice]]:
+        """Each fit that judges some of the block's rows, with those rows."""
+        if not self.fits:
+            yield self.fitted.whole, slice(None)
+            return
+        groups = block[-1].astype(np.uint16 if len(self.fits) < 2**16 else np.int32)
+        order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
+        stops = np.cumsum(sizes).tolist()
+        for group in np.flatnonzero(sizes).tolist():
+            yield self.fits[group], order[stops[group - 1] if group else 0 : stops[group]]
+
+    def __call__(self, block: Block, rows: Ints) -> Verdict:
+        if self.scores is not None and self.findings is not None:
+            return Verdict(self.scores[rows], self.findings.among(rows))
+        if self.scores is not None and isinstance(self.fitted.whole, RowFit):
+            return self.fitted.whole.verdict(self.scores[rows])
+        verdict = self.judge(block, rows)
+        if not len(spikes := self.spikes.among(rows)):
+            return verdict
+        findings = Findings.join([verdict.findings, spikes]).first_of_each_cell()
+        np.maximum.at(verdict.scores, findings.row, findings.score)
+        return Verdict(verdict.scores, findings)
+
+    def judge(self, block: Block, rows: Ints) -> Verdict:
+        values = self.checked(block)
+        if not self.fits:
+            return self.fitted.whole.judge(values)
+        scores, parts = np.empty(block.shape[1]), []
+        for fit, places in self.by_fit(block):
+            assert not isinstance(places, slice)
+            verdict = fit.judge(np.take(values, places, axis=1))
+            scores[places] = verdict.scores
+            if len(verdict.findings):
+                parts.append(replace(verdict.findings, row=places[verdict.findings.row]))
+        return Verdict(scores, Findings.join(parts).in_row_order())
+
+    def explain(self, rows: Block, findings: Findings) -> tuple[Findings, Array]:
+        """`rows` holds a row for each finding; only its last column, the group, unless `explains_from_rows`."""
+        reasons, parts, order = np.empty(len(findings), object), [], []
+        if not len(findings):
+            return findings, reasons
+        values = self.checked(rows) if self.explains_from_rows else rows
+        for fit, places in self.by_fit(rows):
+            part, reasons[places] = fit.explain(
+                np.ascontiguousarray(values[:, places]), findings[places], self.fitted.checked
+            )
+            parts.append(part)
+            order.append(places)
+        return (Findings.join(parts)[np.argsort(np.concatenate(order))] if self.fits else parts[0]), reasons
+
+    def expected(self, rows: Block, columns: Ints) -> Floats:
+        """What to impute in one checked column of each row."""
+        found, values = np.empty(len(columns)), self.checked(rows)
+        for fit, places in self.by_fit(rows):
+            found[places] = fit.expected(values[:, places], columns[places])
+        return found
+
+    def cell_scores(self, block: Block) -> Block:
+        values = self.checked(block)
+        found = np.empty_like(values)
+        for fit, places in self.by_fit(block):
+            found[:, places] = fit.cell_scores(values[:, places])
+        return found
+
+
+def _find_spikes(judge: Judge, engine: Engine) -> Findings:
+    width, keys = len(judge.fitted.checked), [*judge.fitted.names, TIME, ROW]
+
+    def timed(block: Block) -> Block:
+        return np.where(np.isnan(block[-2]), np.nan, judge.checked(block))
+
+    def find(fit: Fit, data: Data) -> Findings:
+        found = fit.spikes(data.derive(timed, width))
+        if not len(found):
+            return found
+        places, where = np.unique(found.row, return_inverse=True)
+        return replace(found, row=data.take(places)[-1].astype(np.int64)[where])
+
+    progress.stage("looking for spikes")
+    if not judge.fits:
+        return find(judge.fitted.whole, engine.in_order().data(keys)).in_row_order()
+    found = engine.each_group(keys, lambda group, data: find(judge.fits[group], data))
+    return Findings.join(list(found.values())).in_row_order()

@@ -1,0 +1,123 @@
+"""A fitted method, ready to judge other tables."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from farout.arrays import Floats, quiet
+from farout.engines.base import Engine
+from farout.engines.opening import open_table
+from farout.errors import FaroutError, unknown
+from farout.fitted import Fitted
+from farout.judge import Judge
+from farout.options import column_names, take_reading
+from farout.records import column_record
+from farout.result import Result
+from farout.tables.output import Target, staged
+from farout.tables.request import Selection, find_column
+from farout.tables.source import Source
+from farout.tables.table import Table
+from farout.wording import count, listing
+
+HOLDS_ROWS = "This model holds rows of the training data. Share it only where you would share the data."
+
+
+def make_result(table: Table, engine: Engine, judge: Judge, options: dict[str, Any]) -> Result:
+    if type(table) is Table:
+        return Result(table, engine, judge, options)
+    from farout.spark_result import SparkResult
+
+    return SparkResult(table, engine, judge, options)
+
+
+class Model:
+    """Made by `farout.fit` and `farout.load`. It judges each row the same way, whatever table the row comes in."""
+
+    def __init__(self, fitted: Fitted, origin: Target | None = None, path: Target | None = None) -> None:
+        self.fitted = fitted
+        # The file that it was fitted on, and the one that it was loaded from.
+        self._origin, self._path = origin, path
+
+    @property
+    def method(self) -> str:
+        return self.fitted.method.name
+
+    @property
+    def columns(self) -> list[dict[str, Any]]:
+        """The checked columns with their limits; with groups, the limits of the whole table."""
+        return list(map(column_record, self.fitted.checked, self.fitted.whole.rules()))
+
+    @quiet
+    def scan(self, table: Any, **options: Any) -> Result:
+        """Judge a table that has the fitted columns. Takes `id` and the options for reading files."""
+        given = {"model": self._path or "MODEL.json", **options}
+        reading, ids = take_reading(options), options.pop("id", None)
+        if fixed := [name for name, value in options.items() if value is not None]:
+            raise FaroutError(
+                f"A fitted model takes no option {fixed[0]!r}: its method and columns are set. Fit a new one."
+            )
+        opened, engine = open_table(table, lambda source: self._selection(source, ids), reading)
+        fitted, names = self.fitted, opened.selection.columns or []
+        for name in names:
+            if (why := opened.numbers.skipped.get(name, "no values")) != "no values":
+                raise FaroutError(
+                    f"Column {name!r} held numbers when the model was fitted, but here it holds {why}. Convert it."
+                )
+        if names != fitted.names:
+            spelling = dict(zip(fitted.names, names, strict=True))
+            fitted = replace(
+                fitted, checked=names[: len(fitted.checked)], codes={spelling[n]: c for n, c in fitted.codes.items()}
+            )
+        return make_result(opened, engine, Judge.bind(fitted, engine, opened.numbers.groups), given)
+
+    def _selection(self, source: Source, ids: Any) -> Selection:
+        own, present = self.fitted.selection, set(source.names)
+
+        def located(name: str) -> str:
+            try:
+                return name if name in present else find_column(name, source.names)
+            except FaroutError:
+                raise FaroutError(
+                    f"The model needs a column that this table lacks. {unknown('column', name, source.names)}"
+                ) from None
+
+        columns, by, time = (list(map(located, names)) for names in (self.fitted.names, own.by, own.time))
+        ids = [name for name in own.id if name in present] if ids is None else column_names(ids, source)
+        return Selection(columns, [], by, time, ids, own.missing_words)
+
+    @quiet
+    def score(self, rows: Any) -> Floats:
+        """The scores of one row or several, given as bare numbers in the order of `columns`.
+
+        The quick way to score events as they come: a score above `cut_off` is one that `scan` would flag.
+        """
+        fitted = self.fitted
+        if fitted.selection.by:
+            raise FaroutError("This model has groups, so it needs a table with their column. Use scan.")
+        try:
+            block = np.array(rows, np.float64, ndmin=2).T
+        except (TypeError, ValueError):
+            block = np.empty(0)
+        if block.ndim != 2 or len(block) != len(fitted.checked):
+            raise FaroutError(
+                f"Each row must be {count(len(fitted.checked), 'number')}: {listing(fitted.checked)}. For a table, use scan."
+            )
+        return fitted.whole.scores(fitted.checked_coding.hide(np.ascontiguousarray(block)))
+
+    @property
+    def cut_off(self) -> float:
+        return self.fitted.whole.cut_off
+
+    def save(self, path: Target, *, overwrite: bool = False) -> None:
+        """Write the model as JSON."""
+        from farout.model_file import dumps
+
+        with staged([path], [self._origin], overwrite) as (draft,):
+            draft.write_text(dumps(self.fitted), encoding="utf-8")
+        if self.fitted.method.keeps_rows:
+            warnings.warn(HOLDS_ROWS, stacklevel=2)
+
+    def __repr__(self) -> str:
+        return f"<farout.Model {self.method}: {count(len(self.fitted.checked), 'column')}, fitted on {count(self.fitted.rows, 'row')}>"

@@ -1,0 +1,197 @@
+"""The saved form of a model: JSON, with each column's limits and codes in the open. docs/models.md describes it."""
+
+import base64
+import json
+import math
+import zlib
+from dataclasses import asdict, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from farout.errors import FaroutError
+from farout.fitted import Fitted
+from farout.methods import make_method
+from farout.methods.auto import AutoFit
+from farout.methods.base import Code, ColumnRule, Fit
+from farout.methods.limits import Limits
+from farout.methods.rows import RowFit
+from farout.records import column_record, strict
+from farout.stats.ellipsoid import Ellipsoid
+from farout.stats.ensemble import Ensemble
+from farout.stats.forest import Forest
+from farout.stats.neighbours import Neighbours
+from farout.stats.relations import Features, Relations
+from farout.stats.scaling import Scaling
+from farout.stats.spikes import Spikes
+from farout.tables.output import Target
+from farout.tables.request import Selection
+
+FORMAT, VERSION = "farout-model", 1
+
+# The only types that a file can ask for. Their names here and their fields are part of the format.
+_TYPES: dict[str, type] = {
+    **{"limits": Limits, "auto": AutoFit, "rows": RowFit, "scaling": Scaling, "ellipsoid": Ellipsoid, "forest": Forest},
+    **{"neighbours": Neighbours, "ensemble": Ensemble, "features": Features, "relations": Relations, "spikes": Spikes},
+}
+_TYPE_NAMES = {kind: name for name, kind in _TYPES.items()}
+_DTYPES = {"<f8", "<f4", "<i8", "<i4", "<u4", "<i2"}
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        little = np.ascontiguousarray(value, value.dtype.newbyteorder("<"))
+        return {
+            "dtype": little.dtype.str,
+            "shape": value.shape,
+            "data": base64.b64encode(zlib.compress(little.data, 1)).decode(),
+        }
+    if is_dataclass(value):
+        # The column rules are kept apart, where people can edit them.
+        names = [f.name for f in fields(value) if f.init and (type(value), f.name) != (Limits, "columns")]
+        return {"type": _TYPE_NAMES[type(value)], **{name: _encode(getattr(value, name)) for name in names}}
+    return strict(value.item() if isinstance(value, np.generic) else value)
+
+
+def _decode(value: Any, rules: list[ColumnRule]) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if "type" not in value:
+        if value["dtype"] not in _DTYPES:
+            raise ValueError("an array has an unknown type")
+        size = math.prod(value["shape"]) * np.dtype(value["dtype"]).itemsize
+        unpacker = zlib.decompressobj()
+        # Reading to the end of the stream is what checks its checksum.
+        data = unpacker.decompress(base64.b64decode(value["data"], validate=True), size + 1)
+        if not unpacker.eof:
+            raise ValueError("an array is cut short")
+        return np.frombuffer(data, value["dtype"]).reshape(value["shape"]).copy()
+    parts = {name: _decode(part, rules) for name, part in value.items() if name != "type"}
+    if "cut_off" in parts:
+        parts["cut_off"] = _number(parts["cut_off"], math.inf)
+    return _TYPES[value["type"]](**parts, **({"columns": rules} if value["type"] == "limits" else {}))
+
+
+def _number(value: object, absent: float) -> float:
+    if value is None:
+        return absent
+    if value not in ("inf", "-inf") and (
+        isinstance(value, bool) or not isinstance(value, int | float) or value != value
+    ):
+        raise ValueError(f"{value!r} is not a number")
+    return float(value)  # type: ignore[arg-type]
+
+
+def _fit_document(fit: Fit, names: list[str]) -> dict[str, Any]:
+    return {"columns": list(map(column_record, names, fit.rules())), "fitted": _encode(fit)}
+
+
+def _read_fit(document: dict[str, Any], names: list[str]) -> Fit:
+    if [column["name"] for column in document["columns"]] != names:
+        raise ValueError("a group lists other columns than the model")
+    rules = [
+        ColumnRule(
+            _number(column["expected"], math.nan),
+            _number(column["lower"], -math.inf),
+            _number(column["upper"], math.inf),
+            *(str(column[key] or "") for key in ("rule", "shape", "why", "skipped")),
+        )
+        for column in document["columns"]
+    ]
+    fit = _decode(document["fitted"], rules)
+    if not isinstance(fit, Fit):
+        raise ValueError("it holds no fit")
+    if isinstance(fit, RowFit) and any(math.isfinite(rule.lower) or math.isfinite(rule.upper) for rule in rules):
+        raise ValueError("this method judges whole rows, so its columns take no limits")
+    fit.check(len(names))
+    # Whatever else does not hang together shows on a trial row.
+    fit.judge(np.zeros((len(names), 1)))
+    return fit
+
+
+def dumps(fitted: Fitted) -> str:
+    selection, whole = fitted.selection, _fit_document(fitted.whole, fitted.checked)
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "method": fitted.method.name,
+        "options": {name: _encode(value) for name, value in asdict(fitted.method).items()},
+        "rows": fitted.rows,
+        "holds_training_rows": fitted.method.keeps_rows,
+        **{"by": selection.by, "time": selection.time, "id": selection.id, "missing_words": selection.missing_words},
+        "columns": whole["columns"],
+        "codes": [
+            {"column": n, "value": strict(c.value), "top_code": c.top} for n, own in fitted.codes.items() for c in own
+        ],
+        "skipped": fitted.skipped,
+        "notes": fitted.notes,
+        "small_groups": fitted.small_groups,
+        "groups": {key: _fit_document(fit, fitted.checked) for key, fit in fitted.groups.items()},
+        "fitted": whole["fitted"],
+    }
+    return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _texts(values: object) -> list[str]:
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise ValueError(f"{values!r:.40} is not a list of names")
+    return values
+
+
+def _read_version_1(document: dict[str, Any]) -> Fitted:
+    checked, codes = _texts([column["name"] for column in document["columns"]]), dict[str, list[Code]]()
+    if len(set(checked)) < len(checked):
+        raise ValueError("a column is listed twice")
+    for code in document["codes"]:
+        codes.setdefault(str(code["column"]), []).append(
+            Code(_number(code["value"], math.nan), bool(code.get("top_code")))
+        )
+    selection = Selection(None, [], *(_texts(document[key]) for key in ("by", "time", "id", "missing_words")))
+    return Fitted(
+        make_method(document["method"], document["options"]),
+        selection,
+        int(document["rows"]),
+        checked,
+        {name: str(why) for name, why in document["skipped"].items()},
+        codes,
+        _read_fit(document, checked),
+        {key: _read_fit(group, checked) for key, group in document["groups"].items()},
+        _texts(document["small_groups"]),
+        _texts(document["notes"]),
+    )
+
+
+def read_model(path: Target) -> Fitted:
+    try:
+        document = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise FaroutError(f"Could not read the model {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        where = f" (line {error.lineno})" if isinstance(error, json.JSONDecodeError) else ""
+        raise FaroutError(
+            f"{path} is damaged or not a farout model: it is not valid JSON{where}. Fit it again."
+        ) from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise FaroutError(f"{path} is not a farout model. Make one with farout fit.")
+    version = document.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise FaroutError(
+            f"{path} has format version {version}, from a newer farout; this one reads {VERSION}. Upgrade farout."
+        )
+    try:
+        if version != VERSION:
+            raise ValueError("it has no valid version")
+        return _read_version_1(document)
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+        IndexError,
+        OverflowError,
+        RecursionError,
+        zlib.error,
+    ) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).splitlines()[0].rstrip(".")
+        raise FaroutError(f"The model {path} is damaged: {cause}. Undo the edit, or fit it again.") from None

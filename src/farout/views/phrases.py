@@ -1,0 +1,75 @@
+"""Sentences that the terminal, the notebook and the report share."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from farout.methods.base import ColumnRule
+from farout.options import as_list
+from farout.result import Result
+from farout.wording import beside, count, exact, listing, percent
+
+
+def verdict(result: Result) -> str:
+    if not result.checked:
+        return "No column could be checked"
+    if not result.flagged_rows:
+        return "Nothing stands out"
+    return f"{count(result.flagged_rows, 'row')} stand{'s' * (result.flagged_rows == 1)} out ({percent(result.share)})"
+
+
+def overview(result: Result) -> str:
+    parts = [count(result.rows, "row"), f"{count(len(result.checked), 'column')} checked with {result.method}"]
+    if result.table.selection.by:
+        parts[0] += f" in {count(len(result.table.numbers.groups), 'group')}"
+    return ", ".join(parts)
+
+
+def skipped_by_reason(result: Result) -> dict[str, list[str]]:
+    names = defaultdict(list)
+    for name, rule in result.rules.items():
+        if rule.skipped:
+            names[rule.skipped].append(name)
+    return names
+
+
+def code_lines(result: Result) -> list[str]:
+    places = defaultdict(list)
+    for code in result.codes:
+        own = places[code["top_code"], exact(float(code["value"]))]
+        own.append(f"{code['column']} ({format(code['count'], ',') if own else count(code['count'], 'row')})")
+    return [
+        f"Possibly a top code, kept unless named in --missing: {value} in {listing(own, 15)}"
+        if top
+        else f'Probably stands for "missing": {value} in {listing(own, 15)}'
+        for (top, value), own in places.items()
+    ]
+
+
+def limits(rule: ColumnRule) -> str:
+    if rule.lower == -rule.upper == -float("inf"):
+        return ""
+    return f"{beside(rule.lower, rule.upper, 5)} to {beside(rule.upper, rule.lower, 5)}"
+
+
+def _flag(name: str, value: Any) -> list[str]:
+    option = "--" + name.replace("_", "-")
+    if isinstance(value, bool):
+        return [option] * value if name != "header" else ["--no-header"] * (not value)
+    if isinstance(value, Mapping):
+        value = [f"{column}={own}" for column, values in value.items() for own in as_list(values)]
+    words = [str(item) for item in as_list(value)]
+    words = words if name == "missing" else [",".join(words)]
+    return [part for word in words for part in ([f"{option}={word}"] if word.startswith("-") else [option, word])]
+
+
+def command(result: Result, verb: str, *more: str) -> str:
+    """The command line that gives this result again."""
+    options = {
+        name: value
+        for name, value in result.options.items()
+        if value is not None and (name, str(value)) != ("method", "auto")
+    }
+    flags = [word for name, value in options.items() for word in _flag(name, value)]
+    return shlex.join(["farout", verb, str(result.table.path or "FILE"), *flags, *more])
