@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from farout.arrays import Block, Bools, Floats, Ints
-from farout.stats.data import present
+from farout.stats.data import count_true, present
 from farout.stats.normal import MAD_TO_SD
 from farout.stats.partners import MOST_PARTNERS, Regression, choose_partners, regress
 from farout.stats.quantiles import at_ranks, sort_columns
@@ -19,7 +19,12 @@ from farout.stats.scaling import Scaling, robust_scaling
 from farout.stats.tails import tail_limits
 
 LEAST_ROWS = 25
-Q = dict(fit=0.45, floor=0.25, many=1.0, extra=0.0, share=0.005)
+# The share of a column's variance that its partners must explain.
+_LEAST_FIT = 0.45
+# In the target's robust standard deviations: the least break that counts as a rule, where the tails were
+# overruled, and where breaks are common.
+_FLOOR, _CAPPED_FLOOR, _HABIT_FLOOR = 0.25, 0.5, 1.5
+_HABIT_SHARE, _FEW_SHARE, _FEW_ROWS = 0.005, 0.0005, 6
 _FIT_ROWS = 10_000
 _GRID = 64
 _ROWS_PER_BIN = 250
@@ -32,6 +37,8 @@ class Prediction(NamedTuple):
     actual: Block
     expected: Block
     spread: Block
+    # The (relation, row) places predicted without some partner.
+    partial: tuple[Ints, Ints]
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ class Relations:
     target: Ints
     # Shape (relations, MOST_PARTNERS); unused places repeat the first partner, with a slope of 0.
     partners: Ints
-    # By pattern of missing partners: as in Regression, and the spread relative to that with none missing.
+    # By pattern of missing partners: as in Regression, and the variance added (NaN if too little is left).
     coefficients: Floats
     widening: Floats
     # The range of predictions, and on a grid over it the residuals' median and spread.
@@ -95,6 +102,8 @@ class Relations:
     # How many spreads below and above the prediction a value may lie, and the least distance that counts.
     reach: Floats
     floor: Floats
+    # The reach on either side for rows that lack a partner.
+    partial_reach: Floats
 
     @property
     def columns(self) -> Ints:
@@ -119,7 +128,7 @@ class Relations:
         for place in range(MOST_PARTNERS):
             if (slopes := self.coefficients[:, 0, 1 + place, None]).any():
                 expected += slopes * values[where[:, 1 + place]]
-        relation, row = np.nonzero(np.isnan(expected))
+        relation, row = np.divmod(np.flatnonzero(np.isnan(expected)), max(block.shape[1], 1))
         known = values[where[relation, 1:], row[:, None]]
         pattern = np.isnan(known) @ (1 << np.arange(MOST_PARTNERS))
         chosen = self.coefficients[relation, pattern]
@@ -128,16 +137,24 @@ class Relations:
         place = (expected - self.span[:, :1]) * ((_GRID - 1) / np.diff(self.span))
         cells = np.clip(place + 0.5, 0, _GRID - 1).astype(np.intp) + _GRID * np.arange(len(place))[:, None]
         spread = self.spread.take(cells)
-        # Past the predictions seen in fitting, nobody knows whether the relation stays straight.
-        spread += Q["extra"] * np.abs(expected - np.clip(expected, self.span[:, :1], self.span[:, 1:]))
-        spread[relation, row] *= self.widening[relation, pattern]
         expected += self.bias.take(cells)
-        expected[relation, row] += 0 * self.widening[relation, pattern]
-        return Prediction(values[where[:, 0]], expected, spread)
+        added = self.widening[relation, pattern]
+        spread[relation, row] = np.sqrt(spread[relation, row] ** 2 + added)
+        np.clip(expected, *self._possible, out=expected)
+        expected[relation, row] += 0 * added
+        return Prediction(values[where[:, 0]], expected, spread, (relation, row))
+
+    @cached_property
+    def _possible(self) -> tuple[Floats, Floats]:
+        """A column of one sign is never predicted to have the other."""
+        zero = self.features(np.zeros((len(self.features.shift), 1)), self.target)
+        side = np.where(np.isnan(self.features.shift), 0, self.features.sign)[self.columns, None]
+        return np.where(side > 0, zero, -np.inf), np.where(side < 0, zero, np.inf)
 
     def allowance(self, found: Prediction) -> Block:
         """How far each value may lie from its prediction, on the side where it does."""
         reach = np.where(found.actual < found.expected, self.reach[:, :1], self.reach[:, 1:])
+        reach[found.partial] = np.maximum(reach[found.partial], self.partial_reach[found.partial[0]])
         return np.maximum(reach * found.spread, self.floor[:, None])
 
     def scores(self, found: Prediction) -> Block:
@@ -147,10 +164,12 @@ class Relations:
     def restore(self, values: Block) -> Block:
         return self.features.restore(values, self.target[:, None])
 
-    def partner_columns(self, relation: int) -> list[int]:
-        """The strongest first."""
-        slopes = np.abs(self.coefficients[relation, 0, 1:])
-        return [int(self.partners[relation, i]) % len(self.features.shift) for i in np.argsort(-slopes) if slopes[i]]
+    def partner_columns(self, relation: int, unusable: Bools) -> list[int]:
+        """Those that matter when these columns are left out, the strongest first."""
+        columns = self.partners[relation] % len(unusable)
+        slopes = np.abs(self.coefficients[relation, unusable[columns] @ (1 << np.arange(MOST_PARTNERS)), 1:])
+        slopes = slopes if slopes.any() else np.abs(self.coefficients[relation, 0, 1:])
+        return [int(columns[i]) for i in np.argsort(-slopes) if slopes[i] > 0.05 * slopes.max()]
 
 
 def fit_relations(bulk: Block, targets: Ints, chance: float) -> Relations | None:
@@ -164,19 +183,39 @@ def fit_relations(bulk: Block, targets: Ints, chance: float) -> Relations | None
     if not fits:
         return None
     relations = _assembled(features, fits)
-    found = relations.predict(bulk)
-    span, bias, spread = map(
-        np.array, zip(*map(_band, found.expected, found.actual - found.expected, found.spread), strict=True)
-    )
+    found = relations.predict(fitted_on)
+    span, bias, spread = map(np.array, zip(*map(_band, found.expected, _residuals(found)), strict=True))
     relations = replace(relations, span=span, bias=bias, spread=spread)
 
     found = relations.predict(bulk)
-    residuals = (found.actual - found.expected) / found.spread
-    tails = tail_limits(sort_columns(residuals), chance / len(fits))
-    relations = replace(relations, reach=np.column_stack([-tails.lower, tails.upper]).clip(3))
+    ordered = sort_columns(_residuals(found) / found.spread)
+    tails, count = tail_limits(ordered, chance / len(fits)), present(ordered)
+    # Errors of all sizes look like a heavy tail and would excuse each other, so the few that are plainly far count.
+    plainly_far, reach = 3 + 0.75 * np.log(bulk.shape[1]), np.column_stack([-tails.lower, tails.upper]).clip(3)
+    cap = np.fmax(_short_of_a_few(ordered), plainly_far)
+    # Rows that lack a partner may be a kind of their own.
+    partial = np.full(ordered.shape, np.nan)
+    partial[found.partial] = (found.actual - found.expected)[found.partial] / found.spread[found.partial]
+    partial_cap = _short_of_a_few(sort_columns(partial)).max(axis=1) if len(found.partial[0]) else np.zeros(len(fits))
+    floor = np.where((cap < reach).any(axis=1), _CAPPED_FLOOR, _FLOOR)
+    relations = replace(relations, reach=np.minimum(reach, cap), floor=floor, partial_reach=np.fmax(partial_cap, plainly_far))
     # A relation that many rows break is a habit, not a law, and only a gross break of it counts.
-    habit = (relations.scores(found) > 1).sum(axis=1) > np.maximum(Q["share"] * present(residuals), 3)
-    return replace(relations, floor=np.where(habit, Q["many"], Q["floor"]))
+    habit = count_true(relations.scores(found) > 1) > np.maximum(_HABIT_SHARE * count, 2 * _FEW_ROWS)
+    return replace(relations, floor=np.where(habit, _HABIT_FLOOR, floor))
+
+
+def _short_of_a_few(ordered: Block) -> Floats:
+    """The distances below and above 0 that only a few residuals exceed, shape (relations, 2)."""
+    count = present(ordered)
+    few = np.minimum(np.maximum(_FEW_SHARE * count, _FEW_ROWS), count // 2).astype(np.int64)
+    return at_ranks(ordered, np.column_stack([few, count - 1 - few])) * [-1.001, 1.001]
+
+
+def _residuals(found: Prediction) -> Block:
+    """Only of the rows with all partners known."""
+    residuals = found.actual - found.expected
+    residuals[found.partial] = np.nan
+    return residuals
 
 
 def _best_fits(features: Features, bulk: Block, targets: Ints) -> list[tuple[int, Ints, Regression]]:
@@ -185,9 +224,9 @@ def _best_fits(features: Features, bulk: Block, targets: Ints) -> list[tuple[int
     best: dict[int, tuple[float, tuple[int, Ints, Regression]]] = {}
     for offset in (0, width) if features.is_log(width + targets).any() else (0,):
         space = values[offset : offset + width]
-        for column, partners in choose_partners(space, targets, 0.7 * Q["fit"]).items():
+        for column, partners in choose_partners(space, targets, 0.7 * _LEAST_FIT).items():
             fit = regress(space[column], space[partners])
-            if fit is None or 1 - (fit.spread[0] / fit.spread[-1]) ** 2 < Q["fit"]:
+            if fit is None or 1 - (fit.spread[0] / fit.spread[-1]) ** 2 < _LEAST_FIT:
                 continue
             # The typical residual in the column's own units, which makes the two scales comparable.
             miss = np.log((fit.robust_spread + fit.spread[0]) * features.scaling.scale[offset + column])
@@ -206,26 +245,37 @@ def _assembled(features: Features, fits: list[tuple[int, Ints, Regression]]) -> 
     for i, (_, own, fit) in enumerate(fits):
         partners[i], partners[i, : len(own)] = own[0], own
         coefficients[i, :, : 1 + len(own)] = fit.coefficients[patterns % len(fit.spread)]
-        telling = fit.spread <= np.sqrt(1 - 0.7 * Q["fit"]) * fit.spread[-1]
-        widening[i] = np.where(telling, fit.spread / fit.spread[0], np.nan)[patterns % len(fit.spread)]
+        telling = fit.spread <= np.sqrt(1 - 0.7 * _LEAST_FIT) * fit.spread[-1]
+        widening[i] = np.where(telling, np.maximum(fit.spread**2 - fit.spread[0] ** 2, 0), np.nan)[
+            patterns % len(fit.spread)
+        ]
     target, grid = np.array([fit[0] for fit in fits]), np.ones((amount, _GRID))
     span = np.tile([-1e9, 1e9], (amount, 1))
     return Relations(
-        features, target, partners, coefficients, widening, span, 0 * grid, grid, grid[:, :2], Q["floor"] * grid[:, 0]
+        features,
+        target,
+        partners,
+        coefficients,
+        widening,
+        span,
+        0 * grid,
+        grid,
+        grid[:, :2],
+        grid[:, 0], grid[:, 0],
     )
 
 
-def _band(expected: Floats, residuals: Floats, widening: Floats) -> tuple[Floats, Floats, Floats]:
+def _band(expected: Floats, residuals: Floats) -> tuple[Floats, Floats, Floats]:
     """Follow the residuals' level and spread along the prediction, in bins of equal size."""
-    whole = np.flatnonzero((widening == 1) & ~np.isnan(residuals))
-    whole = whole[:: -(-len(whole) // (2 * _FIT_ROWS))]
+    whole = np.flatnonzero(~np.isnan(residuals))
     order = whole[np.argsort(expected[whole], kind="stable")]
     bins = int(np.clip(len(order) // _ROWS_PER_BIN, 1, _MOST_BINS))
     binned = order[np.linspace(0, len(order) - 1, len(order) // bins * bins).astype(np.int64)].reshape(bins, -1)
     bias = np.median(residuals[binned], axis=1)
     apart = np.abs(residuals[binned] - bias[:, None])
     # A clipped mean is steadier than the median, and does not vanish where most residuals do.
-    spread = 1.25 * np.minimum(apart, 3 * MAD_TO_SD * np.quantile(apart, 0.6, axis=1, keepdims=True)).mean(axis=1)
+    middle, outer = np.quantile(apart, [0.6, 0.92], axis=1, keepdims=True)
+    spread = 1.25 * np.minimum(apart, np.maximum(3 * MAD_TO_SD * middle, outer)).mean(axis=1)
     spread = np.maximum(spread, max(0.3 * float(np.median(spread)), 1e-6))
     low, high = expected[order[[len(order) // 500, -1 - len(order) // 500]]]
     span = np.array([low, max(high, low + 1e-6)])

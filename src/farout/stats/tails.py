@@ -13,13 +13,17 @@ from farout.arrays import Block, Floats, Ints
 from farout.stats.data import count_true, present
 from farout.stats.levels import Levels
 from farout.stats.normal import upper_score
+from farout.stats.quantiles import at_ranks
 
 LEAST_VALUES = 5
 SPIKE_SHARE = 0.25
-P = dict(c=0.25, tau=0.1, out=0.5, norm=2.0, refit=0.3)
 _KNOTS = 10
 _SKEWS, _WEIGHTS = [1e-6, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 1.15, 1.5, 2], [0, 0.05, 0.12, 0.2, 0.3, 0.45]
 _G, _H = (grid.ravel() for grid in np.meshgrid(_SKEWS, _WEIGHTS))
+# Log weights that favour the simple shapes, the normal above all. They decide only where there are few values.
+_PRIOR = -2 * _G - 10 * _H + 2 * (np.arange(len(_G)) == 0)
+# However many values agree, a shape is never trusted to better than a tenth.
+_MISFIT = 0.1
 # A gap is wide when the distance from the median jumps by half, with more values behind it than chance would leave.
 _WIDE_GAP = np.log(1.5)
 _GAP_EVIDENCE = 6.0
@@ -46,12 +50,19 @@ def tail_limits(ordered: Block, chance: float) -> Tails:
         count[column] = len(values)
         smooth[column, : len(values)], smooth[column, len(values) :] = values, np.nan
     lowest, highest = _outer_populations(smooth, count)
+    divide = np.where(lowest < count, at_ranks(smooth, np.minimum(lowest - 0.5, count - 1)[:, None])[:, 0], np.nan)
+    # A population that is mostly one value has no spread to go by, so its side is judged on the whole column.
+    last = present(ordered) - 1
+    middles = at_ranks(
+        ordered, np.column_stack([lowest // 4, 3 * lowest // 4, last - highest // 4, last - 3 * highest // 4])
+    )
+    lowest, highest = np.where(
+        middles[:, ::2] == middles[:, 1::2], count[:, None], np.column_stack([lowest, highest])
+    ).T
     both, length = np.vstack([smooth, -smooth[:, ::-1]]), ordered.shape[1]
     stop = np.concatenate([count, np.full_like(count, length)])
     upper, lower = _upper_limits(both, stop, np.concatenate([highest, lowest]), chance / 2).reshape(2, -1)
-    columns = np.arange(len(ordered))
-    divide = (smooth[columns, lowest - 1] + smooth[columns, np.minimum(lowest, length - 1)]) / 2
-    return Tails(np.fmin(-lower, spike), np.fmax(upper, spike), np.where(lowest < count, divide, np.nan))
+    return Tails(np.fmin(-lower, spike), np.fmax(upper, spike), divide)
 
 
 def most_outliers(count: Ints) -> Ints:
@@ -93,26 +104,42 @@ def _outer_populations(ordered: Block, count: Ints) -> tuple[Ints, Ints]:
 
 def _upper_limits(ordered: Block, stop: Ints, count: Ints, chance: float) -> Floats:
     """For the `count` values that end at `stop` in each column."""
-    least = np.where(count < 12, 1, 2)
-    left_out = np.maximum(np.minimum(0.1 * count, P["out"] * np.sqrt(count)), least).astype(np.int64)
-    limits = _extrapolate(ordered, stop, count, left_out, chance)
+    limits = _extrapolate(ordered, stop, count, left_out := _left_out(count), chance)
 
     # The values that this first limit accepts know most about the tail, so most of them join a second fit.
     ranks = np.arange(1, max(most_outliers(count).max(), left_out.max()) + 2)
     top = ordered[np.arange(len(ordered))[:, None], (stop[:, None] - ranks).clip(0)]
-    margin = np.maximum(least, P["refit"] * left_out).astype(np.int64)
-    left_out = np.minimum(left_out, count_true(top > limits[:, None]) + margin)
-    limits = _extrapolate(ordered, stop, count, left_out, chance)
+    margin = np.maximum(left_out // 3, 2)
+    if ((fewer := np.minimum(left_out, count_true(top > limits[:, None]) + margin)) < left_out).any():
+        limits = _extrapolate(ordered, stop, count, fewer, chance)
 
     # A far cluster must not set its own limit.
-    middle = ordered[np.arange(len(ordered)), (stop - 1 - count // 2).clip(0)]
-    gaps, ranks = -np.diff(np.log(top - middle[:, None]), axis=1), ranks[:-1]
-    wide = (gaps > _WIDE_GAP) & (gaps * ranks > _GAP_EVIDENCE) & (ranks > 1) & (ranks <= most_outliers(count)[:, None])
-    cluster = (wide * ranks).max(axis=1)
+    cluster = _far_cluster(top, ordered[np.arange(len(ordered)), (stop - 1 - count // 2).clip(0)], count)
     if (some := np.flatnonzero(cluster)).size:
-        rest = _extrapolate(ordered[some], (stop - cluster)[some], (count - cluster)[some], least[some], chance)
-        limits[some] = np.minimum(rest, limits[some])
+        cluster, rest = cluster[some], (count - cluster)[some]
+        without = _extrapolate(ordered[some], stop[some] - cluster, rest, _left_out(rest), chance)
+        limits[some] = np.where(
+            without < top[some, (cluster - 1) // 2], np.minimum(without, limits[some]), limits[some]
+        )
     return np.where(count >= LEAST_VALUES, limits, np.inf)
+
+
+def _left_out(count: Ints) -> Ints:
+    return np.maximum(np.minimum(0.1 * count, 0.5 * np.sqrt(count)), np.where(count < 12, 1, 2)).astype(np.int64)
+
+
+def _far_cluster(top: Block, middle: Floats, count: Ints) -> Ints:
+    """How many of the largest values, given from the top down, lie behind the innermost wide gap."""
+    gaps, ranks = -np.diff(np.log(top - middle[:, None]), axis=1), np.arange(1, top.shape[1])
+    # In a smooth tail, each gap in log distance times its rank is about exponential, with a mean under 1.
+    spacings = gaps * ranks
+    size = spacings * np.minimum(np.log(count[:, None] / (2 * ranks)), 1)
+    # A tight cluster also shows by how this gap dwarfs those inside it.
+    contrast = (ranks - 1) * np.log1p(spacings / (np.cumsum(spacings, axis=1) - spacings + 0.02))
+    evidence = (size > _GAP_EVIDENCE) | ((contrast > 1.5 * _GAP_EVIDENCE) & (size > 1))
+    return (((gaps > _WIDE_GAP) & evidence & (ranks > 1) & (ranks <= most_outliers(count)[:, None])) * ranks).max(
+        axis=1
+    )
 
 
 def _extrapolate(ordered: Block, stop: Ints, count: Ints, left_out: Ints, chance: float) -> Floats:
@@ -130,11 +157,10 @@ def _extrapolate(ordered: Block, stop: Ints, count: Ints, left_out: Ints, chance
     steps, alike = np.maximum(steps, 1e-12), alike.ravel()
     # A spacing over m ranks is gamma distributed with shape m. No real column fits a shape exactly, so m is capped.
     sizes = -np.diff(ranks, axis=1)
-    weights = sizes / (1 + sizes * P["tau"] ** 2)
+    weights = sizes / (1 + sizes * _MISFIT**2)
     total = weights.sum(axis=1, keepdims=True)
     scale = np.einsum("csk,ck->cs", (1 / steps[:, :, :-1])[alike], weights * np.diff(values, axis=1)) / total
-    prior = -2 * _G - 10 * _H + P["norm"] * (np.arange(len(_G)) == 0)
-    evidence = (prior - np.einsum("csk,ck->cs", np.log(steps[:, :, :-1]), weights[first]))[alike] - total * np.log(
+    evidence = (_PRIOR - np.einsum("csk,ck->cs", np.log(steps[:, :, :-1]), weights[first]))[alike] - total * np.log(
         scale
     )
     belief = np.exp(evidence - evidence.max(axis=1, keepdims=True))
@@ -143,5 +169,6 @@ def _extrapolate(ordered: Block, stop: Ints, count: Ints, left_out: Ints, chance
     reach = np.log(scale * steps[alike, :, -1])
     mean = (belief * reach).sum(axis=1)
     doubt = np.sqrt((belief * (reach - mean[:, None]) ** 2).sum(axis=1) + 1 / total[:, 0])
-    ahead = np.exp(mean + P["c"] * doubt + 1.5 / total[:, 0] ** 1.5 * 4)
+    # The last term only matters below about 15 values.
+    ahead = np.exp(mean + 0.25 * doubt + 6 / total[:, 0] ** 1.5)
     return values[:, -1] + np.where(np.isnan(ahead), 0, ahead)

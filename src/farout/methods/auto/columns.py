@@ -9,7 +9,7 @@ from farout.methods.auto import roles
 from farout.methods.auto.codes import stands_apart
 from farout.methods.base import ColumnRule
 from farout.methods.limits import Limits
-from farout.stats.data import present
+from farout.stats.data import count_true, present
 from farout.stats.levels import Levels
 from farout.stats.quantiles import at_ranks
 from farout.stats.tails import LEAST_VALUES, SPIKE_SHARE, tail_limits
@@ -24,7 +24,7 @@ _RARE_ZEROS = 0.02
 @dataclass(frozen=True)
 class ColumnFits:
     limits: Limits
-    # The central 95% of each column, shape (2, columns).
+    # The central 95% of the values inside each column's limits, shape (2, columns).
     usual: Floats
     # A value that says nothing about other columns (a spike, a cap, a doubtful zero), or NaN.
     inert: Floats
@@ -37,6 +37,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
     tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
     levels = {i: Levels.of(ordered[i, : count[i]]) for i in range(len(names)) if tied[i] or kinds[i] == roles.YEAR}
     zeros = {i: own for i, own in levels.items() if kinds[i] != roles.CATEGORY and _has_doubtful_zeros(own)}
+    every = ordered
     if zeros:
         ordered = ordered.copy()
         ordered[list(zeros)] = np.sort(np.where(ordered[list(zeros)] == 0, np.nan, ordered[list(zeros)]), axis=1)
@@ -70,7 +71,10 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
         )
     if caps:
         notes.append(f"Values pile up at what may be a cap: {listing(caps, 10)}. Left alone.")
-    return ColumnFits(Limits(rules, marks[:, 3], notes=notes), marks[:, [0, -1]].T, inert)
+    limits = Limits(rules, marks[:, 3], notes=notes)
+    below, above = count_true(every < limits.lower[:, None]), count_true(every > limits.upper[:, None])
+    inside = (count - below - above - 1)[:, None]
+    return ColumnFits(limits, at_ranks(every, below[:, None] + np.rint(inside * [0.025, 0.975])).T, inert)
 
 
 def _shape(marks: Floats) -> str:

@@ -135,14 +135,16 @@ class AutoFit(Fit):
                     f"far {side} the {beside(expected, value, 3)} that {listing(names[p] for p in partners)} {verb}"
                 )
             cells = (part[:, i].tolist() for part in (rows, low, high, distrusted))
-            reasons[i] = "; ".join(filter(None, [reason, suggest(int(column), *cells, names)]))
+            reasons[i] = "; ".join(filter(None, [reason, suggest(int(column), *cells, self.usual, names)]))
         return findings, reasons
 
     def partners(self, column: int, unusable: Bools | None = None) -> list[int]:
         """The columns that predict one that has a relation."""
         assert self.relations is not None
-        partners = self.relations.partner_columns(int(np.flatnonzero(self.relations.columns == column)[0]))
-        return [partner for partner in partners if unusable is None or not unusable[partner]] or partners
+        relation = int(np.flatnonzero(self.relations.columns == column)[0])
+        return self.relations.partner_columns(
+            relation, np.zeros(len(self.inert), bool) if unusable is None else unusable
+        )
 
     def rules(self) -> list[ColumnRule]:
         return self.limits.columns
