@@ -14,7 +14,7 @@ _ROWS_PER_PARTNER = 20
 # A partner must cut the residual variance by this share, and by more than chance would.
 _LEAST_GAIN = 0.04
 _CHANCE_GAIN = 12
-_CLOSE = 0.8
+_CLOSE = 0.65
 _REJECT_SDS = 4.0
 _RIDGE = 1e-10
 
@@ -50,13 +50,14 @@ def choose_partners(block: Block, targets: Ints, least_fit: float) -> dict[int, 
     local += np.eye(size) * (1e-8 + 2 * np.maximum(-np.linalg.eigvalsh(local)[:, :1, None], 0))
     precision, each = np.linalg.inv(local), np.arange(len(targets))
     most = np.minimum(own // _ROWS_PER_PARTNER, MOST_PARTNERS)
-    # The closest single partner stays, for rows in which the others are missing or wrong.
-    alone = np.abs(local[:, 0, 1:])
-    kept = np.where(alone.max(axis=1) > _CLOSE, alone.argmax(axis=1) + 1, 0)
+    # The two closest partners stay even if redundant: they stand in where another is missing, and settle blame.
+    alone = np.abs(local[:, 0]) * (np.arange(size) > 0) * (pairs[targets[:, None], members] >= 0.9 * own[:, None])
+    place = np.argsort(np.argsort(-alone, axis=1), axis=1)
+    kept = (alone > _CLOSE) & (place < np.minimum(most, 2)[:, None])
     for _ in range(size - 1):
         # Backward elimination: drop the partner whose loss raises the residual variance least.
         gain = precision[:, 0] ** 2 / (precision[:, :1, 0] * np.einsum("tii->ti", precision))
-        gain[~active], gain[:, 0], gain[each, kept] = np.inf, np.inf, np.inf
+        gain[~active | kept], gain[:, 0] = np.inf, np.inf
         weakest = gain.argmin(axis=1)
         weak = gain[each, weakest] < np.maximum(_LEAST_GAIN, _CHANCE_GAIN / own)
         drop = np.flatnonzero(weak | (active.sum(axis=1) - 1 > most))

@@ -27,7 +27,7 @@ _FLOOR, _CAPPED_FLOOR, _HABIT_FLOOR = 0.25, 0.5, 1.5
 _HABIT_SHARE, _FEW_SHARE, _FEW_ROWS = 0.005, 0.0005, 6
 _FIT_ROWS = 10_000
 _GRID = 64
-_ROWS_PER_BIN = 250
+_ROWS_PER_BIN = 50
 _MOST_BINS = 12
 
 
@@ -196,9 +196,15 @@ def fit_relations(bulk: Block, targets: Ints, chance: float) -> Relations | None
     # Rows that lack a partner may be a kind of their own.
     partial = np.full(ordered.shape, np.nan)
     partial[found.partial] = (found.actual - found.expected)[found.partial] / found.spread[found.partial]
-    partial_cap = _short_of_a_few(sort_columns(partial)).max(axis=1) if len(found.partial[0]) else np.zeros(len(fits))
+    partial_cap = np.zeros(len(fits))
+    if len(found.partial[0]):
+        partial_cap = _short_of_a_few(sort_columns(partial)).max(axis=1)
+        astray = count_true(np.abs(partial) > plainly_far) > np.maximum(0.1 * present(partial), _FEW_ROWS)
+        relations.widening[astray, 1:] = np.nan
     floor = np.where((cap < reach).any(axis=1), _CAPPED_FLOOR, _FLOOR)
-    relations = replace(relations, reach=np.minimum(reach, cap), floor=floor, partial_reach=np.fmax(partial_cap, plainly_far))
+    relations = replace(
+        relations, reach=np.minimum(reach, cap), floor=floor, partial_reach=np.fmax(partial_cap, plainly_far)
+    )
     # A relation that many rows break is a habit, not a law, and only a gross break of it counts.
     habit = count_true(relations.scores(found) > 1) > np.maximum(_HABIT_SHARE * count, 2 * _FEW_ROWS)
     return replace(relations, floor=np.where(habit, _HABIT_FLOOR, floor))
@@ -261,7 +267,8 @@ def _assembled(features: Features, fits: list[tuple[int, Ints, Regression]]) -> 
         0 * grid,
         grid,
         grid[:, :2],
-        grid[:, 0], grid[:, 0],
+        grid[:, 0],
+        grid[:, 0],
     )
 
 
@@ -271,13 +278,30 @@ def _band(expected: Floats, residuals: Floats) -> tuple[Floats, Floats, Floats]:
     order = whole[np.argsort(expected[whole], kind="stable")]
     bins = int(np.clip(len(order) // _ROWS_PER_BIN, 1, _MOST_BINS))
     binned = order[np.linspace(0, len(order) - 1, len(order) // bins * bins).astype(np.int64)].reshape(bins, -1)
-    bias = np.median(residuals[binned], axis=1)
-    apart = np.abs(residuals[binned] - bias[:, None])
-    # A clipped mean is steadier than the median, and does not vanish where most residuals do.
-    middle, outer = np.quantile(apart, [0.6, 0.92], axis=1, keepdims=True)
-    spread = 1.25 * np.minimum(apart, np.maximum(3 * MAD_TO_SD * middle, outer)).mean(axis=1)
+    bias, spread = _level_and_spread(residuals[binned])
+    overall_bias, overall_spread = _level_and_spread(residuals[binned].reshape(1, -1))
+    # The bins' own figures are noisy, so they count only where they differ by more than chance.
+    if not (np.abs(np.log(spread / overall_spread)) * np.sqrt(binned.shape[1])).max() > 2.5:
+        spread[:] = overall_spread
+    if not (np.abs(bias - overall_bias) / spread * np.sqrt(binned.shape[1])).max() > 4:
+        bias[:] = overall_bias
     spread = np.maximum(spread, max(0.3 * float(np.median(spread)), 1e-6))
-    low, high = expected[order[[len(order) // 500, -1 - len(order) // 500]]]
+    low, high = expected[order[[0, -1]]]
     span = np.array([low, max(high, low + 1e-6)])
     grid, centres = np.linspace(*span, _GRID), expected[binned[:, binned.shape[1] // 2]]
-    return span, np.interp(grid, centres, bias), np.interp(grid, centres, spread)
+    band = np.interp(grid, centres, spread)
+    # A spread that grows towards an end keeps growing past the last bin.
+    for end in (0, -1) if bins > 1 else ():
+        inner = bins // 2 - (end == -1 and bins % 2 == 0)
+        rate = (spread[end] - spread[inner]) / (centres[end] - centres[inner])
+        if spread[end] > spread[inner] and np.isfinite(rate):
+            band += np.maximum(rate * (grid - centres[end]), 0)
+    return span, np.interp(grid, centres, bias), band
+
+
+def _level_and_spread(bins: Block) -> tuple[Floats, Floats]:
+    level = np.median(bins, axis=1)
+    apart = np.abs(bins - level[:, None])
+    # A clipped mean is steadier than the median, and does not vanish where most residuals do.
+    middle, outer = np.sort(apart, axis=1)[:, [6 * bins.shape[1] // 10, 9 * bins.shape[1] // 10], None].swapaxes(0, 1)
+    return level, 1.25 * np.minimum(apart, np.maximum(3 * MAD_TO_SD * middle, outer)).mean(axis=1)

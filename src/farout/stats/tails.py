@@ -1,8 +1,8 @@
 """Where a column would end if it were clean, found by extrapolating each of its tails.
 
 The spacings between the order statistics of one side, short of its last few values, are weighed against a grid of
-Tukey's g-and-h shapes, from normal through log-normal to Pareto-like. Each shape says how much farther the largest
-clean value could lie, and the limit is their weighted answer.
+shapes (Tukey's g-and-h, and Weibull), from normal through log-normal to Pareto-like. Each says how much farther the
+largest clean value could lie, and the limit is their weighted answer.
 """
 
 from dataclasses import dataclass
@@ -20,8 +20,10 @@ SPIKE_SHARE = 0.25
 _KNOTS = 10
 _SKEWS, _WEIGHTS = [1e-6, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 1.15, 1.5, 2], [0, 0.05, 0.12, 0.2, 0.3, 0.45]
 _G, _H = (grid.ravel() for grid in np.meshgrid(_SKEWS, _WEIGHTS))
+# Weibull tails, which fall between the normal and the log-normal; 1 is the exponential.
+_POWERS = np.array([0.75, 1, 1.25, 1.5, 2, 2.7])
 # Log weights that favour the simple shapes, the normal above all. They decide only where there are few values.
-_PRIOR = -2 * _G - 10 * _H + 2 * (np.arange(len(_G)) == 0)
+_PRIOR = np.concatenate([-2 * _G - 10 * _H + 2 * (np.arange(len(_G)) == 0), -1.0 * _POWERS])
 # However many values agree, a shape is never trusted to better than a tenth.
 _MISFIT = 0.1
 # A gap is wide when the distance from the median jumps by half, with more values behind it than chance would leave.
@@ -152,8 +154,10 @@ def _extrapolate(ordered: Block, stop: Ints, count: Ints, left_out: Ints, chance
 
     # Columns of one length share their normal scores, and so their shapes.
     _, first, alike = np.unique(n * (n.max() + 1) + outer, return_index=True, return_inverse=True)
-    z = upper_score(np.hstack([(ranks - 0.5) / n, chance / n])[first])[:, None, :]
-    steps = np.diff(np.expm1(_G[:, None] * z) / _G[:, None] * np.exp(_H[:, None] / 2 * z * np.abs(z)), axis=2)
+    above = np.hstack([(ranks - 0.5) / n, chance / n])[first, None, :]
+    z = upper_score(above)
+    g_and_h = np.expm1(_G[:, None] * z) / _G[:, None] * np.exp(_H[:, None] / 2 * z * np.abs(z))
+    steps = np.diff(np.hstack([g_and_h, (-np.log(above)) ** _POWERS[:, None]]), axis=2)
     steps, alike = np.maximum(steps, 1e-12), alike.ravel()
     # A spacing over m ranks is gamma distributed with shape m. No real column fits a shape exactly, so m is capped.
     sizes = -np.diff(ranks, axis=1)

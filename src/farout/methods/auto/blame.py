@@ -9,6 +9,8 @@ from farout.stats.relations import Relations
 
 _MOST_BLAMED = 6
 _SUSPECTS = 4
+# About how many standard deviations a column limit lies from the median.
+_LIMIT_SDS = 4
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def blame(relations: Relations, rows: Block, convicted: Bools, oddness: Block) -
             trial[columns, np.arange(len(columns))] = np.nan
             after = relations.predict(trial)
             squares = np.nan_to_num(((after.actual - after.expected) / after.spread) ** 2)
-            unease[place] = np.maximum(squares.max(axis=0) - 4, 0) - (2 * oddness[columns, open_rows]) ** 2
+            unease[place] = squares.max(axis=0) - (_LIMIT_SDS * oddness[columns, open_rows]) ** 2
         unease -= 1e-3 * np.arange(len(suspects))[::-1, None]
         culprits = suspects[
             np.where(eligible, np.nan_to_num(unease, nan=1e300), np.inf).argmin(axis=0), np.arange(len(open_rows))
@@ -62,7 +64,7 @@ def _suspects(relations: Relations, surprise: Block, broken: Bools, width: int) 
     involved[np.column_stack([relations.target, relations.partners])[relation] % width, row[:, None]] = True
     weight = np.where(involved[relations.columns] & (broken | (surprise > 3)), surprise, -1)
     order = np.argsort(-weight, axis=0, kind="stable")[:_SUSPECTS]
-    return relations.columns[order], np.take_along_axis(weight, order, axis=0) >= 0
+    return relations.columns[order], np.take_along_axis(weight, order, axis=0) >= 0.5 * weight.max(axis=0)
 
 
 def implied(relations: Relations | None, rows: Block, distrusted: Bools) -> Implied:

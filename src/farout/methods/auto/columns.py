@@ -4,15 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from farout.arrays import Block, Floats
+from farout.arrays import Block, Bools, Floats
 from farout.methods.auto import roles
 from farout.methods.auto.codes import stands_apart
 from farout.methods.base import ColumnRule
 from farout.methods.limits import Limits
 from farout.stats.data import count_true, present
 from farout.stats.levels import Levels
-from farout.stats.quantiles import at_ranks
-from farout.stats.tails import LEAST_VALUES, SPIKE_SHARE, tail_limits
+from farout.stats.quantiles import at_ranks, sort_columns
+from farout.stats.tails import LEAST_VALUES, SPIKE_SHARE, Tails, tail_limits
 from farout.wording import count as counted
 from farout.wording import exact, listing, number, percent
 
@@ -42,6 +42,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
         ordered = ordered.copy()
         ordered[list(zeros)] = np.sort(np.where(ordered[list(zeros)] == 0, np.nan, ordered[list(zeros)]), axis=1)
     tails = tail_limits(ordered, chance)
+    _keep_off_zero(tails, ordered, np.array(kinds) == roles.MEASUREMENT, chance / 10)
 
     rules, notes, inert, caps = [], [], np.full(len(names), np.nan), []
     for i, name in enumerate(names):
@@ -75,6 +76,25 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
     below, above = count_true(every < limits.lower[:, None]), count_true(every > limits.upper[:, None])
     inside = (count - below - above - 1)[:, None]
     return ColumnFits(limits, at_ranks(every, below[:, None] + np.rint(inside * [0.025, 0.975])).T, inert)
+
+
+def _keep_off_zero(tails: Tails, ordered: Block, eligible: Bools, chance: float) -> None:
+    """Tighten the limit on the side of zero, where a price of 0.01 among hundreds is far only on a log scale."""
+    count = present(ordered)
+    edge = np.maximum(count // 100, 2)
+    low, high = at_ranks(ordered, np.column_stack([edge, count - 1 - edge]).clip(0, count[:, None] - 1)).T
+    sign = np.where((low > 0) & (tails.lower < low / 4), 1, np.where((high < 0) & (tails.upper > high / 4), -1, 0))
+    if not (some := np.flatnonzero(sign * eligible * (count >= 20))).size:
+        return
+    sizes = ordered[some] * sign[some, None]
+    sizes = sort_columns(np.where(sizes > 0, sizes, np.nan))
+    least = np.exp(tail_limits(np.log(sizes), chance).lower)
+    steps = np.diff(sizes, axis=1)
+    # Below the rounding step, a zero would only be a small value rounded down.
+    least[least < np.where(steps > 0, steps, np.inf).min(axis=1)] = -np.inf
+    up, down = sign[some] > 0, sign[some] < 0
+    tails.lower[some[up]] = np.maximum(tails.lower[some[up]], least[up])
+    tails.upper[some[down]] = np.minimum(tails.upper[some[down]], -least[down])
 
 
 def _shape(marks: Floats) -> str:
