@@ -50,7 +50,7 @@ def code_lines(result: Result) -> list[str]:
 def limits(rule: ColumnRule) -> str:
     if rule.lower == -rule.upper == -float("inf"):
         return ""
-    return f"{beside(rule.lower, rule.upper, 5)} to {beside(rule.upper, rule.lower, 5)}"
+    return f"{beside(rule.lower, rule.upper)} to {beside(rule.upper, rule.lower)}"
 
 
 def _flag(name: str, value: Any) -> list[str]:
@@ -73,3 +73,11 @@ def command(result: Result, verb: str, *more: str) -> str:
     }
     flags = [word for name, value in options.items() for word in _flag(name, value)]
     return shlex.join(["farout", verb, str(result.table.path or "FILE"), *flags, *more])
+
+
+def rule_sentence(rule: ColumnRule) -> str:
+    """The rule chosen for a column, and why."""
+    reasons = f"{rule.shape} ({rule.why})" if rule.shape and rule.why else rule.shape or rule.why
+    return "; ".join(
+        filter(None, [reasons, f"limits {limits(rule)} ({rule.rule})" if limits(rule) else rule.skipped or rule.rule])
+    )
