@@ -203,6 +203,10 @@ class Result:
         with staged([path], [self.table.path], overwrite) as (draft,):
             _write_records(self._finding_frames(), draft, path)
 
+    def check(self, action: str, *, force: bool = False) -> None:
+        """Raise CleanRefused if `clean` would."""
+        check_allowed(action, self.tally, self.rows, self.table.source.names, force)
+
     def treatment(self, action: str) -> Treatment:
         if reason := refusal(action, self.tally):
             raise FaroutError(reason)
@@ -247,7 +251,7 @@ class Result:
         Returns a new table of the input's kind (a Polars frame for a file), or None after writing it to `output`.
         `log` names a file for the list of changes. `force` goes ahead even with 30% or more of the rows flagged.
         """
-        check_allowed(action, self.tally, self.rows, self.table.source.names, force)
+        self.check(action, force=force)
         treatment, cleaned = self.treatment(action), None
 
         def plan(start: int, stop: int) -> Changes:

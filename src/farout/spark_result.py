@@ -12,7 +12,6 @@ from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from farout.arrays import Block
-from farout.clean import check_allowed
 from farout.engines.spark import POSITION, Batches, SparkTable, block_of
 from farout.errors import FaroutError
 from farout.methods.findings import Verdict
@@ -112,7 +111,7 @@ class SparkResult(Result):
         overwrite: bool = False,
     ) -> Any:
         names = self.table.source.names
-        check_allowed(action, self.tally, self.rows, names, force)
+        self.check(action, force=force)
         if output is not None or log is not None:
             raise FaroutError("Spark writes its own frames: call .write on what clean() and changes() return.")
         treatment = self.treatment(action)

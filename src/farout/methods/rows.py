@@ -161,10 +161,6 @@ class Envelope(RowMethod):
             shape = ellipsoid.clipped_fit(scaling(fill_gaps(sample, self.seed)), scaling, shrinkage=1.0)
             note = f"{rows:,} rows cannot fix the correlations of {width:,} columns, so the envelope leaves them out."
             return RowFit(shape, np.nan, scaling.centre, notes=[note])
-        complete = ~np.isnan(sample).any(axis=0)
-        if not complete.all():
-            enough = complete.sum() >= max(5 * width, min(rows // 2, 1_000))
-            sample = sample[:, complete] if enough else fill_gaps(sample, self.seed)
         found = ellipsoid.robust_fit(sample, scaling, self.seed)
         notes = []
         if found.degenerate:

@@ -99,7 +99,7 @@ class ArrayData(Data):
 
     def fold(self, summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
         def run(task: list[tuple[int, int]]) -> Part:
-            return merged((summarise(np.ascontiguousarray(self.block[:, a:b]), a) for a, b in task), merge)
+            return merged((summarise(np.ascontiguousarray(self.block[:, a:b], np.float64), a) for a, b in task), merge)
 
         step = block_rows(self.width)
         if self.rows <= step:
@@ -107,7 +107,7 @@ class ArrayData(Data):
         return merged(threaded(run, tasks(0, self.rows, step)), merge)
 
     def take(self, positions: Ints) -> Block:
-        return np.ascontiguousarray(self.block if len(positions) == self.rows else self.block[:, positions])
+        return np.ascontiguousarray(self.block if len(positions) == self.rows else self.block[:, positions], np.float64)
 
 
 def finite(block: Block) -> Block:

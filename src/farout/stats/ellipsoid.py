@@ -7,7 +7,7 @@ import numpy as np
 
 from farout.arrays import Block, Bools, Floats, spans
 from farout.stats import mcd
-from farout.stats.scaling import Scaling
+from farout.stats.scaling import Scaling, fill_gaps
 
 MOST_SEARCHED_ROWS = 20_000
 # Cells beyond this many robust standard deviations are outliers whatever their size, and would only cost precision.
@@ -28,6 +28,11 @@ class Ellipsoid:
     def check(self, width: int) -> None:
         if self.mean.shape != (width,) or self.covariance.shape != (width, width):
             raise ValueError("the covariance is inconsistent")
+
+    def in_units(self) -> tuple[Floats, Floats]:
+        """The mean and the covariance of the columns as they are."""
+        scale = self.scaling.scale
+        return self.scaling.centre + self.mean * scale, self.covariance * np.outer(scale, scale)
 
     @cached_property
     def whitener(self) -> Floats:
@@ -62,11 +67,11 @@ class Ellipsoid:
         squares = np.einsum("ji,ji->i", white, white)
         if (rows := np.flatnonzero(missing.any(axis=0))).size:
             squares[rows] = _as_rare_in_full(squares[rows], len(block) - missing[:, rows].sum(axis=0), len(block))
-        return squares
+        # BLAS rounds differently by batch size. Dropping those last digits makes a row's score its own.
+        return (squares.view(np.int64) & -(1 << 20)).view(np.float64)
 
     def score(self, block: Block) -> Floats:
-        # BLAS rounds differently by batch size. Dropping those digits makes a row's score its own.
-        return np.sqrt(self.squared_distances(block)).astype(np.float32).astype(np.float64)
+        return np.sqrt(self.squared_distances(block))
 
     def blame(self, block: Block) -> Block:
         """How much of the squared distance goes when each cell is replaced by what the others imply."""
@@ -96,16 +101,22 @@ class RobustFit:
     raw: Ellipsoid
     raw_rows: Bools
     reweighted: Ellipsoid
+    # The rows within this squared distance of the raw estimate are kept for the reweighted one.
     kept: Bools
+    kept_within: float
     # The MCD subset was flat in a direction in which the table is not, so clipped moments stand in for it.
     degenerate: bool
     rank: int
 
 
 def robust_fit(sample: Block, scaling: Scaling, seed: int, share: float | None = None) -> RobustFit:
-    """The reweighted MCD of complete rows, of which there are more than columns."""
+    """The reweighted MCD, of the complete rows if there are enough. `share` is that of the rows in the raw subset."""
     from scipy.special import chdtri
 
+    complete = ~np.isnan(sample).any(axis=0)
+    if not complete.all():
+        enough = complete.sum() >= max(5 * len(sample), min(len(complete) // 2, 1_000))
+        sample = sample.compress(complete, axis=1) if enough else fill_gaps(sample, seed)
     scaled = np.clip(scaling(sample), -_FIT_CLIP, _FIT_CLIP)
     width, rows = scaled.shape
     searched = np.linspace(0, rows - 1, min(rows, MOST_SEARCHED_ROWS)).astype(np.int64)
@@ -118,12 +129,13 @@ def robust_fit(sample: Block, scaling: Scaling, seed: int, share: float | None =
         clipped = clipped_fit(scaled, scaling)
         rank, degenerate = _rank(clipped), _rank(clipped) > rank
         if degenerate:
-            return RobustFit(scaled, raw, raw_rows, clipped, np.ones(rows, bool), True, max(rank, 1))
+            return RobustFit(scaled, raw, raw_rows, clipped, np.ones(rows, bool), np.inf, True, max(rank, 1))
     rank = max(rank, 1)
-    squares = _squares(scaled, raw) / mcd.consistency(size / len(searched), rank)
-    kept = (squares < chdtri(rank, 1 - mcd.REWEIGHT_LEVEL)) | raw_rows
-    reweighted = fitted_to(scaled, kept, scaling, mcd.consistency(mcd.REWEIGHT_LEVEL, rank))
-    return RobustFit(scaled, raw, raw_rows, reweighted, kept, degenerate, rank)
+    within = mcd.consistency(size / len(searched), rank) * chdtri(rank, 1 - mcd.REWEIGHT_LEVEL)
+    kept = (_squares(scaled, raw) < within) | raw_rows
+    # Maximum likelihood, as in scikit-learn, whose numbers users compare with.
+    reweighted = fitted_to(scaled, kept, scaling, mcd.consistency(mcd.REWEIGHT_LEVEL, rank) * (1 - 1 / kept.sum()))
+    return RobustFit(scaled, raw, raw_rows, reweighted, kept, within, degenerate, rank)
 
 
 def _rank(shape: Ellipsoid) -> int:

@@ -161,6 +161,14 @@ class Relations:
         """1 on the edge of the band."""
         return np.abs(found.actual - found.expected) / self.allowance(found)
 
+    def band(self, block: Block, *, partial: bool = True) -> Floats:
+        """The prediction and the band's edges in the data's own units, shape (3, relations, rows)."""
+        found = self.predict(block)
+        if not partial:
+            found.expected[found.partial] = np.nan
+        below, above = (self.allowance(found._replace(actual=found.expected + side)) for side in (-1, 1))
+        return np.array([self.restore(found.expected + shift) for shift in (0, -below, above)])
+
     def restore(self, values: Block) -> Block:
         return self.features.restore(values, self.target[:, None])
 
@@ -285,6 +293,8 @@ def _band(expected: Floats, residuals: Floats) -> tuple[Floats, Floats, Floats]:
         spread[:] = overall_spread
     if not (np.abs(bias - overall_bias) / spread * np.sqrt(binned.shape[1])).max() > 4:
         bias[:] = overall_bias
+    if bins > 3:
+        spread[1:-1] = np.sqrt(np.convolve(spread**2, [0.25, 0.5, 0.25], "valid"))
     spread = np.maximum(spread, max(0.3 * float(np.median(spread)), 1e-6))
     low, high = expected[order[[0, -1]]]
     span = np.array([low, max(high, low + 1e-6)])

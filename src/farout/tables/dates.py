@@ -57,6 +57,10 @@ class DayOrder:
 
 def read_times(column: pl.Series, order: str) -> tuple[Floats, DayOrder]:
     """NaN where a cell is empty or is no time."""
+    if column.dtype in (pl.Date, pl.Datetime):
+        return column.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6, DayOrder()
+    if column.dtype == pl.Time:
+        return column.to_physical().cast(pl.Float64).to_numpy() / 1e9, DayOrder()
     if column.dtype.is_temporal() or column.dtype.is_numeric():
         return column.to_physical().cast(pl.Float64).to_numpy(), DayOrder()
     text = column.cast(pl.String).str.strip_chars(' "\t\xa0').str.to_lowercase().str.replace_all("[\xa0\u202f]", " ")

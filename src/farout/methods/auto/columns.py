@@ -33,7 +33,7 @@ class ColumnFits:
 def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: float) -> ColumnFits:
     """`chance` is that of a false alarm anywhere in one of these sorted columns."""
     count = present(ordered)
-    marks = at_ranks(ordered, (count - 1)[:, None] * np.array([0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975]))
+    marks = at_ranks(ordered, (count - 1)[:, None] * np.array([0.025, 0.25, 0.5, 0.75, 0.975]))
     tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
     levels = {i: Levels.of(ordered[i, : count[i]]) for i in range(len(names)) if tied[i] or kinds[i] == roles.YEAR}
     zeros = {i: own for i, own in levels.items() if kinds[i] != roles.CATEGORY and _has_doubtful_zeros(own)}
@@ -47,7 +47,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
     rules, notes, inert, caps = [], [], np.full(len(names), np.nan), []
     for i, name in enumerate(names):
         rule = ColumnRule(
-            float(marks[i, 3]), float(tails.lower[i]), float(tails.upper[i]), _TAIL_RULE, _shape(marks[i])
+            float(marks[i, 2]), float(tails.lower[i]), float(tails.upper[i]), _TAIL_RULE, _shape(marks[i])
         )
         if kinds[i] == roles.YEAR and count[i]:
             rule = _year_rule(rule, levels[i])
@@ -64,7 +64,9 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
         if not np.isnan(tails.divide[i]) and rule.rule == _TAIL_RULE and np.isnan(inert[i]):
             rule = replace(rule, shape="two populations")
             notes.append(_populations_note(name, ordered[i], tails.divide[i]))
-        rules.append(replace(rule, why=kinds[i]))
+        if i in levels and not rule.skipped:
+            rule = _within_reason(rule, levels[i], kinds[i])
+        rules.append(replace(rule, why=kinds[i] * (kinds[i] != roles.YEAR)))
     if zeros:
         shares = (f"{names[i]} ({percent(own.counts[own.values == 0][0] / count[i])})" for i, own in zeros.items())
         notes.append(
@@ -72,7 +74,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
         )
     if caps:
         notes.append(f"Values pile up at what may be a cap: {listing(caps, 10)}. Left alone.")
-    limits = Limits(rules, marks[:, 3], notes=notes)
+    limits = Limits(rules, marks[:, 2], notes=notes)
     below, above = count_true(every < limits.lower[:, None]), count_true(every > limits.upper[:, None])
     inside = (count - below - above - 1)[:, None]
     return ColumnFits(limits, at_ranks(every, below[:, None] + np.rint(inside * [0.025, 0.975])).T, inert)
@@ -98,13 +100,13 @@ def _keep_off_zero(tails: Tails, ordered: Block, eligible: Bools, chance: float)
 
 
 def _shape(marks: Floats) -> str:
-    far_low, low, q1, median, q3, high, far_high = marks.tolist()
+    low, q1, median, q3, high = marks.tolist()
     if abs(high + low - 2 * median) > 0.2 * (high - low):
         return "right-skewed" if high - median > median - low else "left-skewed"
     # A normal column's central 95% is 2.9 times its IQR.
-    if far_high - far_low > 3.8 * (q3 - q1):
+    if high - low > 3.8 * (q3 - q1):
         return "heavy-tailed"
-    return "flat or bounded" if far_high - far_low < 2.2 * (q3 - q1) else "about normal"
+    return "flat or bounded" if high - low < 2.2 * (q3 - q1) else "about normal"
 
 
 def _has_doubtful_zeros(levels: Levels) -> bool:
@@ -149,13 +151,24 @@ def _tied_rule(rule: ColumnRule, levels: Levels, kind: str) -> tuple[ColumnRule,
         common = levels.counts >= max(5, 0.01 * levels.total)
         used = levels.where(common | ((levels.values >= rule.lower) & (levels.values <= rule.upper)))
         reach = max(0.6 * float(np.ptp(used.values)), 3 * used.step())
-        lower, upper = min(rule.lower, used.values[0] - reach), max(rule.upper, used.values[-1] + reach)
+        lower, upper = used.values[0] - reach, used.values[-1] + reach
         return ColumnRule(
             rule.expected, float(lower), float(upper), "well past the levels in use", "few levels"
         ), np.nan
     if levels.counts[top] > max(SPIKE_SHARE * levels.total, 3 * np.partition(levels.counts, -2)[-2]):
         return replace(rule, shape="zero-inflated" if mode == 0 else f"spiked at {exact(mode)}"), mode
     return rule, np.nan
+
+
+def _within_reason(rule: ColumnRule, levels: Levels, kind: str) -> ColumnRule:
+    """Values that pile up at zero do not cross it, and whole numbers get whole limits."""
+    lower, upper, zeros = rule.lower, rule.upper, levels.counts[levels.values == 0].sum()
+    negative, positive = (levels.counts[side * levels.values > 0].sum() for side in (-1, 1))
+    if zeros >= max(10, 20 * min(negative, positive)) and max(negative, positive) > 20 * min(negative, positive):
+        lower, upper = (max(lower, 0.0), upper) if positive > negative else (lower, min(upper, 0.0))
+    if kind != roles.MEASUREMENT and levels.is_whole():
+        lower, upper = float(np.ceil(lower)) + 0.0, float(np.floor(upper)) + 0.0
+    return replace(rule, lower=lower, upper=upper)
 
 
 def _populations_note(name: str, values: Floats, divide: float) -> str:

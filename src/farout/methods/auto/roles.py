@@ -57,4 +57,4 @@ def role(levels: Levels) -> str:
         return YEAR
     if len(levels.values) <= min(_FEW_LEVELS, levels.total / 3):
         return CATEGORY
-    return COUNT if 0 <= levels.values[0] <= 1 and levels.step() == 1 else MEASUREMENT
+    return COUNT if np.isin([1, 2], np.abs(levels.values[np.abs(levels.values) < 3])).all() else MEASUREMENT
