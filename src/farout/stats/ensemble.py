@@ -15,11 +15,11 @@ from farout.stats.forest import Forest
 from farout.stats.neighbours import Neighbours, deviation_scaling
 from farout.stats.scaling import Scaling, fill_gaps
 
-_REFERENCE_ROWS = 256
-_CALM_SHARE = 0.7
+_FIRST_ROWS, _REFERENCE_ROWS = 256, 512
+_CALM_SHARE = 2 / 3
 _SHRINKAGE = 0.02
 # In standard deviations. The neighbours are right most often, so the other two must be clearly surer.
-_HANDICAPS = np.array([0, 0.5, 0.5])[:, None]
+_HANDICAPS = np.array([0, 0.5, 1.5])[:, None]
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,11 @@ class Ensemble:
     def fit(cls, sample: Block, robust: Scaling, seed: int) -> "Ensemble":
         complete, scaling = fill_gaps(sample, seed), deviation_scaling(sample, robust)
         width, rows = complete.shape
-        size = min(rows, _REFERENCE_ROWS)
+        size = min(rows, _FIRST_ROWS)
         first = Neighbours.among(complete, scaling, size, max(size // 10, 2), seed).score(complete)
         calm = first <= np.quantile(first, _CALM_SHARE)
-        neighbours = Neighbours.among(complete[:, calm], scaling, size, max(min(size // 8, 14), 2), seed)
+        nearest = max(min(calm.sum(), _REFERENCE_ROWS) // 25, min(rows // 8, 10), 2)
+        neighbours = Neighbours.among(complete[:, calm], scaling, _REFERENCE_ROWS, int(nearest), seed)
         plain = fitted_to(scaling(complete), calm, scaling)
         ridge = _SHRINKAGE * np.trace(plain.covariance) / width * np.eye(width)
         ellipsoid = Ellipsoid(scaling, plain.mean, plain.covariance + ridge)

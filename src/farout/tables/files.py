@@ -6,6 +6,7 @@ import sys
 import zlib
 from pathlib import Path
 
+from farout import progress
 from farout.errors import FaroutError
 from farout.tables.bounds import check_expansion
 from farout.tables.columnar import Columnar
@@ -32,6 +33,7 @@ class Origin:
             raise FaroutError(f"There is no file {given}. Check the path.")
         if str(given) == "-" or not (self.path.is_file() or self.path.is_dir()):
             # A pipe can be read only once.
+            progress.stage("reading")
             self.path = scratch.path()
             with (
                 self.path.open("wb") as copy,

@@ -1,0 +1,148 @@
+"""Memory, stream and Spark give one answer, however a table is split."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+from polars.testing import assert_frame_equal
+from tables import ALL, sensors
+
+import farout
+
+OPTIONS = [{}, {"by": "site", "time": "hour"}]
+CASES = [(method, options) for method in ALL for options in OPTIONS] + [
+    ("auto", {"time": "hour"}),
+    ("forest", {"contamination": 0.02}),
+]
+
+
+def same_findings(found, expected):
+    assert len(expected) > 0
+    assert_frame_equal(found.drop("line").sort("row", "column"), expected.drop("line").sort("row", "column"))
+
+
+@pytest.mark.parametrize(("method", "options"), CASES)
+def test_stream_equals_memory(request, tmp_path, method, options):
+    expected = farout.scan(table := sensors(), method, **options)
+    request.getfixturevalue("small_batches")
+    table.write_csv(tmp_path / "t.csv")
+    (folder := tmp_path / "parts").mkdir()
+    for number, part in enumerate(table.iter_slices(1_100)):
+        part.write_parquet(folder / f"{number}.parquet")
+    for source in (tmp_path / "t.csv", folder, table.lazy()):
+        result = farout.scan(source, method, engine="stream", **options)
+        same_findings(result.findings, expected.findings)
+        assert_allclose(result.scores, expected.scores, rtol=1e-9)
+        assert (result.mask == expected.mask).all() and result.codes == expected.codes
+        assert_frame_equal(result.clean("drop").lazy().collect(), expected.clean("drop"))
+
+
+@pytest.mark.parametrize("action", ["drop", "cap", "blank", "impute", "flag"])
+def test_stream_writes_the_same_bytes(request, tmp_path, action):
+    sensors().write_csv(source := tmp_path / "t.csv")
+    written = []
+    for engine in ("memory", "stream"):
+        farout.scan(source, by="site", engine=engine).clean(
+            action, out := tmp_path / f"{engine}.csv", log=out.with_suffix(".log")
+        )
+        written.append((out.read_bytes(), out.with_suffix(".log").read_bytes()))
+        request.getfixturevalue("small_batches")
+    assert written[0] == written[1]
+
+
+def test_a_big_file_streams_by_itself_and_its_spill_is_removed(monkeypatch, example):
+    monkeypatch.setattr("farout.engines.opening.STREAM_BYTES", 1_000)
+    result = farout.scan(example)
+    spill = result.engine.spill
+    assert list(spill.iterdir()) and "3 rows stand out" in result.report()
+    del result
+    assert not spill.exists()
+
+
+def test_too_many_groups_are_refused(rng):
+    with pytest.raises(farout.FaroutError, match="100,000 groups"):
+        farout.scan({"key": np.arange(100_001), "x": rng.normal(size=100_001)}, by="key")
+
+
+@pytest.fixture(scope="module")
+def spark():
+    pyspark = pytest.importorskip("pyspark")
+    if not shutil.which("java"):
+        pytest.skip("Spark needs Java")
+    home = Path(pyspark.__file__).parent
+    scala = next(home.glob("jars/spark-core_*")).name.removeprefix("spark-core_").split("-")[0]
+    os.environ.update(
+        SPARK_HOME=str(home), SPARK_SCALA_VERSION=scala, SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable
+    )
+    settings = {
+        **{"spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false"},
+        **{"spark.sql.shuffle.partitions": "2", "spark.sql.execution.arrow.maxRecordsPerBatch": "400"},
+        **{"spark.ui.showConsoleProgress": "false", "spark.sql.adaptive.coalescePartitions.enabled": "false"},
+    }
+    session = pyspark.sql.SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="module")
+def frame(spark):
+    table = sensors().with_row_index("order")
+    return (
+        spark.createDataFrame(table.cast({"order": pl.Int64}).to_arrow(compat_level=pl.CompatLevel.oldest()))
+        .orderBy("order")
+        .drop("order")
+        .localCheckpoint()
+    )
+
+
+def collected(frame):
+    return pl.DataFrame(frame.toArrow())
+
+
+on_spark = pytest.mark.xdist_group("spark")
+
+
+@on_spark
+@pytest.mark.parametrize(("method", "options"), CASES)
+def test_spark_equals_memory(frame, method, options):
+    expected, result = farout.scan(sensors(), method, **options), farout.scan(frame, method, **options)
+    same_findings(collected(result.findings), expected.findings)
+    assert (result.flagged_rows, result.codes) == (expected.flagged_rows, expected.codes)
+
+
+@on_spark
+def test_spark_has_two_executors_and_cleans_into_frames(spark, frame):
+    assert frame.rdd.getNumPartitions() > 1
+    assert len(spark.sparkContext._jsc.sc().statusTracker().getExecutorInfos()) == 3
+    expected, result = farout.scan(sensors(), id="hour"), farout.fit(frame, id="hour").scan(frame)
+    for action in ("drop", "impute", "flag"):
+        assert_frame_equal(collected(result.clean(action)), expected.clean(action))
+    same_findings(collected(result.findings), expected.findings)
+    assert collected(result.mask)["farout_flag"].to_list() == expected.mask.tolist()
+    assert len(collected(result.changes("blank"))) == len(expected.changes("blank"))
+    assert result.report().count("<svg") == expected.report().count("<svg")
+
+
+@on_spark
+def test_spark_spreads_a_large_group_and_finds_exact_quantiles(spark, monkeypatch, rng):
+    monkeypatch.setattr("farout.engines.spark.GROUP_CELLS_ON_ONE_EXECUTOR", 10_000)
+    table = pl.DataFrame({"key": (rng.random(30_000) < 0.1) * 1, "x": rng.lognormal(size=30_000)})
+    result = farout.scan(spark.createDataFrame(table.to_arrow()).repartition(3), "iqr", by="key")
+    assert result.to_dict()["groups"] == farout.scan(table, "iqr", by="key").to_dict()["groups"]
+
+
+@on_spark
+def test_the_command_runs_on_spark(spark, run, tmp_path, small_batches):
+    sensors().write_csv(source := tmp_path / "t.csv")
+    for words in ([], ["--by", "site", "--time", "hour"]):
+        assert (
+            run("scan", source, "--json", "--engine", "spark", *words).json()
+            == run("scan", source, "--json", *words).json()
+        )
+    source.write_text(source.read_text() + "a,1,2\n" + "a,1,2,3,4\n")
+    assert "line 3,002 has 3 fields" in run("scan", source, "--engine", "spark").err

@@ -1,0 +1,99 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from tables import ALL, flagged, sensors
+
+import farout
+
+VERSION_1 = Path(__file__).parent / "models" / "v1"
+pytestmark = pytest.mark.filterwarnings("ignore:This model holds rows")
+
+
+@pytest.mark.parametrize("method", ALL)
+@pytest.mark.parametrize("options", [{}, {"by": "site", "time": "hour"}])
+def test_a_loaded_model_gives_the_same_result(tmp_path, method, options):
+    model = farout.fit(table := sensors(), method, **options)
+    model.save(tmp_path / "m.json")
+    before, after = model.scan(table), farout.load(tmp_path / "m.json").scan(table)
+    assert_array_equal(before.scores, after.scores)
+    assert before.to_dict() == after.to_dict()
+
+
+@pytest.mark.parametrize("method", ALL)
+def test_version_1_files_still_open(method):
+    """The files and their scores were written when the format was set, and are never regenerated."""
+    saved = json.loads((VERSION_1 / "scores.json").read_text())[method]
+    result = farout.load(VERSION_1 / f"{method}.json").scan(VERSION_1 / "table.csv")
+    assert flagged(result) == saved["flagged"]
+    assert_allclose(result.scores[:100], np.array(saved["scores"], float), rtol=1e-6)
+
+
+@pytest.fixture
+def edited(tmp_path, example):
+    def load(edit, method="auto"):
+        farout.fit(example, method).save(path := tmp_path / "m.json")
+        edit(document := json.loads(path.read_text()))
+        path.write_text(json.dumps(document))
+        return farout.load(path)
+
+    return load
+
+
+def test_people_can_edit_limits_and_codes(edited, example):
+    def edit(document):
+        document["columns"][1] |= {"lower": None, "upper": 55}
+        document["codes"].append({"column": "length_cm", "value": lengths.max()})
+
+    lengths = pl.read_csv(example)["length_cm"]
+    found = edited(edit).scan(example).findings.filter(column="length_cm")
+    assert sorted(found["row"]) == ((lengths > 55) & (lengths < lengths.max())).arg_true().to_list()
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda d: d.update(version=2), "newer farout"),
+        (lambda d: d.pop("format"), "not a farout model"),
+        (lambda d: d.pop("fitted"), "lacks 'fitted'"),
+        (lambda d: d["columns"].pop(), "damaged"),
+        (lambda d: d["columns"][0].update(lower="low"), "'low' is not a number"),
+        (lambda d: d["columns"][0].update(upper=9), "takes? no limits"),
+        (lambda d: d["fitted"]["detector"].update(type="os.system"), "damaged"),
+        (lambda d: d["fitted"]["detector"].update(feature=d["fitted"]["detector"]["links"]), "damaged"),
+        (
+            lambda d: (a := d["fitted"]["detector"]["path"]).update(data=a["data"][:40] + "AAAA" + a["data"][44:]),
+            "damaged",
+        ),
+    ],
+)
+def test_damaged_and_newer_files(edited, edit, message):
+    with pytest.raises(farout.FaroutError, match=message):
+        edited(edit, "forest")
+
+
+def test_missing_and_retyped_columns_and_unseen_groups():
+    model = farout.fit(table := sensors(), "iqr", by="site")
+    with pytest.raises(farout.FaroutError, match="lacks.*'load'"):
+        model.scan(table.drop("load"))
+    with pytest.raises(farout.FaroutError, match="'load' held numbers.*text"):
+        model.scan(table.with_columns(load=pl.lit("high")))
+    assert "never saw" in model.scan(table.with_columns(site=pl.lit("new"))).notes[-1]
+    assert flagged(model.scan(table.select(table.columns[::-1]).with_columns(extra=1.5))) == flagged(model.scan(table))
+    assert model.scan(table[:3].with_columns(load=None)).rows == 3
+
+
+def test_saving_says_when_rows_are_kept(run, example, tmp_path):
+    with pytest.warns(UserWarning, match="holds rows"):
+        farout.fit(example, "knn").save(tmp_path / "a.json")
+    assert "holds rows" in run("fit", example, "--method", "ensemble", "-o", tmp_path / "b.json").out
+    assert "holds rows" not in run("fit", example, "-o", tmp_path / "c.json").out
+
+
+def test_a_data_gate(run, example, tmp_path):
+    run("fit", example, "-o", model := tmp_path / "m.json")
+    pl.read_csv(example).with_columns(pl.col("price") * 100).write_parquet(cents := tmp_path / "cents.parquet")
+    assert [run("scan", path, "--model", model, "--fail-over", 0.05).code for path in (example, cents)] == [0, 1]

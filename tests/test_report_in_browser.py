@@ -1,0 +1,68 @@
+import shutil
+from contextlib import contextmanager
+
+import polars as pl
+import pytest
+from tables import sensors
+
+import farout
+
+HOSTILE = "<script>alert(1)</script>$x^$[red]"
+pytestmark = pytest.mark.xdist_group("browser")
+
+
+@pytest.fixture(scope="module")
+def visit(tmp_path_factory):
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("Chromium is not installed")
+    table = sensors().rename({"load": HOSTILE}).with_columns(note=pl.lit('"><img src=x onerror=alert(1)>'))
+    result = farout.scan(table, id="note")
+    result.report(path := tmp_path_factory.mktemp("report") / "r.html")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+        @contextmanager
+        def opened(**settings):
+            page, events = browser.new_page(**settings), []
+            for name in ("console", "pageerror", "dialog", "request"):
+                page.on(name, lambda event: events.append(getattr(event, "url", event)))
+            page.goto(path.as_uri())
+            yield page, result.findings
+            assert events == [path.as_uri()]
+
+        yield opened
+        browser.close()
+
+
+def shown(page, place):
+    return page.locator(f".findings tbody tr:visible td:nth-child({place})").all_inner_texts()
+
+
+def test_sorting_and_filtering(visit):
+    with visit() as (page, findings):
+        for descending in (False, True):
+            page.get_by_role("button", name="row", exact=True).click()
+            assert shown(page, 1) == [f"{row:,}" for row in findings["row"].sort(descending=descending)]
+        page.select_option("#by-kind", "relation")
+        assert len(shown(page, 1)) == len(findings.filter(kind="relation")) > 0
+        page.select_option("#by-kind", "")
+        page.fill("#filter", "4000")
+        assert shown(page, 1) == ["40"]
+
+
+def test_text_stays_text(visit):
+    with visit() as (page, _):
+        assert HOSTILE in page.inner_text("#columns") and "onerror" in page.inner_text(".findings")
+        assert (page.locator("script").count(), page.locator("img").count()) == (1, 0)
+
+
+def test_readable_without_javascript(visit):
+    with visit(java_script_enabled=False) as (page, findings):
+        assert len(shown(page, 1)) == len(findings)
+        page.locator(".why summary").first.click()
+        assert page.locator(".why dl").first.is_visible() and not page.locator("#filter").is_visible()
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_fits_a_phone(visit, scheme):
+    with visit(viewport={"width": 360, "height": 700}, color_scheme=scheme) as (page, _):
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
