@@ -70,7 +70,7 @@ def test_pandas_keeps_index_order_and_dtypes(index, action):
     pd.testing.assert_frame_equal(frame, before)
     pd.testing.assert_frame_equal(cleaned.iloc[:8, :6], frame.iloc[:8])
     if action == "cap":
-        assert cleaned.iloc[8, :4].tolist() == [12, pytest.approx(4.5), 13, Decimal("3.37")]
+        assert cleaned.iloc[8, :4].tolist() == [13, pytest.approx(4.5), 13, Decimal("3.37")]
 
 
 def test_integers_are_capped_inside_the_limit_and_blanked_to_nullable():

@@ -74,7 +74,7 @@ def test_comparison_counts_overlap_and_effects(example):
     assert report["agreed"][0]["votes"] == 3
     after = {column["name"]: column["sd"] for column in report["methods"][1]["after_drop"]}
     assert after == pytest.approx(frame[~masks["iqr"]].std(numeric_only=True).to_dict())
-    pd.testing.assert_frame_equal(comparison.consensus(2).clean("drop"), frame[masks.sum(axis=1) >= 2])
+    pd.testing.assert_frame_equal(comparison.consensus(2).clean("drop"), frame[masks.sum(axis=1) < 2])
     assert len(drawn(comparison.plot()).axes) == 3
 
 

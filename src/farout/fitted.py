@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -85,6 +86,10 @@ def fit_table(table: Table, engine: Engine, method: Method, named_codes: dict[st
     _check_columns(table, numeric)
     progress.stage("looking at the columns")
     survey = method.survey(Codes.of(numeric, named_codes).hidden(engine.data(numeric)), numeric)
+    if dull := list(survey.skipped):
+        # An infinite cell is a finding even in a column with nothing else to check.
+        infinite = engine.fold(dull, lambda block, _: np.isinf(block).any(axis=1), lambda parts: np.any(parts, axis=0))
+        survey.skipped = {name: survey.skipped[name] for name in compress(dull, ~infinite)}
     skipped = table.numbers.skipped | survey.skipped
     checked = [name for name in numeric if name not in survey.skipped]
     codes = {name: own for name in numeric if (own := named_codes.get(name, []) + survey.codes.get(name, []))}

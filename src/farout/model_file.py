@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from farout.arrays import Array, Floats, Ints
 from farout.errors import FaroutError
 from farout.fitted import Fitted
 from farout.methods import make_method
@@ -70,6 +71,9 @@ def _decode(value: Any, rules: list[ColumnRule]) -> Any:
     parts = {name: _decode(part, rules) for name, part in value.items() if name != "type"}
     if "cut_off" in parts:
         parts["cut_off"] = _number(parts["cut_off"], math.inf)
+    for field in fields(_TYPES[value["type"]]):
+        if field.type in (Array, Floats, Ints) and not isinstance(parts[field.name], np.ndarray):
+            raise ValueError(f"{field.name} is not an array")
     return _TYPES[value["type"]](**parts, **({"columns": rules} if value["type"] == "limits" else {}))
 
 
@@ -84,12 +88,21 @@ def _number(value: object, absent: float) -> float:
 
 
 def _fit_document(fit: Fit, names: list[str]) -> dict[str, Any]:
-    return {"columns": list(map(column_record, names, fit.rules())), "fitted": _encode(fit)}
+    columns = [
+        column_record(name, rule) | {"place": place}
+        for place, (name, rule) in enumerate(zip(names, fit.rules(), strict=True))
+    ]
+    return {"columns": columns, "fitted": _encode(fit)}
 
 
 def _read_fit(document: dict[str, Any], names: list[str]) -> Fit:
     if [column["name"] for column in document["columns"]] != names:
         raise ValueError("a group lists other columns than the model")
+    for place, column in enumerate(document["columns"]):
+        if column["place"] != place:
+            raise ValueError("its columns were reordered or one was removed")
+        for key in column.keys() - {"place", *column_record("", ColumnRule(0))}:
+            raise ValueError(f"a column has the unknown key {key!r}")
     rules = [
         ColumnRule(
             _number(column["expected"], math.nan),

@@ -116,11 +116,19 @@ class Result:
     def notes(self) -> list[str]:
         notes = self.table.notes() + self.fitted.notes
         known = {*self.fitted.groups, *self.fitted.small_groups}
-        if self.fitted.checked and (unseen := [key for key in self.table.numbers.groups if key not in known]):
-            if not (self.table.numbers.has_totals_row and len(unseen) == 1):
+        if "model" in self.options and self.fitted.checked:
+            if unseen := [key for key in self.table.numbers.groups if key not in known]:
                 notes.append(
                     f"{count(len(unseen), 'group')} that the model never saw fell back to its whole table: {listing(unseen)}."
                 )
+            if empty := [
+                name for name, mean in zip(self.fitted.checked, self.summary().mean, strict=True) if mean != mean
+            ]:
+                notes.append(f"The model expects numbers in {listing(empty)}, but this table has none there.")
+        if self.table.source.headerless and len(self.tally.findings) and self.tally.findings.row[0] == 0:
+            notes.append(
+                "The first row is flagged and no header was found. If that row names the columns, pass --header 1."
+            )
         if self.share >= STRUCTURE_SHARE:
             notes.append(
                 f"{percent(self.share)} of the rows are flagged: that is probably structure rather than noise. Try --by or another method."

@@ -25,6 +25,9 @@ def _run(argv: Sequence[str] | None) -> int:
     with Spinner(sys.stderr):
         from farout.cli.commands import run
 
+        if argv is None and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            # Importing Polars installs a handler under which Ctrl-C cannot end a wait for standard input.
+            signal.signal(signal.SIGINT, signal.default_int_handler)
         outcome = run(arguments)
     if outcome.text:
         print(outcome.text, file=sys.stderr if outcome.aside else sys.stdout, flush=True)

@@ -57,6 +57,8 @@ def _json(report: dict[str, Any]) -> str:
 
 
 def _scan(arguments: Namespace) -> Outcome:
+    if arguments.json and arguments.findings == "-":
+        raise FaroutError("--json and --findings - would both use standard output. Give --findings a file name.")
     result = _result(arguments)
     outcome = Outcome(_json(result.to_dict()) if arguments.json else terminal.scan_text(result))
     if arguments.findings:

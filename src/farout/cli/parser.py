@@ -70,7 +70,7 @@ def _common() -> argparse.ArgumentParser:
     add("--no-header", dest="header", action="store_const", const=False, help="the first row is data")
     add("--delimiter", type=_delimiter, metavar="CHAR", help="such as ';' or tab")
     add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
-    add("--date-order", choices=["dmy", "mdy"], help="for dates such as 03/04/2024")
+    add("--date-order", choices=["dmy", "mdy", "ymd"], help="for dates such as 03/04/2024")
     add("--encoding", help="such as utf-8, utf-16 or cp1252")
     add("--engine", choices=["auto", "memory", "stream", "spark"], help="auto streams files over 512 MB")
     add("--master", metavar="URL", help="with --engine spark: a cluster instead of an embedded Spark")

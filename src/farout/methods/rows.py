@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from numbers import Integral
-from typing import ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -59,7 +59,7 @@ class RowFit(Fit):
             return self.detector.score(block)
         scores, gross = self.detector.score(finite(block)), self._grossness(block).max(axis=0)
         # Above every score that a forest can give, and still rising with the distance.
-        return np.where(gross > 1, np.maximum(scores, max(self.cut_off, 1) + np.log(np.maximum(gross, 1))), scores)
+        return np.where(gross > 1, np.maximum(scores, 1 + np.log(np.maximum(gross, 1))), scores)
 
     def verdict(self, scores: Floats) -> Verdict:
         rows = np.flatnonzero((scores > self.cut_off) | (scores == np.inf))
@@ -127,16 +127,15 @@ class RowMethod(Method):
             ends = tail_limits(ordered, chance * sample.shape[1] / data.width)
             fit.reach = np.maximum(_GROSS * np.array([fit.median - ends.lower, ends.upper - fit.median]), 1e-300)
         if self.contamination is not None:
-            fit.cut_off = 0.0
             fit.cut_off = _score_quantile(fit, data, 1 - self.contamination)
         elif np.isnan(fit.cut_off):
             scores = ArrayData(sample).fold(lambda block, _: fit.detector.score(block), np.concatenate)
-            fit.cut_off = self.cut_off(np.sort(scores), chance * len(scores))
+            fit.cut_off = self.cut_off(fit.detector, np.sort(scores), chance * len(scores))
             if len(scores) == data.rows and fit.reach is None and not np.isnan(sample).any():
                 fit.training_scores = scores
         return fit
 
-    def cut_off(self, ordered: Floats, chance: float) -> float:
+    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
         return float(tail_limits(ordered[None], 2 * chance).upper[0])
 
 
@@ -207,8 +206,8 @@ class IsolationForest(RowMethod):
     def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
         return RowFit(self.grow(data, sample, scaling), np.nan, scaling.centre)
 
-    def cut_off(self, ordered: Floats, chance: float) -> float:
-        return min(super().cut_off(ordered, chance), 1.0)
+    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
+        return min(super().cut_off(detector, ordered, chance), 1.0)
 
 
 def _amount(wanted: float, total: int) -> int:
@@ -237,9 +236,9 @@ class Knn(RowMethod):
         )
         return RowFit(found, np.nan, scaling.centre)
 
-    def cut_off(self, ordered: Floats, chance: float) -> float:
+    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
         # Rows at the edge of an even spread have neighbours on one side only, and so twice the usual distance.
-        return max(super().cut_off(ordered, chance), 2.1 * float(np.median(ordered)))
+        return max(super().cut_off(detector, ordered, chance), 2.1 * float(np.median(ordered)))
 
 
 @dataclass(frozen=True)
@@ -249,3 +248,11 @@ class EnsembleMethod(RowMethod):
 
     def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
         return RowFit(Ensemble.fit(sample, scaling, self.seed), np.nan, scaling.centre)
+
+    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
+        found = detector.from_distance(super().cut_off(detector, detector.as_distances(ordered), chance))
+        # The edges of an even spread are not among the calm rows, yet no farther from them than those are apart.
+        calm = detector.neighbours.reference
+        return max(
+            found, min(detector.from_distance(2.5 * np.abs(calm - calm[::-1]).mean() + detector.offsets[0]), 4.0)
+        )

@@ -180,6 +180,11 @@ class OutlierRemover(MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         return self.estimator_.score(X, y, **params)
 
+    def set_output(self, *, transform: str | None = None) -> Self:
+        if hasattr(self.estimator, "set_output"):
+            self.estimator.set_output(transform=transform)
+        return self
+
     @property
     def classes_(self) -> Array:
         return self.estimator_.classes_

@@ -17,6 +17,7 @@ from farout.stats.scaling import Scaling, fill_gaps
 
 _FIRST_ROWS, _REFERENCE_ROWS = 256, 512
 _CALM_SHARE = 2 / 3
+_GROSS = 30
 _SHRINKAGE = 0.02
 # In standard deviations. The neighbours are right most often, so the other two must be clearly surer.
 _HANDICAPS = np.array([0, 0.5, 1.5])[:, None]
@@ -47,6 +48,8 @@ class Ensemble:
         scores = np.array([member.score(sample) for member in (neighbours, ellipsoid, forest)])
         offsets = 0.1 * scores.mean(axis=1).clip(0, 10 * np.median(scores, axis=1) + 1e-3) + 1e-9
         logs = np.log(scores + offsets[:, None])
+        # One gross row must not flatten the scale for the others.
+        logs = np.minimum(logs, np.quantile(logs, 0.9, axis=1, keepdims=True) + np.log(_GROSS))
         return cls(neighbours, ellipsoid, forest, offsets, Scaling(logs.mean(axis=1), logs.std(axis=1) + 1e-9))
 
     @property
@@ -56,6 +59,13 @@ class Ensemble:
     def check(self, width: int) -> None:
         for member in self._members:
             member.check(width)
+
+    def as_distances(self, scores: Floats) -> Floats:
+        """Scores on the scale of the neighbours' distances, where gaps between them are not compressed."""
+        return np.exp(scores * self.standard.scale[0] + self.standard.centre[0])
+
+    def from_distance(self, distance: float) -> float:
+        return float((np.log(distance) - self.standard.centre[0]) / self.standard.scale[0])
 
     def _votes(self, block: Block) -> Block:
         scores = np.array([member.score(block) for member in self._members])

@@ -41,7 +41,8 @@ def generalized_esd(data: Data, count: Ints, most: Ints, alpha: float) -> Esd:
         added = np.where(np.arange(steps + 1) < most[:, None], tail**power - tail[columns, most, None] ** power, 0)
         return np.cumsum(added[:, ::-1], axis=1)[:, ::-1] - np.arange(steps + 1) * tail[columns, most, None] ** power
 
-    tails = np.clip(np.array([low, high]) - bulk.mean[:, None], -1e150, 1e150)
+    unit = np.where(bulk.sd > 0, bulk.sd, np.abs(bulk.mean) + (bulk.mean == 0))
+    tails = np.clip((np.array([low, high]) - bulk.mean[:, None]) / unit[:, None], -1e150, 1e150)
     sums, squares = (np.array([beyond_clip(tail, power) for tail in tails]) for power in (1, 2))
     kept = (count - np.arange(steps + 1)[:, None]).astype(np.float64)
     from_low = np.zeros((steps + 1, data.width), np.int64)
@@ -53,7 +54,8 @@ def generalized_esd(data: Data, count: Ints, most: Ints, alpha: float) -> Esd:
     i, j = from_low, np.arange(steps + 1)[:, None] - from_low
     mean = (sums[0, columns, i] + sums[1, columns, j]) / kept
     sd = np.sqrt(
-        np.maximum(bulk.norm**2 + squares[0, columns, i] + squares[1, columns, j] - kept * mean**2, 0) / (kept - 1)
+        np.maximum((bulk.norm / unit) ** 2 + squares[0, columns, i] + squares[1, columns, j] - kept * mean**2, 0)
+        / (kept - 1)
     )
     tested = np.arange(steps + 1)[:, None] < most
     farthest = np.maximum(mean - tails[0, columns, i], tails[1, columns, j] - mean)
@@ -62,7 +64,7 @@ def generalized_esd(data: Data, count: Ints, most: Ints, alpha: float) -> Esd:
     outliers = ((statistics > critical) * np.arange(1, steps + 2)[:, None]).max(axis=0)
 
     at = outliers, columns
-    centre, reach = bulk.mean + mean[at], critical[at] * sd[at]
+    centre, reach = bulk.mean + unit * mean[at], unit * critical[at] * sd[at]
     lower = -_between_kept_and_removed(reach - centre, -low, i[at])
     upper = _between_kept_and_removed(centre + reach, high, j[at])
     return Esd(statistics[:-1], critical[:-1], outliers, lower, upper, centre)

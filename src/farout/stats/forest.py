@@ -82,7 +82,8 @@ class Forest:
         trees, room = self.feature.shape
         later, source = self.links[:, :, :2], self.links[:, :, 2]
         if not (
-            self.threshold.shape == self.path.shape == (trees, room)
+            self.scaling.centre.shape == self.scaling.scale.shape == (width,)
+            and self.threshold.shape == self.path.shape == (trees, room)
             and (self.links.shape, self.sizes.shape, self.splits.shape)
             == ((trees, room, 3), (trees, room, 2), (trees,))
             and self.feature.min() >= 0 <= self.splits.min()

@@ -25,8 +25,10 @@ _LEAST_FIT = 0.45
 # overruled, and where breaks are common.
 _FLOOR, _CAPPED_FLOOR, _HABIT_FLOOR = 0.25, 0.5, 1.5
 _HABIT_SHARE, _FEW_SHARE, _FEW_ROWS = 0.005, 0.0005, 6
+# Logs win a near tie: they show a value that is too small by a factor.
+_LOG_PREFERENCE = 0.05
 _FIT_ROWS = 10_000
-_GRID = 64
+_GRID = 128
 _ROWS_PER_BIN = 50
 _MOST_BINS = 12
 
@@ -50,13 +52,13 @@ class Features:
     scaling: Scaling
 
     @classmethod
-    def of(cls, ordered: Block, loggable: Bools) -> "Features":
+    def of(cls, ordered: Block) -> "Features":
         count = present(ordered)
         low, high = at_ranks(ordered, (count - 1)[:, None] * np.array([0.0, 1.0])).T
         sign = np.where(high <= 0, -1.0, 1.0)
         positive = np.where(ordered * sign[:, None] > 0, np.abs(ordered), np.inf).min(axis=1)
         shift = np.where(
-            loggable & ((low >= 0) | (high <= 0)) & (positive < np.inf), positive * ((low == 0) | (high == 0)), np.nan
+            ((low >= 0) | (high <= 0)) & (positive < np.inf), positive * ((low == 0) | (high == 0)), np.nan
         )
         plain = cls(shift, sign, Scaling(np.zeros(2 * len(ordered)), np.ones(2 * len(ordered))))
         return replace(plain, scaling=robust_scaling(plain(ordered)))
@@ -95,7 +97,7 @@ class Relations:
     # By pattern of missing partners: as in Regression, and the variance added (NaN if too little is left).
     coefficients: Floats
     widening: Floats
-    # The range of predictions, and on a grid over it the residuals' median and spread.
+    # The warped range of predictions, and on a grid over it the residuals' median and spread.
     span: Floats
     bias: Floats
     spread: Floats
@@ -134,7 +136,7 @@ class Relations:
         chosen = self.coefficients[relation, pattern]
         expected[relation, row] = chosen[:, 0] + np.nansum(chosen[:, 1:] * known, axis=1)
 
-        place = (expected - self.span[:, :1]) * ((_GRID - 1) / np.diff(self.span))
+        place = (_warped(expected) - self.span[:, :1]) * ((_GRID - 1) / np.diff(self.span))
         cells = np.clip(place + 0.5, 0, _GRID - 1).astype(np.intp) + _GRID * np.arange(len(place))[:, None]
         spread = self.spread.take(cells)
         expected += self.bias.take(cells)
@@ -180,13 +182,18 @@ class Relations:
         return [int(columns[i]) for i in np.argsort(-slopes) if slopes[i] > 0.05 * slopes.max()]
 
 
+def _warped(values: Floats) -> Floats:
+    """The scale on which the grid is even, so that a long tail does not crowd the bulk into one cell."""
+    return np.copysign(np.sqrt(np.abs(values)), values)
+
+
 def fit_relations(bulk: Block, targets: Ints, chance: float) -> Relations | None:
     """`bulk` is a sample without the cells that are out on their own; `chance` is shared by all relations."""
     width = len(bulk)
     if width < 2 or not len(targets) or bulk.shape[1] < LEAST_ROWS:
         return None
     fitted_on = np.ascontiguousarray(bulk[:, :: -(-bulk.shape[1] // _FIT_ROWS)])
-    features = Features.of(sort_columns(fitted_on), np.isin(np.arange(width), targets))
+    features = Features.of(sort_columns(fitted_on))
     fits = _best_fits(features, fitted_on, targets)
     if not fits:
         return None
@@ -246,7 +253,7 @@ def _best_fits(features: Features, bulk: Block, targets: Ints) -> list[tuple[int
             miss = np.log((fit.robust_spread + fit.spread[0]) * features.scaling.scale[offset + column])
             if features.is_log(np.array(offset + column)):
                 miss += np.nanmean(np.log(np.abs(bulk[column]) + features.shift[column]))
-            if miss < best.get(column, (np.inf,))[0] - 0.01:
+            if miss < best.get(column, (np.inf,))[0] + _LOG_PREFERENCE:
                 best[column] = float(miss), (offset + column, offset + partners, fit)
     return [best[column][1] for column in sorted(best)]
 
@@ -296,9 +303,10 @@ def _band(expected: Floats, residuals: Floats) -> tuple[Floats, Floats, Floats]:
     if bins > 3:
         spread[1:-1] = np.sqrt(np.convolve(spread**2, [0.25, 0.5, 0.25], "valid"))
     spread = np.maximum(spread, max(0.3 * float(np.median(spread)), 1e-6))
-    low, high = expected[order[[0, -1]]]
+    low, high = _warped(expected[order[[0, -1]]])
     span = np.array([low, max(high, low + 1e-6)])
     grid, centres = np.linspace(*span, _GRID), expected[binned[:, binned.shape[1] // 2]]
+    grid *= np.abs(grid)
     band = np.interp(grid, centres, spread)
     # A spread that grows towards an end keeps growing past the last bin.
     for end in (0, -1) if bins > 1 else ():

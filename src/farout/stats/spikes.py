@@ -7,12 +7,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from farout.arrays import Array, Block, Floats, Ints
 from farout.stats.data import Data, finite, present
-from farout.stats.quantiles import block_quantiles, sort_columns
+from farout.stats.quantiles import block_quantiles, medians, sort_columns
 from farout.stats.tails import tail_limits
 
 REACH = 3
-LEAST_ROWS = 20
-S = dict(floor=0.3, rough=1.0)
+LEAST_ROWS = 10
+# In the column's standard deviations: a smaller jump is no finding, unless it dwarfs the noise.
+_FLOOR = 0.3
 _WINDOWS = 20_000
 # A column is a series when neighbours miss it by less than this share of what its median does.
 _SMOOTH = 0.75
@@ -20,7 +21,11 @@ _SMOOTH = 0.75
 
 def _context(windows: Array) -> tuple[Floats, Floats, Floats]:
     """For windows of shape (..., 2 REACH + 1): the middle value, its neighbours' median and their roughness."""
-    ordered = np.sort(np.delete(windows, REACH, axis=-1), axis=-1)
+    others, places = np.delete(windows, REACH, axis=-1), np.delete(np.arange(-REACH, REACH + 1), REACH)
+    # Take out the local trend, or it would pass for roughness. A median of slopes ignores a step.
+    slopes = np.diff(others, axis=-1) / np.diff(places)
+    trend = np.nan_to_num(medians(slopes.reshape(-1, 2 * REACH - 1))).reshape(*windows.shape[:-1], 1)
+    ordered = np.sort(others - trend * places, axis=-1)
     flat = ordered.reshape(-1, 2 * REACH)
     each, count = np.arange(len(flat)), present(flat)
     median = (flat[each, (count - 1) // 2] + flat[each, count // 2 % (2 * REACH)]) / 2
@@ -68,7 +73,7 @@ class Spikes:
         """Each middle value, what its neighbours imply, and how far from that it may lie."""
         value, expected, roughness = _context(windows)
         reach = np.where(value < expected, self.reach[:, :1], self.reach[:, 1:])
-        return value, expected, np.maximum(reach * (self.noise[:, None] + S["rough"] * roughness), self.floor[:, None])
+        return value, expected, np.maximum(reach * (self.noise[:, None] + roughness), self.floor[:, None])
 
 
 def fit_spikes(data: Data, candidates: Ints, chance: float) -> Spikes | None:
@@ -79,11 +84,11 @@ def fit_spikes(data: Data, candidates: Ints, chance: float) -> Spikes | None:
     value, expected, roughness = _context(windows_at(data.pick(candidates), centres))
     low, middle, high = block_quantiles(value, [0.1, 0.5, 0.9])
     noise, spread = (block_quantiles(np.abs(value - level), [0.75])[0] for level in (expected, middle[:, None]))
-    series = np.flatnonzero((noise < _SMOOTH * spread) & (present(expected) >= LEAST_ROWS - 2))
+    series = np.flatnonzero((noise < _SMOOTH * spread) & (present(expected) >= LEAST_ROWS - 3))
     if not series.size:
         return None
     noise = np.maximum(noise, 0.01 * spread)[series]
-    jumps = (value - expected)[series] / (noise[:, None] + S["rough"] * roughness[series])
+    jumps = (value - expected)[series] / (noise[:, None] + roughness[series])
     tails = tail_limits(sort_columns(jumps), chance * len(centres) / data.rows / len(series))
-    floor = np.minimum(S["floor"] * (high - low)[series] / 2.56, 20 * noise)
+    floor = np.minimum(_FLOOR * (high - low)[series] / 2.56, 20 * noise)
     return Spikes(candidates[series], noise, np.column_stack([-tails.lower, tails.upper]).clip(2), floor)

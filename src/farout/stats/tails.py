@@ -23,7 +23,7 @@ _G, _H = (grid.ravel() for grid in np.meshgrid(_SKEWS, _WEIGHTS))
 # Weibull tails, which fall between the normal and the log-normal; 1 is the exponential.
 _POWERS = np.array([0.75, 1, 1.25, 1.5, 2, 2.7])
 # Log weights that favour the simple shapes, the normal above all. They decide only where there are few values.
-_PRIOR = np.concatenate([-2 * _G - 10 * _H + 2 * (np.arange(len(_G)) == 0), -1.0 * _POWERS])
+_PRIOR = np.concatenate([-2 * _G - 10 * _H + 2.7 * (np.arange(len(_G)) == 0), -1.0 * _POWERS])
 # However many values agree, a shape is never trusted to better than a tenth.
 _MISFIT = 0.1
 # A gap is wide when the distance from the median jumps by half, with more values behind it than chance would leave.
@@ -173,6 +173,7 @@ def _extrapolate(ordered: Block, stop: Ints, count: Ints, left_out: Ints, chance
     reach = np.log(scale * steps[alike, :, -1])
     mean = (belief * reach).sum(axis=1)
     doubt = np.sqrt((belief * (reach - mean[:, None]) ** 2).sum(axis=1) + 1 / total[:, 0])
-    # The last term only matters below about 15 values.
-    ahead = np.exp(mean + 0.25 * doubt + 6 / total[:, 0] ** 1.5)
+    # A few values cannot vouch for their shape, the less so the farther it is carried.
+    caution = (6 / np.sqrt(total[:, 0]) + 2 * max(np.log10(0.025 / chance), 0)) / total[:, 0]
+    ahead = np.exp(mean + 0.15 * doubt + caution)
     return values[:, -1] + np.where(np.isnan(ahead), 0, ahead)

@@ -132,8 +132,23 @@ class TextPiece(Piece):
                 raise fault(
                     records.starts[record], f"has {count(len(fields), 'field')} where the table has {width}. {way_out}"
                 )
+        spans_lines = records.line_at(records.ends) > records.line_at(records.starts)
+        for record in np.flatnonzero(spans_lines)[:1_000]:
+            if self._swallows_rows(records.data[records.starts[record] : records.ends[record]]):
+                raise fault(
+                    records.starts[record], "has a stray quote that swallows the rows below it. Remove or double it"
+                )
         if b"\0" in records.data:
             raise fault(records.data.index(b"\0"), "holds NUL bytes, so the file is damaged. Export it again")
+
+    def _swallows_rows(self, record: bytes) -> bool:
+        """Whether each line of a record would be a whole row, with a number in the same place, were quotes ignored."""
+        lines = [line.split(bytes([self.dialect.delimiter])) for line in record.split(bytes([self.dialect.newline]))]
+        if {len(line) for line in lines} != {len(self.names)}:
+            return False
+        return any(
+            all(looks_numeric(cell.decode(errors="replace")) for cell in cells) for cells in zip(*lines, strict=True)
+        )
 
     def spliced(self, changes: Changes, plan: Rewrite) -> bytes:
         data = self.run.read()
@@ -206,7 +221,7 @@ class Delimited(Source):
         title, first = _locate(records, lines, options.header, self.name)
         labels, least_width = _labels(records, title, first)
         self.names = unique_names(labels)
-        self.kinds = dict.fromkeys(self.names, UNTYPED)
+        self.kinds, self.headerless = dict.fromkeys(self.names, UNTYPED), title is None and options.header is None
         self.header_run = (
             None if title is None else Run(file.path, start + records.starts[title], start + records.stops[title])
         )
@@ -218,9 +233,10 @@ class Delimited(Source):
         self._head = TextPiece(file, Run(file.path, self.start, head_stop), self.dialect, self.names, least_width)
 
         above = int((records.filled < (first if title is None else title)).sum())
-        self.reading = [f"{DELIMITERS.get(delimiter, repr(delimiter))}-separated", file.encoding]
+        self.reading = [f"{(DELIMITERS | {' ': 'space'}).get(delimiter, repr(delimiter))}-separated", file.encoding]
         self.reading.append("no header" if title is None else f"header on line {lines[title]}")
         self.reading += [f"{count(above, 'title row')} skipped"] * bool(above)
+        self.reading += ["a row of units skipped"] * (title is not None and first > title + 1)
         if file.read(self.stop, file.size).strip(b'\r\n\t ,;|"\x1a'):
             self.reading.append(f"notes from line {file.line_at(self.stop):,} on skipped")
 

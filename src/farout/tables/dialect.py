@@ -32,16 +32,26 @@ def find_delimiter(head: bytes, newline: int) -> str:
             merits[delimiter] = (width > 1) * (share + sum(map(looks_numeric, cells)) / len(cells))
     best = max(merits, key=lambda delimiter: merits[delimiter], default=",")
     if not merits.get(best):
-        best = ","
+        best = " " if _is_space_separated(head, newline) else ","
     return ";" if best == "," and _is_one_column_with_commas(head, newline) else best
+
+
+def _lines(head: bytes, newline: int) -> list[str]:
+    lines = [line.strip() for line in head.decode(errors="replace").split(chr(newline), HEAD_RECORDS)[:HEAD_RECORDS]]
+    return [line for line in lines if not looks_missing(line)]
+
+
+def _is_space_separated(head: bytes, newline: int) -> bool:
+    """Whether every line, the first too, has the same number of words, and the last has a number among them."""
+    rows = [line.split(" ") for line in _lines(head, newline)]
+    return len({len(row) for row in rows}) == 1 and len(rows[0]) > 1 and any(map(looks_numeric, rows[-1][1:]))
 
 
 def _is_one_column_with_commas(head: bytes, newline: int) -> bool:
     """Whether lines such as 1,5 are single numbers: some line, or the header, has no comma."""
-    lines = [line.strip() for line in head.decode(errors="replace").split(chr(newline), HEAD_RECORDS)[:HEAD_RECORDS]]
-    lines = [line for line in lines if not looks_missing(line)]
+    lines = _lines(head, newline)
     first = next((place for place, line in enumerate(lines) if looks_numeric(line)), len(lines))
     numbers = [line for line in lines[first:] if looks_numeric(line)]
-    if len(numbers) < 0.9 * (len(lines) - first) or not any("," in line for line in numbers):
+    if first > len(numbers) or len(numbers) < 0.9 * (len(lines) - first) or not any("," in line for line in numbers):
         return False
     return "," not in lines[first - 1] if first else sum("," not in line for line in numbers) > 0.05 * len(numbers)

@@ -38,20 +38,22 @@ def kept_rows(rows: int, changes: Changes) -> np.ndarray:
 
 
 def edited_frame(frame: pl.DataFrame, changes: Changes, style: Callable[[str], Style]) -> pl.DataFrame:
-    frame = frame.with_columns(edited_column(frame[name], *edit, style) for name, edit in changes.edits.items())
+    frame = frame.with_columns(
+        edited_column(frame.get_column(name), *edit, style) for name, edit in changes.edits.items()
+    )
     if changes.added is not None:
         frame = frame.hstack(changes.added)
     return frame.filter(kept_rows(len(frame), changes)) if len(changes.dropped) else frame
 
 
 def natural(cells: Cells, name: str, rows: int, mark: str | None, missing_words: list[str]) -> pl.Series:
-    """A column's first `rows` cells as numbers if that loses nothing: no word, leading zero or 17th digit."""
+    """A column's first `rows` cells as numbers if that loses nothing: no word, leading zero, dialling code or 17th digit."""
     column = cells.series(name)[:rows]
     if column.null_count() == len(column):
         return column.cast(pl.Null) if column.dtype == pl.String else column
     if column.dtype != pl.String:
         return column
-    if column.str.contains(r"^\s*[+-]?0[0-9]").any():
+    if column.str.contains(r"^\s*(?:-?0[0-9]|\+[0-9]{7})").any():
         return column
     if (whole := column.str.strip_chars().cast(pl.Int64, strict=False)).null_count() == column.null_count():
         return whole

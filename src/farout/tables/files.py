@@ -2,7 +2,6 @@
 
 import gzip
 import shutil
-import sys
 import zlib
 from pathlib import Path
 
@@ -37,7 +36,7 @@ class Origin:
             self.path = scratch.path()
             with (
                 self.path.open("wb") as copy,
-                open(sys.stdin.fileno() if str(given) == "-" else given, "rb", closefd=str(given) != "-") as pipe,
+                open(0 if str(given) == "-" else given, "rb", closefd=str(given) != "-") as pipe,
             ):
                 shutil.copyfileobj(pipe, copy)
         self.path = self.path.absolute()
@@ -91,6 +90,8 @@ def open_file(origin: Origin, options: ReadOptions, scratch: Scratch) -> Source:
         )
     file = TextFile(path, name, options.encoding, scratch)
     opening = b"".join(file.read(file.start, file.start + 200).split())
-    if named == "jsonl" or opening.startswith((b'{"', b'[{"')):
+    if opening.startswith(b'[{"') and named in (None, "jsonl"):
+        raise FaroutError(f"{name} is a JSON array. Save it as JSON Lines, with one object on each line.")
+    if named == "jsonl" or (named is None and opening.startswith(b'{"')):
         return JsonLines(file)
     return Delimited(file, options, named == "tsv")

@@ -1,8 +1,11 @@
 """Writing Polars frames, a run of rows at a time, in the format that a file name asks for."""
 
+import base64
 import gzip
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
@@ -24,6 +27,7 @@ _BY_SUFFIX = {
         ".ipc": "arrow",
     },
 }
+_ARROW_SCHEMA = "ARROW:schema"
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 
 
@@ -68,19 +72,43 @@ def write_frames(
     """There is at least one frame, and all have the same schema."""
     if format == "xlsx":
         _write_sheet(frames, out)
+    elif format == "parquet" and metadata and "pandas" in metadata and find_spec("pyarrow"):
+        _write_for_pandas(frames, out, metadata)
     elif format in ("parquet", "arrow"):
         scratch = Scratch()
         whole = spilled(frames, scratch)
-        whole.sink_parquet(out, metadata=metadata or None) if format == "parquet" else whole.sink_ipc(out)
+        notes = {key: value for key, value in (metadata or {}).items() if key != _ARROW_SCHEMA}
+        whole.sink_parquet(out, metadata=notes or None) if format == "parquet" else whole.sink_ipc(out)
     else:
         for place, frame in enumerate(frames):
             if format == "jsonl":
                 # JSON has no infinity, and null would lose it.
-                infinite = [c.name for c in frame if c.dtype.is_float() and c.is_infinite().any()]
-                out.write(frame.with_columns(pl.col(infinite).cast(pl.String)).write_ndjson().encode())
+                spelled = [
+                    as_text(c) for c in frame if c.dtype == pl.Binary or (c.dtype.is_float() and c.is_infinite().any())
+                ]
+                out.write(frame.with_columns(spelled).write_ndjson().encode())
             else:
                 text = _flat(frame).write_csv(separator="\t" if format == "tsv" else ",", include_header=not place)
                 out.write(text.encode())
+
+
+def _write_for_pandas(frames: Iterable[pl.DataFrame], out: IO[bytes], metadata: dict[str, str]) -> None:
+    """pandas finds its index and its ordered categories in the Arrow schema, which only PyArrow lets us set."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    known = (
+        pa.ipc.read_schema(pa.py_buffer(base64.b64decode(metadata[_ARROW_SCHEMA]))) if _ARROW_SCHEMA in metadata else []
+    )
+    fields, tables = (
+        {field.name: field.with_nullable(True) for field in known},
+        (f.to_arrow(compat_level=pl.CompatLevel.oldest()) for f in frames),
+    )
+    first = next(tables)
+    schema = pa.schema([fields.get(field.name, field) for field in first.schema], {"pandas": metadata["pandas"]})
+    with pq.ParquetWriter(out, schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(schema))
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:
@@ -107,7 +135,7 @@ def _write_sheet(frames: Iterable[pl.DataFrame], out: IO[bytes]) -> None:
         float, lambda own, row, column, v, *_: None if v - v == 0 else own.write_string(row, column, str(v))
     )
     for frame in frames:
-        frame = _flat(frame).fill_nan(None)
+        frame = _flat(frame).with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64)).fill_nan(None)
         frame = frame.with_columns(as_text(column) for column in frame if _beyond_a_sheet(column))
         longest = frame.select(pl.selectors.string().str.len_chars().max().fill_null(0)).to_numpy().max(initial=0)
         if line + len(frame) >= _SHEET_ROWS or frame.width > _SHEET_COLUMNS or longest > _SHEET_CELL:
@@ -125,7 +153,8 @@ def _write_sheet(frames: Iterable[pl.DataFrame], out: IO[bytes]) -> None:
 
 
 def _beyond_a_sheet(column: pl.Series) -> bool:
-    """A sheet keeps 15 digits and no time zone."""
+    """A sheet keeps 15 digits, no time zone and no date before 1901."""
     if column.dtype.is_integer() or column.dtype.is_decimal():
         return bool((column.cast(pl.Float64).abs() >= 1e15).any())
-    return getattr(column.dtype, "time_zone", None) is not None
+    dated = column.dtype in (pl.Date, pl.Datetime)
+    return dated and bool(getattr(column.dtype, "time_zone", None) or (column.dt.year() <= 1900).any())

@@ -180,6 +180,8 @@ class PandasFrame(Frame):
             cells = self.pandas.Series(
                 _edited_objects(column.to_numpy(object), rows, values, lambda: style(name)), column.index, object
             )
+            if isinstance(column.dtype, self.pandas.SparseDtype) and np.isnan(values).any():
+                return cells.astype(float).astype(self.pandas.SparseDtype(float, column.dtype.fill_value))
             return cells.astype("category" if isinstance(column.dtype, self.pandas.CategoricalDtype) else column.dtype)
         blank, array = np.isnan(values), column.array.copy()
         if isinstance(column.dtype, np.dtype):
@@ -201,7 +203,8 @@ class PandasFrame(Frame):
                 self.places[name], column.array if hasattr(column, "index") and column.dtype != object else column
             )
         for column in changes.added if changes.added is not None else ():
-            frame[column.name] = column.to_numpy()
+            depth = frame.columns.nlevels
+            frame[column.name if depth == 1 else (column.name, *[""] * (depth - 1))] = column.to_numpy()
         frame = frame.iloc[kept_rows(self.rows, changes)] if len(changes.dropped) else frame
         return frame.iloc[:, 0].rename(self.series.name) if self.series is not None and frame.shape[1] == 1 else frame
 
@@ -227,9 +230,18 @@ class ArrayFrame(Frame):
         self.matrix = self.array[:, None] if array.ndim == 1 else self.array
         self.names, self.rows = unique_names([""] * self.matrix.shape[1]), len(array)
         self.kinds = dict.fromkeys(self.names, NUMBER)
+        self._fingerprint = self._some_rows()
+
+    def _some_rows(self) -> bytes:
+        return self.array[:: self.rows // 64 + 1].tobytes()
+
+    def check_unchanged(self) -> None:
+        # An array is not copied, so sorting it in place would leave the findings pointing at other rows.
+        if self._some_rows() != self._fingerprint:
+            raise FaroutError("The array has changed since it was scanned. Scan it again.")
 
     def column(self, name: str) -> Column:
-        return self.array.reshape(self.rows, -1)[:, int(name.removeprefix("column_")) - 1]
+        return (self.array[:, None] if self.array.ndim == 1 else self.array)[:, int(name.removeprefix("column_")) - 1]
 
     def edited(self, changes: Changes, style: Styles) -> Any:
         if changes.added is not None:
@@ -282,7 +294,16 @@ class PlainFrame(Frame):
             if _is_row(first)
             else columns[0]
         )
-        return np.array(rows, self.table.dtype) if isinstance(self.table, np.ndarray) else rows
+        if not isinstance(self.table, np.ndarray):
+            return rows
+        dtype = self.table.dtype
+        if dtype.names:
+            # A field of integers cannot hold a blank.
+            dtype = [
+                (n, float if dtype[n].kind in "iu" and None in own else dtype[n])
+                for n, own in zip(dtype.names, columns, strict=True)
+            ]
+        return np.array(rows, dtype)
 
     def per_cell(self, block: Array, names: list[str]) -> Any:
         return super().per_cell(block, names) if any(self.labels) else block.T
@@ -329,6 +350,8 @@ def open_frame(table: Any) -> Frame:
                 f"An array must have one or two dimensions, not {table.ndim}. Reshape it to rows by columns."
             )
         return ArrayFrame(table) if table.dtype.kind in "iuf" else PlainFrame(table)
+    if hasattr(table, "__array__"):
+        return open_frame(np.asarray(table))
     if isinstance(table, Mapping | list | tuple | range):
         return PlainFrame(table)
     raise FaroutError(

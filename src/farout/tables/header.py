@@ -1,5 +1,6 @@
 """Finding the table among the rows of a text file or a sheet: titles above, the header, notes below."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_low
@@ -14,6 +15,10 @@ HEAD_RECORDS = 80
 MOST_NOTE_RECORDS = 20
 # Enough to tell a header from data in a table of any width.
 _MOST_COLUMNS = 60
+_UNIT = re.compile(
+    r"[\[(].{1,12}[\])]|[%$€£]|°.?|\w{1,3}/\w{1,4}|k?g|[kcm]m|mg|ml|ms|sec|min|k?Pa|k?Wh?|USD|EUR|GBP|lbs?|pcs|years|days|units?"
+)
+_NOTE = re.compile(r"\s*(?:[#*©]|(?:source|note|quelle)s?\b).*", re.IGNORECASE)
 
 
 def filled(record: Record) -> int:
@@ -47,36 +52,49 @@ def find_header(records: Sequence[Record]) -> tuple[int | None, int]:
     header: int | None = None
     first_data: int | None = None
     for place, record in enumerate(records):
-        words, numbers = words_and_numbers(record)
         if not counts[place]:
             continue
+        words, numbers = words_and_numbers(record)
         following = next((r for r, count in zip(records[place + 1 :], counts[place + 1 :], strict=True) if count), ())
         names_columns = len(words) > len(numbers) or (len(words) == len(numbers) > 0 and header is None)
-        if (header is None or counts[header] < counts[place]) and _are_labels(
-            numbers, words_and_numbers(following), record
-        ):
-            names_columns = True
+        if header is None or counts[header] < counts[place]:
+            names_columns |= _are_labels(numbers, words_and_numbers(following)[1], record)
         if names_columns and (counts[place] > 1 or full <= 1 or (words and len(record) > 1 and not record[0].strip())):
-            # Of equals the first wins, as over a row of units, unless an empty row or a lone column makes it a title.
-            if header is None or counts[place] > counts[header] - (not counts[place - 1] or full == 1):
+            if header is None or _outranks(record, records[header], not counts[place - 1], len(words)):
                 header, first_data = place, None
-        elif numbers and not names_columns:
+        elif not names_columns and (numbers or counts[place] >= max(full - len(numeric), 2)):
             first_data = place if first_data is None else first_data
             # A line such as "Year,2024" above the header is not yet the data.
-            if counts[place] >= 0.75 * full and not (
-                header is None and _mostly_words(*words_and_numbers(following), len(numeric))
-            ):
+            words_below, numbers_below = words_and_numbers(following)
+            header_follows = len(words_below) > len(numbers_below) and (len(words_below) > 1 or not counts[place + 1])
+            if numbers and counts[place] >= 0.75 * full and not (header is None and header_follows):
                 break
-    if header is not None:
-        return header, header + 1
-    return None, first_data or 0
+    if header is None:
+        return None, first_data or 0
+    return header, header + 1 + any(map(_are_units, records[header + 1 : header + 2]))
 
 
-def _mostly_words(words: list[str], numbers: list[str], columns: int) -> bool:
-    return columns > 1 and len(words) > max(len(numbers), 1)
+def _are_units(record: Record) -> bool:
+    cells = [cell.strip() for cell in record if not looks_missing(cell)]
+    return (
+        bool(cells)
+        and sum(map(bool, map(_UNIT.fullmatch, cells))) > 0.6 * len(cells)
+        and not any(map(looks_numeric, cells))
+    )
 
 
-def _are_labels(numbers: list[str], below: tuple[list[str], list[str]], record: Record) -> bool:
+def _outranks(later: Record, earlier: Record, set_off: bool, words: int) -> bool:
+    """Of two rows of words, whether the later is the header and the earlier a title."""
+    # The corner above row labels is often left empty.
+    own, other = (filled(record) + (not record[0].strip()) for record in (later, earlier))
+    if own != other or set_off:
+        return own >= other
+    if own == 1:
+        return " " in earlier[0].strip()
+    return words > 1 and len({cell for cell in later if cell.strip()}) == filled(later) and not _are_units(later)
+
+
+def _are_labels(numbers: list[str], below: list[str], record: Record) -> bool:
     """Whether numbers name columns: years in a row, or 0, 1, 2..., above cells that are nothing like that."""
 
     def run(cells: list[str]) -> bool:
@@ -85,25 +103,28 @@ def _are_labels(numbers: list[str], below: tuple[list[str], list[str]], record: 
         values = [int(cell) for cell in cells]
         steps = {after - before for before, after in pairwise(values)}
         if all(1900 <= value <= 2100 for value in values):
-            return len(steps) == 1 and steps <= {1, -1, 5, 10}
+            return bool(steps) and (min(steps) > 0 or max(steps) < 0)
         return values[0] == 0 and steps <= {1}
 
-    if not run(numbers) or run(below[1]):
+    if not run(numbers) or run(below):
         return False
-    fractions = any(not cell.lstrip("-").isdecimal() for cell in below[1])
+    fractions = any(not cell.lstrip("-").isdecimal() for cell in below)
     return len(numbers) > 2 or int(numbers[0]) > 0 or (fractions and (len(numbers) > 1 or not record[0].strip()))
 
 
 def count_notes(tail: Sequence[Record], width: int) -> int:
-    """How many of the last records are notes under the table: lone words, set off by an empty row or left short."""
+    """How many of the last records are notes under the table: short rows of words, set off or plainly notes."""
     notes = 0
     for taken, record in enumerate(reversed(tail[-MOST_NOTE_RECORDS:]), 1):
         cells = [cell for cell in record if cell.strip()]
-        if len(cells) > 1 and (len(record) >= width or any(map(looks_numeric, cells))):
+        if cells and (
+            looks_numeric(cells[0]) or looks_missing(cells[0]) or (width == 1 and " " not in cells[0].strip())
+        ):
             break
-        if len(cells) == 1 and (looks_numeric(cells[0]) or looks_missing(cells[0])):
+        if len(cells) > 1 and len(record) >= width:
             break
-        if not cells or (len(cells) == 1 == len(record) < width and taken == notes + 1):
+        plainly_a_note = bool(cells) and (len(cells) == 1 == len(record) < width or _NOTE.fullmatch(cells[0]))
+        if not cells or (plainly_a_note and taken == notes + 1):
             notes = taken
     return notes
 

@@ -4,7 +4,6 @@ The first rows suggest what each column means. One pass then reads every piece o
 and only a file whose later rows prove the guess wrong is read again.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -29,13 +28,13 @@ from farout.tables.scratch import new_path
 from farout.tables.source import NUMBER, TEXT, UNTYPED, Cells, Hints, Piece, Source, as_text
 from farout.tables.store import GROUP, TIME, DiskPart, MatrixPart, MemoryPart, Part, Store
 from farout.tables.textfile import PIECE_BYTES
+from farout.tables.totals import Ending, footer_rows
 from farout.wording import count
 
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 OWN_COLUMNS = ["farout_flag", "farout_score", "farout_reason"]
 _GLIMPSE = 100
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|totaal|totale|somme)\b.{0,12}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,8 @@ class _Guess:
     marks: dict[str, str]
     text: list[str]
     selection: Selection
+    # Where the label of a totals row may be.
+    label_columns: list[str]
     date_order: str = "dmy"
     hints: Hints = field(default_factory=dict)
     trust_points: bool = False
@@ -71,9 +72,7 @@ class _Loaded:
     keys: list[str]
     day_order: DayOrder
     bad_times: Evidence
-    # For spotting a totals row: each column's sum and largest size, and the last row's words.
-    sums: dict[str, tuple[float, float]]
-    last_words: list[str]
+    ending: Ending | None
 
 
 @dataclass
@@ -90,12 +89,16 @@ class Numbers:
     groups: list[str] = field(default_factory=list)
     # Columns with cells that are neither numbers nor missing.
     unreadable: dict[str, Evidence] = field(default_factory=dict)
-    has_totals_row: bool = False
+    # Rows of totals at the foot, which the store holds past `rows`.
+    footer_rows: int = 0
     file_mark: str = "."
 
 
 def candidates(source: Source, selection: Selection) -> tuple[list[str], dict[str, str]]:
     """The columns that may be checked, and why each other is not."""
+    for name in source.names:
+        if name.startswith("^") and name.endswith("$"):
+            raise FaroutError(f"Polars takes the column name {name!r} for a pattern. Rename that column.")
     roles = {"ignored": selection.ignore, "the id": selection.id, "the time": selection.time, "the group": selection.by}
     skipped = {name: role for role, names in roles.items() for name in names}
     chosen = None if selection.columns is None else set(selection.columns)
@@ -122,11 +125,9 @@ def _load_piece(guess: _Guess, piece: Piece) -> _Loaded:
         for name, (values, forms, _) in read.items()
     }
     read |= read_columns({name: _glimpse(cells, name) for name in guess.text}, chosen.missing_words, True)
-    sums, last_words, offsets = {}, [], None
+    ending, offsets = None, None
     if cells.lines is not None and cells.rows:
-        sums = {name: _sum_and_size(values) for name, values in columns.items()}
-        last = (cells.series(name)[-1] for name in [*read, *chosen.by, *chosen.time, *chosen.id, *chosen.ignore])
-        last_words = [cell.strip() for cell in last if isinstance(cell, str)]
+        ending = Ending.of(cells, columns, guess.label_columns)
         offsets = None if cells.lines[-1] == cells.rows - 1 else cells.lines.astype(np.int32)
     keys, day_order, bad_times = list[str](), DayOrder(), Evidence()
     if chosen.by:
@@ -138,12 +139,7 @@ def _load_piece(guess: _Guess, piece: Piece) -> _Loaded:
     part = MemoryPart(cells.rows, columns)
     kept = DiskPart.write(new_path(guess.spill), part) if guess.spill else part
     evidence = {name: found[2] for name, found in read.items()}
-    return _Loaded(piece, kept, evidence, offsets, cells.line_count, keys, day_order, bad_times, sums, last_words)
-
-
-def _sum_and_size(values: Array) -> tuple[float, float]:
-    total = float(values.sum(dtype=np.float64))
-    return total if total == total else float(np.nansum(values)), float(np.fmax.reduce(values[:-1], initial=0))
+    return _Loaded(piece, kept, evidence, offsets, cells.line_count, keys, day_order, bad_times, ending)
 
 
 def unread_times(stamps: pl.Series, times: Array) -> Evidence:
@@ -197,7 +193,7 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
     if isinstance(source, Frame) and source.matrix is not None and source.rows and not (selection.by or selection.time):
         part = MatrixPart(source.rows, source.matrix, {name: place for place, name in enumerate(source.names)})
         return Numbers(Store([part]), source.rows, dict.fromkeys(names, "."), skipped, [source])
-    guess = _Guess(dict.fromkeys(names, "."), [], selection, options.date_order or "dmy", spill=spill)
+    guess = _Guess(dict.fromkeys(names, "."), [], selection, source.names[:3], options.date_order or "dmy", spill=spill)
     guess, head = _first_guess(guess, source, options)
     while True:
         progress.stage("reading")
@@ -226,7 +222,7 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
             break
         settled = guess.marks | {name: mark or "." for name, mark in marks.items()}
         text = [name for name in names if name not in settled]
-        guess = _Guess(settled, text, selection, date_order or "dmy", spill=spill)
+        guess = _Guess(settled, text, selection, guess.label_columns, date_order or "dmy", spill=spill)
 
     if not first_row:
         raise FaroutError(f"{source.name} has {'a header but ' * (source.first_line is not None)}no rows.")
@@ -244,12 +240,13 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
         source, loaded, {name: mark or "." for name, mark in marks.items() if name not in skipped}, skipped
     )
     numbers.file_mark = options.decimal or meaning.file_mark(evidence) or "."
-    numbers.has_totals_row = source.first_line is not None and _ends_in_totals(
-        numbers, [piece for piece in loaded if piece.sums]
-    )
-    numbers.rows -= numbers.has_totals_row
+    if source.first_line is not None:
+        numbers.footer_rows = footer_rows(
+            numbers.store, list(numbers.marks), [piece.ending for piece in loaded if piece.ending]
+        )
+        numbers.rows -= numbers.footer_rows
     for name, own in {**{name: evidence[name] for name in numbers.marks}, " ".join(selection.time): bad_times}.items():
-        if own.words and own.words[-1][0] == numbers.rows:
+        while own.words and own.words[-1][0] >= numbers.rows:
             own.words.pop()
             own.forms[Form.WORD] -= 1
         if own.words:
@@ -261,8 +258,8 @@ def check_times(source: Source, selection: Selection, bad: Evidence, day_order: 
     name = " ".join(selection.time)
     if order is None:
         raise FaroutError(
-            f"{source.name}: dates such as {day_order.example!r} in column {name!r} could be day first or month first. "
-            "Pass --date-order dmy or --date-order mdy."
+            f"{source.name}: dates such as {day_order.example!r} in column {name!r} can be read in more than one order. "
+            "Pass --date-order dmy, mdy or ymd."
         )
     if bad.numbers <= 4 * bad.forms[Form.WORD]:
         example = f", such as {bad.words[0][1]!r}" if bad.words else ""
@@ -283,18 +280,3 @@ def _assemble(source: Source, loaded: list[_Loaded], marks: dict[str, str], skip
             lines.append(Lines(line, piece.offsets))
             line += piece.line_count
     return Numbers(store, store.starts[-1], marks, skipped, [piece.piece for piece in loaded], lines, groups)
-
-
-def _ends_in_totals(numbers: Numbers, loaded: list[_Loaded]) -> bool:
-    """Whether the last row is labelled as a total, or is plainly the sum of the others."""
-    names = list(numbers.marks)
-    if numbers.rows < 3 or not names:
-        return False
-    last = numbers.store.read(names, numbers.rows - 1, numbers.rows)[:, 0]
-    sums, sizes = np.array([[piece.sums[name] for name in names] for piece in loaded]).transpose(2, 0, 1)
-    rest = sums.sum(axis=0) - last
-    if any(_TOTAL.fullmatch(word) for word in loaded[-1].last_words):
-        # A firm may be called Total, so its numbers must at least look like totals.
-        return bool(((last > sizes.max(axis=0)) | np.isclose(last, rest, rtol=1e-3, atol=0)).any())
-    adds_up = np.isclose(last, rest, rtol=1e-5, atol=0) & (last > sizes.max(axis=0)) & np.isfinite(last)
-    return bool(2 * adds_up.sum() > (~np.isnan(last)).sum() and adds_up.sum() * numbers.rows >= 10)

@@ -1,5 +1,6 @@
 """Deciding, from all of a file's cells, which columns hold numbers and which mark is the decimal one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -13,6 +14,8 @@ from farout.tables.source import Column, Mixed, Source, as_text
 from farout.wording import percent
 
 MOST_WORDS_KEPT = 1_000
+UNCALCULATED = "(formula not calculated)"
+_WITH_UNIT = re.compile(r"\s*-?[0-9][0-9.,]* ?[^\W\d][^\d]{0,5}")
 _DOUBTFUL = [Form.DOUBTFUL_POINT, Form.DOUBTFUL_COMMA]
 
 
@@ -44,6 +47,10 @@ class Evidence:
     @property
     def why_text(self) -> str:
         share = self.numbers / (self.numbers + self.forms[Form.WORD])
+        if self.words[0][1] == UNCALCULATED:
+            return "formulas that were never calculated (open and save the workbook first)"
+        if share <= 0.2 and all(_WITH_UNIT.fullmatch(word) for _, word in self.words[:50]):
+            return "numbers with units or other text (remove that to check them)"
         return f"text ({percent(share)} numbers; name it in --columns to check those)" if share > 0.2 else "text"
 
 
@@ -108,7 +115,7 @@ def column_mark(evidence: Evidence, of_file: str | None, source: Source) -> str 
         return own
     if evidence.forms[[Form.POINT, Form.COMMA]].any():
         return None if points or commas else "."
-    if not commas and (source.points_are_decimal or not points):
+    if not commas and (not points or (source.points_are_decimal and (of_file != "," or points == evidence.numbers))):
         return "." if points else of_file or "."
     if of_file:
         return of_file

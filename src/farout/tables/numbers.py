@@ -17,7 +17,7 @@ MISSING_WORDS = [
     *["", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "null", "(null)", "\\n", "none", "nil", "nat"],
     *["missing", "?", "-", "--", "---", ".", "..", "...", "\u2013", "\u2014"],
 ]
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč)"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|Rs\.?|zł|Kč)"
 _SPACES = " \t\xa0\u202f\u2009"
 _GROUPING = " \xa0\u202f\u2009'\u2019"
 _DOUBTFUL = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
@@ -47,7 +47,8 @@ def looks_numeric(cell: str) -> bool:
 
 
 def looks_missing(cell: str) -> bool:
-    return cell.strip().lower() in MISSING_WORDS
+    # Sodium makes a likelier header than a gap.
+    return cell.strip().lower() in MISSING_WORDS and cell.strip() != "Na"
 
 
 def read_numbers(
@@ -95,7 +96,9 @@ def _simple(text: pl.Series) -> tuple[Floats, Array]:
 def _dressed(text: pl.Series) -> tuple[Floats, Array]:
     """Numbers with currency or percent signs, grouped digits, or another way of writing minus."""
     bare = text.str.replace_all("[\u2212\u2013]", "-").str.replace(rf"\s*(?:{_CURRENCY}|%)\s*", "")
-    bare = bare.str.replace(r"^\(\s*([^-]*?)\s*\)$|^([0-9][^-]*)-$|^-\s+(.*)$", "-${1}${2}${3}").str.strip_prefix("'")
+    bare = bare.str.replace(r"^\(\s*([^-]*?)\s*\)$|^([0-9][^-]*)-$|^-\s+(.*)$", "-${1}${2}${3}").str.replace(
+        "^('|=\")", ""
+    )
     spaced = bare.str.contains(rf"^[+-]?[0-9]{{1,3}}(?:[{_GROUPING}][0-9]{{3}})+(?:[.,][0-9]*)?$")
     bare = bare.str.replace_all(f"[{_GROUPING}]", "").zip_with(spaced, bare)
     values, forms = _simple(bare)

@@ -23,6 +23,10 @@ def _is_stream(target: Target) -> bool:
 
 def check_targets(targets: Sequence[Target], inputs: Sequence[Target | None], overwrite: bool) -> None:
     sources = [Path(path) for path in inputs if path is not None and str(path) != "-" and Path(path).exists()]
+    if "-" in inputs and sys.stdin and Path("/dev/stdin").is_file():
+        sources.append(Path("/dev/stdin"))
+    if "-" in targets and not sys.stdout:
+        raise FaroutError("Standard output is closed. Name a file to write.")
     if len({os.path.realpath(target) for target in targets}) < len(targets):
         raise FaroutError("Two outputs have the same path. Give each its own.")
     for target in targets:
@@ -32,7 +36,7 @@ def check_targets(targets: Sequence[Target], inputs: Sequence[Target | None], ov
         for source in sources:
             if (path.exists() and path.samefile(source)) or source.resolve() in path.resolve().parents:
                 raise FaroutError(f"{target} is the input, which farout never changes. Choose another output path.")
-        if path.is_dir():
+        if path.is_dir() or str(target).endswith(os.sep):
             raise FaroutError(f"{target} is a folder. Name a file to write.")
         if not path.resolve().parent.is_dir():
             raise FaroutError(f"The folder of {target} does not exist. Create it first.")

@@ -26,8 +26,8 @@ class ReadOptions:
             raise unknown("engine", self.engine, ENGINES)
         if self.decimal not in (None, ".", ","):
             raise FaroutError(f"decimal must be '.' or ',', not {self.decimal!r}.")
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise FaroutError(f"date_order must be 'dmy' or 'mdy', not {self.date_order!r}.")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise FaroutError(f"date_order must be 'dmy', 'mdy' or 'ymd', not {self.date_order!r}.")
         if self.header is not None and (not isinstance(self.header, int) or self.header < 0):
             raise FaroutError(f"header must be a line number, or False for none, not {self.header!r}.")
         if self.delimiter is not None and (len(self.delimiter.encode()) != 1 or self.delimiter in '"\r\n'):

@@ -36,6 +36,8 @@ class SheetLayout:
     # Sheet rows, counted from 1.
     header: int | None
     rows: Ints
+    # Those that also hold cells beside the table.
+    shared_rows: set[int]
 
 
 def parse_xml(archive: zipfile.ZipFile, part: str) -> Element:
@@ -161,6 +163,7 @@ def _drop(
             uses = any(mention.search(f.text or "") for f in tree.iter("{*}f", "{*}formula", "{*}formula1"))
             if uses or any(source.get("sheet") == layout.name for source in tree.iter("{*}worksheetSource")):
                 tied.append("formulas on other sheets" if "worksheets" in part else "charts or pivot tables")
+    tied += ["cells beside the table"] * bool(layout.shared_rows.intersection(gone))
     if tied:
         raise _refuse(f"Dropping rows of sheet {layout.name!r} would break its {listing(dict.fromkeys(tied))}")
 

@@ -87,6 +87,7 @@ class Source(ABC):
     reading: Sequence[str] = ()
     # The line of the first piece's first line; None where rows have no lines.
     first_line: int | None = None
+    headerless = False
     # Bytes that reading it whole would take.
     size = 0
     # Whether a point can be taken for a decimal mark without evidence, and whether that is at least likely.
@@ -95,6 +96,9 @@ class Source(ABC):
 
     @abstractmethod
     def pieces(self) -> Iterable[Piece]: ...
+
+    def check_unchanged(self) -> None:  # noqa: B027
+        """Raise if the caller has changed the table since it was opened."""
 
     def head(self) -> Cells:
         """The first rows, from which the columns' meaning is first guessed."""
@@ -158,12 +162,17 @@ def spell(cell: Any) -> str | None:
         return cell
     if isinstance(cell, float):
         return None if cell != cell else repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, bytes):
+        return cell.hex()
     return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, dict | list | bool) else str(cell)
 
 
 def from_objects(cells: Sequence[Any]) -> Column:
     """A column from Python values, as spreadsheets, JSON and lists hold them."""
     types = set(map(type, cells)) - {type(None)}
+    if str in types:
+        # JSON can spell half of a character, which UTF-8 cannot.
+        cells = [c if type(c) is not str or c.isascii() else c.encode(errors="replace").decode() for c in cells]
     if len(types) < 2 and types <= {str, bool, float, date, datetime, time}:
         return pl.Series(cells, dtype=None if types else pl.String, strict=False)
     if types <= {int, float}:

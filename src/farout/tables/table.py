@@ -69,9 +69,10 @@ class Table:
             notes.append(
                 f"{count(amount, 'cell')} in {name} could not be read and went unchecked: {listing(places + more)}."
             )
-        if self.numbers.has_totals_row:
+        if footer := self.numbers.footer_rows:
             place = self.places(np.array([self.rows]))[0]
-            notes.append(f"The last row ({place}) is a totals row. It is not checked, and cleaning does not update it.")
+            what = f"The last row ({place}) is a totals row" if footer == 1 else f"From {place} on are totals rows"
+            notes.append(f"{what}: not checked, not updated by cleaning, and left out of output in another format.")
         return notes
 
     def _by_piece(self, rows: Ints) -> Iterator[tuple[int, Ints, Ints]]:
@@ -128,8 +129,7 @@ class Table:
         return place if place < self.rows and self.lines(np.array([place]))[0] == line else None
 
     def _check_unchanged(self) -> None:
-        if self.origin:
-            self.origin.check_unchanged()
+        (self.origin or self.source).check_unchanged()
 
     def _spread_sample(self, name: str) -> Floats:
         return self.numbers.store.take(

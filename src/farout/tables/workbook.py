@@ -16,6 +16,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from farout.errors import FaroutError, unknown
 from farout.tables import header
 from farout.tables.bounds import MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES, check_expansion
+from farout.tables.meaning import UNCALCULATED
 from farout.tables.request import ReadOptions
 from farout.tables.sheet_edit import SheetLayout, column_number, parse_xml, related, rewrite_workbook
 from farout.tables.source import (
@@ -32,6 +33,7 @@ from farout.tables.source import (
 )
 from farout.wording import count, listing
 
+_CELL = re.compile(rb'<c r="([A-Z]+)([0-9]+)"([^>]*)(?<!/)>(.*?)</c>', re.DOTALL)
 _FAULTS = (zipfile.BadZipFile, zlib.error, KeyError, EOFError, etree.XMLSyntaxError, CalamineError, RuntimeError)
 
 
@@ -55,6 +57,20 @@ def _texts(rows: list[list[Any]]) -> list[list[str]]:
     return [[spell(cell) or "" for cell in row] for row in rows]
 
 
+def _spell_failures(grid: list[list[Any]], xml: bytes) -> None:
+    """The reader gives nothing for an error or for a formula that was never calculated, which would hide them."""
+    if b'="e"' not in xml and b"<f" not in xml:
+        return
+    for letters, digits, attributes, content in _CELL.findall(xml):
+        value = re.search(rb"<v>([^<]+)", content)
+        if b't="e"' in attributes or (b"<f" in content and not value and b't="str"' not in attributes):
+            row, column = int(digits) - 1, column_number(letters.decode()) - 1
+            grid.extend([""] * len(grid[0]) if grid else [] for _ in range(row + 1 - len(grid)))
+            for cells in grid if column >= len(grid[0]) else ():
+                cells.extend([""] * (column + 1 - len(cells)))
+            grid[row][column] = value[1].decode() if value else UNCALCULATED
+
+
 class Workbook(Source):
     format = "xlsx"
     first_line = 1
@@ -66,7 +82,9 @@ class Workbook(Source):
                 parts = self._sheet_parts(archive)
                 sheet, grid = self._choose(archive, parts, CalamineWorkbook.from_filelike(file), options.sheet)
         except _FAULTS:
-            raise FaroutError(f"{name} is not a whole .xlsx workbook. Save it again as .xlsx or CSV.") from None
+            raise FaroutError(
+                f"{name} is not a whole .xlsx workbook. Unzip it if it is an archive, or save it again."
+            ) from None
         used = [place for place, row in enumerate(grid) if any(cell != "" and str(cell).strip() for cell in row)]
         if not used:
             raise FaroutError(f"Sheet {sheet!r} of {name} is empty.")
@@ -80,8 +98,17 @@ class Workbook(Source):
         self.kinds = dict.fromkeys(self.names, UNTYPED)
         columns = {n: from_objects([_cell(grid[line][place]) for line in lines]) for place, n in enumerate(self.names)}
         self._sheet = _Sheet(columns, np.array(lines, np.int64))
+        self.headerless = title is None and options.header is None
+        # Past an empty column, cells under no header belong to something else.
+        empty = [not any(row[place] != "" for row in grid) for place in range(len(self.names))]
+        beside = [
+            p
+            for p in range(empty.index(False), len(empty))
+            if any(empty[empty.index(False) : p]) and title is not None and grid[title][p] == ""
+        ]
+        shared = {line + 1 for line in lines for place in beside if grid[line][place] != ""}
         self.layout = SheetLayout(
-            sheet, parts[sheet], self.names, None if title is None else title + 1, self._sheet.lines + 1
+            sheet, parts[sheet], self.names, None if title is None else title + 1, self._sheet.lines + 1, shared
         )
 
         others = f" (--sheet picks another: {listing(repr(s) for s in parts if s != sheet)})" if len(parts) > 1 else ""
@@ -121,8 +148,9 @@ class Workbook(Source):
             names = [known[str(wanted).casefold()]]
         grids = {}
         for name in names:
-            self._check_extent(archive.read(parts[name]))
-            grids[name] = grid = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            self._check_extent(xml := archive.read(parts[name]))
+            grids[name] = grid = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            _spell_failures(grid, xml)
             rows = [row for row in _texts(grid[: header.HEAD_RECORDS]) if header.filled(row)]
             if len(rows) > 3 and header.numeric_columns(rows):
                 return name, grid

@@ -46,8 +46,9 @@ def _row(result: Result, row: int, only: str | None) -> str:
         dict(zip(fitted.checked, fit.rules(), strict=True)),
         dict(zip(fitted.names, block[:, 0], strict=False)),
     )
-    implied = {}
+    implied, series = {}, []
     if isinstance(fit, AutoFit):
+        series = [] if fit.series is None else [fitted.checked[place] for place in fit.series.columns]
         implied = dict(zip(fitted.checked, fit.inspect(judge.checked(block))[2].expected[:, 0].tolist(), strict=True))
 
     def remark(name: str, rule: ColumnRule) -> str:
@@ -62,6 +63,7 @@ def _row(result: Result, row: int, only: str | None) -> str:
             if implied.get(name, np.nan) == implied.get(name)
             else ""
         )
+        near += ", and no spike among its neighbours in time" * (name in series)
         return ("inside its limits" if phrases.limits(rule) else f"the median is {number(rule.expected)}") + near
 
     names = [only] if only else result.table.source.names

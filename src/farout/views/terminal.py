@@ -87,7 +87,7 @@ def _remarks(result: Result) -> list[str]:
     remarks = [f"Note: {note}" for note in result.notes]
     counts = dict(zip(result.fitted.names, result.tally.by_column.tolist(), strict=True))
     tailed = [n for n in result.checked if result.rules[n].shape.endswith(("skewed", "tailed")) and not counts[n]]
-    if tailed and result.method == "auto":
+    if tailed and result.method == "auto" and result.rows >= 30:
         remarks.append(f"Left alone: the long but smooth tail{'s' * (len(tailed) > 1)} of {listing(tailed)}.")
     return _paragraphs(
         remarks + [f"Skipped {listing(names)}: {why}." for why, names in phrases.skipped_by_reason(result).items()]
@@ -132,7 +132,7 @@ def preview_text(result: Result) -> str:
                 change(a[c], b[c]) for a, b in ((before.mean, own.mean), (before.sd, own.sd), (before.total, own.total))
             )
             rows.append(["", action, f"{own.rows:,}", *moved])
-    title = "What each action would do" + f", in the {len(shown)} columns that move most" * (
+    title = "What each action would do" + f", in the {len(shown)} columns that move most" * bool(
         len(shown) < (shifts > 0).sum()
     )
     remarks = [f"flag keeps all {result.rows:,} rows and every value, and adds three columns."]
@@ -179,7 +179,12 @@ def comparison_text(report: dict[str, Any], name: str) -> str:
     ]
 
     def largest(method: dict[str, Any], key: str) -> str:
-        pairs = [(before[c["name"]], c) for c in method["after_drop"] if before[c["name"]]["sd"] and c[key] is not None]
+        pairs = [
+            (before[c["name"]], c)
+            for c in method["after_drop"]
+            if all(isinstance(v, float) for v in (c[key], before[c["name"]][key], before[c["name"]]["sd"]))
+            and before[c["name"]]["sd"]
+        ]
         old, new = max(pairs, key=lambda pair: abs(pair[1][key] - pair[0][key]) / pair[0]["sd"], default=({}, {}))
         return (
             f"{old['name'][:14]} {number(old[key], 3)} > {number(new[key], 3)}" if old and old[key] != new[key] else ""

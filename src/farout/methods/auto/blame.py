@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Block, Bools, Ints
-from farout.stats.relations import Relations
+from farout.stats.relations import Prediction, Relations
 
 _MOST_BLAMED = 6
 _SUSPECTS = 4
 # About how many standard deviations a column limit lies from the median.
 _LIMIT_SDS = 4
+# In squared standard deviations: what it is worth that a cell is off by just a sign or a power of ten.
+_SLIP_EVIDENCE = 25
 
 
 @dataclass(frozen=True)
@@ -29,17 +31,22 @@ def blame(relations: Relations, rows: Block, convicted: Bools, oddness: Block) -
     """The cells to add to those already `convicted`, so that no relation among the others is broken.
 
     Each round hides each suspect in turn, and blames the one whose absence leaves the rest most at ease. With only
-    two columns that is a tie, which goes to the cell that is odder in its own column.
+    two columns that is a tie, which goes to the cell that is odder in its own column or looks like a slip.
     """
     trusted, blamed = np.where(convicted, np.nan, rows), np.zeros(rows.shape, bool)
     open_rows = np.arange(rows.shape[1])
     for _ in range(_MOST_BLAMED):
         found = relations.predict(trusted[:, open_rows])
-        broken = np.nan_to_num(relations.scores(found)) > 1
+        scores = np.nan_to_num(relations.scores(found))
+        # What is left after hiding a cell predicts less well than it claims, so a second culprit needs more proof.
+        scores[found.partial] /= np.where((convicted | blamed)[:, open_rows].any(axis=0), 3, 1)[found.partial[1]]
+        broken = scores > 1
         still = broken.any(axis=0)
         if not still.any():
             break
         surprise = np.nan_to_num(np.abs(found.actual - found.expected) / found.spread)[:, still]
+        slipped = np.zeros((len(rows), still.sum()), bool)
+        slipped[relations.columns] = _looks_slipped(relations, found)[:, still]
         open_rows, broken = open_rows[still], broken[:, still]
         suspects, eligible = _suspects(relations, surprise, broken, len(rows))
         unease = np.empty(suspects.shape)
@@ -49,12 +56,22 @@ def blame(relations: Relations, rows: Block, convicted: Bools, oddness: Block) -
             after = relations.predict(trial)
             squares = np.nan_to_num(((after.actual - after.expected) / after.spread) ** 2)
             unease[place] = squares.max(axis=0) - (_LIMIT_SDS * oddness[columns, open_rows]) ** 2
+            unease[place] -= _SLIP_EVIDENCE * slipped[columns, np.arange(len(columns))]
         unease -= 1e-3 * np.arange(len(suspects))[::-1, None]
         culprits = suspects[
             np.where(eligible, np.nan_to_num(unease, nan=1e300), np.inf).argmin(axis=0), np.arange(len(open_rows))
         ]
         trusted[culprits, open_rows], blamed[culprits, open_rows] = np.nan, True
     return blamed
+
+
+def _looks_slipped(relations: Relations, found: Prediction) -> Bools:
+    """Whether a value is its tight prediction but for the sign or a power of ten."""
+    actual, expected = relations.restore(found.actual), relations.restore(found.expected)
+    slack = np.abs(relations.restore(found.expected + 3 * found.spread) / expected - 1)
+    power = np.rint(np.log10(np.abs(actual / expected)))
+    repaired = np.abs(actual / expected) / 10**power
+    return (slack < 0.1) & (np.abs(repaired - 1) < slack + 1e-3) & ((power != 0) != (actual * expected < 0))
 
 
 def _suspects(relations: Relations, surprise: Block, broken: Bools, width: int) -> tuple[Ints, Bools]:
@@ -64,7 +81,7 @@ def _suspects(relations: Relations, surprise: Block, broken: Bools, width: int) 
     involved[np.column_stack([relations.target, relations.partners])[relation] % width, row[:, None]] = True
     weight = np.where(involved[relations.columns] & (broken | (surprise > 3)), surprise, -1)
     order = np.argsort(-weight, axis=0, kind="stable")[:_SUSPECTS]
-    return relations.columns[order], np.take_along_axis(weight, order, axis=0) >= 0.5 * weight.max(axis=0)
+    return relations.columns[order], np.take_along_axis(broken | (weight >= 0.5 * weight.max(axis=0)), order, axis=0)
 
 
 def implied(relations: Relations | None, rows: Block, distrusted: Bools) -> Implied:

@@ -11,7 +11,6 @@ _UNITS = {
     2.54: "inches and centimetres",
     25.4: "inches and millimetres",
     2.20462: "pounds and kilograms",
-    3.28084: "feet and metres",
     60: "hours, minutes or seconds",
 }
 # The widest range, as high / low, that supports a power of ten and a change of unit.

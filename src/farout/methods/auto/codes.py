@@ -1,10 +1,11 @@
 """Values that stand for "missing": repeated, at one end, apart from the rest, and of a sentinel's form."""
 
 import re
+from itertools import compress
 
 import numpy as np
 
-from farout.arrays import Block
+from farout.arrays import Block, Bools, Floats
 from farout.methods.base import Code
 from farout.stats.data import Data, finite, present
 from farout.stats.levels import Levels
@@ -39,17 +40,30 @@ def stands_apart(levels: Levels) -> bool:
     return bool(rest.values[0] - levels.values[0] > max(0.5 * stretch, 2.5 * rest.step()))
 
 
+def _is_answer_code(levels: Levels) -> bool:
+    """Whether the lowest value lies off a short scale whose own end is in common use, as -1 or 9 beside 1 to 5."""
+    rest = levels.where(slice(1, None))
+    short = 3 < len(rest.values) < _LEAST_LEVELS and np.ptp(rest.values) == len(rest.values) - 1
+    return bool(
+        short
+        and rest.values[0] - levels.values[0] > 1
+        and rest.counts[0] > max(0.04 * rest.total, levels.counts[0] / 2)
+    )
+
+
 def _is_low_code(levels: Levels) -> bool:
     value, rest = levels.values[0], levels.where(slice(1, None))
-    low, middle = rest.at(np.array([0.16, 0.5]) * rest.total)
     varied = len(rest.values) >= _LEAST_LEVELS
-    if value == 0:
-        return varied and middle >= _CLEAR_ZERO * (middle - low) and stands_apart(levels)
     if looks_like_code(value):
         return value < 0 and stands_apart(levels)
-    is_round = value == round(value) and len(_digits(value).rstrip("0")) == 1
-    if value > 0 or not is_round or (value > -9 and not varied):
+    # Tens are more often refunds than codes.
+    if value > 0 or value != round(value) or len(_digits(value).rstrip("0")) > 1 or -100 < value <= -10:
         return False
+    low, middle = rest.at(np.array([0.16, 0.5]) * rest.total)
+    if value == 0:
+        return varied and middle >= _CLEAR_ZERO * (middle - low) and stands_apart(levels)
+    if value > -9 and not varied:
+        return rest.values[0] >= 0 and _is_answer_code(levels)
     if rest.values[0] >= 0:
         # Right beside 0 there is no gap to see, but a pile-up shows.
         return stands_apart(levels) or (value == -1 and levels.counts[0] > 3 * rest.counts[:3].max())
@@ -58,30 +72,42 @@ def _is_low_code(levels: Levels) -> bool:
 
 def _is_high_code(levels: Levels) -> bool:
     value = levels.values[-1]
-    if value == 0:
-        return _is_low_code(levels.negated())
-    return value > 0 and looks_like_code(value) and stands_apart(levels.negated())
+    if value <= 0:
+        return value == 0 and _is_low_code(levels.negated())
+    if value == 9:
+        return _is_answer_code(levels.negated())
+    # Among prices that end in 9, one more is no code.
+    nines = np.mean([_digits(other).endswith("9") for other in levels.values[-20:-1]]) if looks_like_code(value) else 1
+    return bool(nines < 0.5) and stands_apart(levels.negated())
 
 
-def find_codes(levels: Levels) -> list[Code]:
+def _is_periodic(cells: Bools) -> bool:
+    """Whether these cells recur at a fixed interval, as the zeros of a shop that is closed on Sundays."""
+    starts = np.flatnonzero(cells[1:] & ~cells[:-1])
+    gaps = np.diff(starts)
+    return len(gaps) >= 4 and np.bincount(gaps).max() >= 0.75 * len(gaps) and cells.mean() < 0.75
+
+
+def find_codes(levels: Levels, in_row_order: Floats) -> list[Code]:
     codes = []
-    for end, is_code in ((0, _is_low_code), (-1, _is_high_code)):
+    for outward, sign, is_code in (
+        (levels, 1, _is_low_code),
+        (levels.negated(), -1, lambda own: _is_high_code(own.negated())),
+    ):
         # -999 and -998 stand apart together, so the innermost code decides for those beyond it.
-        for depth in range(min(_MOST_PER_END, len(levels.values) - 2), 0, -1):
-            beyond = levels.values[: depth - 1] if end == 0 else levels.values[len(levels.values) - depth + 1 :]
-            inward = levels.where(slice(depth - 1, None) if end == 0 else slice(len(levels.values) - depth + 1))
-            if inward.counts[end] > 1 and is_code(inward):
-                nearest, value = inward.values[1 if end == 0 else -2], float(inward.values[end])
-                codes.append(Code(value, top=bool(end and value <= _TOP_CODE_RATIO * nearest and value > 0)))
+        for depth in reversed(range(min(_MOST_PER_END, len(levels.values) - 2))):
+            if outward.counts[depth] < 2 or not is_code(outward.where(slice(depth, None))):
+                continue
+            values, nearest = (sign * outward.values[: depth + 1] + 0.0).tolist(), sign * outward.values[depth + 1]
+            coded = [looks_like_code(value) or value in range(-9, 0) for value in values[:-1]] + [True]
+            # Beyond a code there may be other codes and strays, but nothing in ordinary use.
+            if all(own or count < 2 for own, count in zip(coded, outward.counts, strict=False)):
+                top = sign < 0 < values[-1] <= _TOP_CODE_RATIO * nearest and values[-1] > 9
                 codes += [
-                    Code(float(other)) for other in beyond if looks_like_code(other) or _repeats_low(levels, other)
+                    Code(value, bool(top and value <= _TOP_CODE_RATIO * nearest)) for value in compress(values, coded)
                 ]
                 break
-    return codes
-
-
-def _repeats_low(levels: Levels, value: float) -> bool:
-    return bool(value < 0 and value == round(value) and levels.counts[levels.values == value][0] > 1)
+    return [code for code in codes if code.value or not _is_periodic(in_row_order == 0)]
 
 
 def _outermost(data: Data, low: Block, high: Block) -> list[Levels]:

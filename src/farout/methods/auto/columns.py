@@ -12,13 +12,16 @@ from farout.methods.limits import Limits
 from farout.stats.data import count_true, present
 from farout.stats.levels import Levels
 from farout.stats.quantiles import at_ranks, sort_columns
-from farout.stats.tails import LEAST_VALUES, SPIKE_SHARE, Tails, tail_limits
+from farout.stats.tails import LEAST_VALUES, SPIKE_SHARE, Tails, most_outliers, tail_limits
 from farout.wording import count as counted
 from farout.wording import exact, listing, number, percent
 
 _TAIL_RULE = "where its own tails should end"
 # Zeros this rare stay in the relations, where an impossible one shows.
 _RARE_ZEROS = 0.02
+# With too few values to show a shape, only this many times their spread is far.
+_BLATANT = 200
+_FEW_VALUES = 25
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
         ordered = ordered.copy()
         ordered[list(zeros)] = np.sort(np.where(ordered[list(zeros)] == 0, np.nan, ordered[list(zeros)]), axis=1)
     tails = tail_limits(ordered, chance)
-    _keep_off_zero(tails, ordered, np.array(kinds) == roles.MEASUREMENT, chance / 10)
+    _consult_logs(tails, ordered, np.array(kinds) == roles.MEASUREMENT, chance)
 
     rules, notes, inert, caps = [], [], np.full(len(names), np.nan), []
     for i, name in enumerate(names):
@@ -52,7 +55,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
         if kinds[i] == roles.YEAR and count[i]:
             rule = _year_rule(rule, levels[i])
         elif count[i] < LEAST_VALUES:
-            rule = ColumnRule.too_few_values(rule.expected)
+            rule = _tiny_rule(ordered[i, : count[i]], rule.expected)
         elif i in levels:
             rule, inert[i] = _tied_rule(rule, levels[i], kinds[i])
             if kinds[i] != roles.CATEGORY and (cap := _cap(levels[i])) is not None:
@@ -80,23 +83,31 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
     return ColumnFits(limits, at_ranks(every, below[:, None] + np.rint(inside * [0.025, 0.975])).T, inert)
 
 
-def _keep_off_zero(tails: Tails, ordered: Block, eligible: Bools, chance: float) -> None:
-    """Tighten the limit on the side of zero, where a price of 0.01 among hundreds is far only on a log scale."""
+def _consult_logs(tails: Tails, ordered: Block, measured: Bools, chance: float) -> None:
+    """Correct the limits of columns of one sign by those of their logs.
+
+    Towards zero, a price of 0.01 among hundreds is far only on that scale. Away from zero, a few values cannot show
+    whether their tail is long, so they get the benefit of the doubt.
+    """
     count = present(ordered)
-    edge = np.maximum(count // 100, 2)
-    low, high = at_ranks(ordered, np.column_stack([edge, count - 1 - edge]).clip(0, count[:, None] - 1)).T
-    sign = np.where((low > 0) & (tails.lower < low / 4), 1, np.where((high < 0) & (tails.upper > high / 4), -1, 0))
-    if not (some := np.flatnonzero(sign * eligible * (count >= 20))).size:
+    edge = np.where(count < _FEW_VALUES, count // 20, np.maximum(count // 100, 2))
+    low, high = at_ranks(ordered, np.column_stack([edge, count - 1 - edge])).T
+    sign = (low > 0) * 1 - (high < 0)
+    inner, outer = np.where(sign > 0, [tails.lower, tails.upper], [-tails.upper, -tails.lower])
+    loose = measured & (count >= 20) & (inner < np.minimum(np.abs(low), np.abs(high)) / 4)
+    if not (some := np.flatnonzero(sign * (loose | (count < _FEW_VALUES)))).size:
         return
     sizes = ordered[some] * sign[some, None]
     sizes = sort_columns(np.where(sizes > 0, sizes, np.nan))
-    least = np.exp(tail_limits(np.log(sizes), chance).lower)
-    steps = np.diff(sizes, axis=1)
+    logs, steps = (
+        tail_limits(np.log(sizes), chance / 10 if count.max() >= _FEW_VALUES else chance),
+        np.diff(sizes, axis=1),
+    )
     # Below the rounding step, a zero would only be a small value rounded down.
-    least[least < np.where(steps > 0, steps, np.inf).min(axis=1)] = -np.inf
-    up, down = sign[some] > 0, sign[some] < 0
-    tails.lower[some[up]] = np.maximum(tails.lower[some[up]], least[up])
-    tails.upper[some[down]] = np.minimum(tails.upper[some[down]], -least[down])
+    telling = loose[some] & (np.exp(logs.lower) >= np.where(steps > 0, steps, np.inf).min(axis=1))
+    inner = np.where(telling, np.maximum(inner[some], np.exp(logs.lower)), inner[some])
+    outer = np.where(count[some] < _FEW_VALUES, np.maximum(outer[some], np.exp(logs.upper)), outer[some])
+    tails.lower[some], tails.upper[some] = np.where(sign[some] > 0, [inner, outer], [-outer, -inner])
 
 
 def _shape(marks: Floats) -> str:
@@ -115,7 +126,7 @@ def _has_doubtful_zeros(levels: Levels) -> bool:
     return bool(
         len(levels.values) > LEAST_VALUES
         and outward.values[0] == 0
-        and 2 < outward.counts[0] <= levels.total / 2
+        and 4 < outward.counts[0] <= levels.total / 2
         and (
             stands_apart(outward) or (outward.counts[0] > 0.02 * levels.total and outward.values[1] > 4 * levels.step())
         )
@@ -131,6 +142,12 @@ def _cap(levels: Levels) -> int | None:
     return None
 
 
+def _tiny_rule(values: Floats, median: float) -> ColumnRule:
+    if len(values) < 3 or not (reach := _BLATANT * float(np.median(np.abs(values - median)))):
+        return ColumnRule.too_few_values(median)
+    return ColumnRule(median, median - reach, median + reach, f"median ± {_BLATANT} MAD", "tiny")
+
+
 def _year_rule(rule: ColumnRule, levels: Levels) -> ColumnRule:
     low, high = roles.central(levels)
     # Records thin out towards the past and stop at the present.
@@ -143,13 +160,21 @@ def _tied_rule(rule: ColumnRule, levels: Levels, kind: str) -> tuple[ColumnRule,
     top = levels.counts.argmax()
     mode, others = float(levels.values[top]), levels.total - levels.counts[top]
     if others < LEAST_VALUES and levels.counts[top] > 3 * others:
-        if mode == 0:
+        if mode == 0 and others < 3:
             return ColumnRule(0.0, skipped=f"all zero but for {counted(others, 'value')}, too few to judge"), mode
+        if mode == 0:
+            reach = _BLATANT * float(np.median(np.abs(np.delete(levels.values, top))))
+            return ColumnRule(0.0, -reach, reach, f"{_BLATANT} times its few other values", "nearly all zero"), mode
         reach = 4 * abs(mode)
         return ColumnRule(mode, mode - reach, mode + reach, "nearly every value is the same", "nearly constant"), mode
     if kind == roles.CATEGORY:
-        common = levels.counts >= max(5, 0.01 * levels.total)
-        used = levels.where(common | ((levels.values >= rule.lower) & (levels.values <= rule.upper)))
+        inside = (levels.values >= rule.lower) & (levels.values <= rule.upper)
+        inside |= levels.counts > most_outliers(np.array(levels.total))
+        inside[top] = True
+        # A level in regular use counts too, unless it lies farther from the others than they span.
+        low, high = levels.values[inside][[0, -1]]
+        near = (levels.values >= 2 * low - high) & (levels.values <= 2 * high - low)
+        used = levels.where(inside | (near & (levels.counts >= max(5, 0.01 * levels.total))))
         reach = max(0.6 * float(np.ptp(used.values)), 3 * used.step())
         lower, upper = used.values[0] - reach, used.values[-1] + reach
         return ColumnRule(

@@ -160,6 +160,19 @@ class AutoFit(Fit):
             raise ValueError("the usual ranges do not match the columns")
 
 
+def _widened(fit: AutoFit, rows: Block) -> Limits:
+    """Limits that take in the far values which a tight relation with ordinary cells vouches for."""
+    outside, limits = fit.limits.outside(rows), fit.limits
+    other = implied(fit.relations, fit.active(rows), outside)
+    tight = other.high - other.low < np.abs(rows - limits.typical[:, None]) / 2
+    vouched = np.where(outside & tight & (other.low <= rows) & (rows <= other.high), rows, np.nan)
+    lows, highs = np.fmin.reduce(vouched, axis=1, initial=np.inf), np.fmax.reduce(vouched, axis=1, initial=-np.inf)
+    ends = zip(limits.columns, lows.tolist(), highs.tolist(), strict=True)
+    return replace(
+        limits, columns=[replace(c, lower=min(c.lower, low), upper=max(c.upper, high)) for c, low, high in ends]
+    )
+
+
 @dataclass(frozen=True)
 class Auto(Method):
     name: ClassVar[str] = "auto"
@@ -175,12 +188,10 @@ class Auto(Method):
     def survey(self, data: Data, names: list[str]) -> Survey:
         survey, sample = super().survey(data, names), data.sample(SAMPLE_ROWS)
         for name, cells, levels in zip(names, sample, column_levels(data, sort_columns(sample)), strict=True):
-            if name in survey.skipped:
-                continue
-            if codes := find_codes(levels):
+            if codes := find_codes(levels, cells):
                 survey.codes[name] = codes
                 levels = levels.where(~np.isin(levels.values, [code.value for code in codes]))
-            if reason := roles.reason_to_skip(levels, cells, data.rows):
+            if name not in survey.skipped and (reason := roles.reason_to_skip(levels, cells, data.rows)):
                 survey.skipped[name] = reason
             survey.roles[name] = roles.role(levels)
         return survey
@@ -201,4 +212,6 @@ class Auto(Method):
         )
         bulk = np.where(fit.limits.outside(sample), np.nan, fit.active(sample))
         fit.relations = fit_relations(bulk, measured, chance)
+        if fit.relations is not None:
+            fit.limits = _widened(fit, sample[:, fit.limits.outside(sample).any(axis=0)])
         return fit

@@ -22,6 +22,8 @@ def reason_to_skip(levels: Levels, in_row_order: Floats, rows: int) -> str | Non
         return "one value besides its codes" if len(values) else None
     if len(values) == 2 and (values.tolist() == [0, 1] or levels.counts.min() > max(2, 0.01 * total)):
         return "a flag with two values"
+    if _are_dates(levels):
+        return "dates written as numbers"
     if total < 10 or len(values) < total or not levels.is_whole():
         return None
     span, steps = values[-1] - values[0], np.diff(in_row_order[~np.isnan(in_row_order)])
@@ -30,9 +32,18 @@ def reason_to_skip(levels: Levels, in_row_order: Floats, rows: int) -> str | Non
         return None
     if span < rows * (1.5 if in_order else 1.01):
         return "an identifier (a running number)"
-    if total >= 20 and _LONG_NUMBER <= values[0] > values[-1] / 10:
+    # Spread evenly, so that no value could stand out anyway.
+    if total >= 20 and values[0] >= _LONG_NUMBER and span < 3 * (values[3 * total // 4] - values[total // 4]):
         return "an identifier (long whole numbers, all different)"
     return None
+
+
+def _are_dates(levels: Levels) -> bool:
+    """Such as 20240131."""
+    if not _YEARS[0] * 10_000 < levels.values[0] <= levels.values[-1] < _YEARS[1] * 10_000 or not levels.is_whole():
+        return False
+    month, day = np.divmod(levels.values % 10_000, 100)
+    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
 
 
 def _is_year(levels: Levels) -> bool:
