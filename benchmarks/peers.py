@@ -1,0 +1,135 @@
+"""What users run today. Each takes a pandas frame without gaps, unless its name says otherwise, and uses all cores."""
+
+import numpy as np
+
+
+def pandas_iqr(frame):
+    q1, q3 = frame.quantile([0.25, 0.75]).to_numpy()
+    return ((frame < q1 - 1.5 * (q3 - q1)) | (frame > q3 + 1.5 * (q3 - q1))).any(axis=1)
+
+
+def pandas_zscore(frame):
+    return (((frame - frame.mean()) / frame.std()).abs() > 3).any(axis=1)
+
+
+def polars_iqr(frame):
+    import polars as pl
+
+    x = pl.all()
+    q1, q3 = x.quantile(0.25, "linear"), x.quantile(0.75, "linear")
+    return frame.lazy().select(pl.any_horizontal((x < q1 - 1.5 * (q3 - q1)) | (x > q3 + 1.5 * (q3 - q1)))).collect()
+
+
+def polars_zscore(frame):
+    import polars as pl
+
+    return frame.lazy().select(pl.any_horizontal(((pl.all() - pl.all().mean()) / pl.all().std()).abs() > 3)).collect()
+
+
+def _winsorize(frame, rule, fold):
+    from feature_engine.outliers import Winsorizer
+
+    return Winsorizer(rule, "both", fold).fit_transform(frame)
+
+
+def engine_sigma(frame):
+    return _winsorize(frame, "gaussian", 3)
+
+
+def engine_iqr(frame):
+    return _winsorize(frame, "iqr", 1.5)
+
+
+def engine_mad(frame):
+    return _winsorize(frame, "mad", 3.5)
+
+
+def statsmodels_mad(frame):
+    from statsmodels.robust.scale import mad
+
+    values = frame.to_numpy()
+    return (np.abs(values - np.median(values, axis=0)) > 3.5 * mad(values)).any(axis=1)
+
+
+def statsmodels_adjbox(frame):
+    from statsmodels.stats.stattools import medcouple
+
+    values = frame.to_numpy()
+    skew, (q1, q3) = medcouple(values), np.quantile(values, [0.25, 0.75], axis=0)
+    low, high = (1.5 * (q3 - q1) * np.exp(np.where(skew >= 0, *powers) * skew) for powers in ((-4, -3), (3, 4)))
+    return ((values < q1 - low) | (values > q3 + high)).any(axis=1)
+
+
+def sklearn_envelope(frame):
+    from sklearn.covariance import EllipticEnvelope
+
+    return EllipticEnvelope(random_state=0).fit_predict(frame)
+
+
+def sklearn_forest(frame):
+    from joblib import parallel_config
+    from sklearn.ensemble import IsolationForest
+
+    with parallel_config("threading", n_jobs=-1 if len(frame) > 10_000 else 1):
+        return IsolationForest(random_state=0).fit_predict(frame)
+
+
+def coniferest_forest(frame):
+    from coniferest.isoforest import IsolationForest
+
+    values = np.ascontiguousarray(frame)
+    return IsolationForest(n_trees=100, n_jobs=-1, random_seed=0).fit(values).score_samples(values)
+
+
+def pyod_knn(frame):
+    from pyod.models.knn import KNN
+
+    return KNN(n_jobs=-1).fit(np.asarray(frame)).labels_
+
+
+def pyod_engine(frame):
+    from pyod.utils.ad_engine import ADEngine
+
+    return ADEngine().investigate(np.asarray(frame))
+
+
+def seaborn_panels(frame, path=None):
+    """The three panels of the report, for each column."""
+    import io
+
+    import seaborn as sns
+    from matplotlib.figure import Figure
+    from scipy import stats
+
+    frame = frame.select_dtypes("number")
+    figure = Figure(figsize=(12, 3 * frame.shape[1]))
+    for name, (left, middle, right) in zip(frame, figure.subplots(frame.shape[1], 3, squeeze=False), strict=True):
+        sns.histplot(frame[name], kde=True, ax=left)
+        sns.boxplot(x=frame[name], ax=middle)
+        stats.probplot(frame[name], plot=right)
+    figure.savefig(path or io.BytesIO(), format="png")
+
+
+def compare_by_hand(frame):
+    return [peer(frame) for peer in (engine_sigma, engine_iqr, coniferest_forest, sklearn_envelope)]
+
+
+# The outlier and statistics libraries for each job. None of them has a generalized ESD test.
+LIBRARIES = {
+    "auto": [coniferest_forest],
+    "sigma": [engine_sigma],
+    "zscore": [engine_sigma],
+    "iqr": [engine_iqr],
+    "by-shape": [engine_iqr],
+    "mad": [engine_mad, statsmodels_mad],
+    "adjbox": [statsmodels_adjbox],
+    "esd": [],
+    "envelope": [sklearn_envelope],
+    "forest": [coniferest_forest],
+    "knn": [pyod_knn],
+    "ensemble": [pyod_engine],
+    "clean": [engine_iqr],
+    "compare": [compare_by_hand],
+    "report": [seaborn_panels],
+}
+BASELINES = {"iqr": (pandas_iqr, polars_iqr), "zscore": (pandas_zscore, polars_zscore)}
