@@ -72,7 +72,10 @@ class Table:
         verdict = "" if met else "unknown" if theirs < 0 else "MISS"
         self.cells, self.misses = self.cells + (theirs == theirs), self.misses + (not met)
         rival = f"{seconds(theirs)} | {'>' * (theirs < 0)}{abs(theirs) / time:.1f}x" if theirs == theirs else " | "
-        print(f"| {job} | {table} | {door} | {seconds(time)} | {peak / 1e6:.0f} | {peer} | {rival} | {verdict} |", flush=True)
+        print(
+            f"| {job} | {table} | {door} | {seconds(time)} | {peak / 1e6:.0f} | {peer} | {rival} | {verdict} |",
+            flush=True,
+        )
 
 
 def frames(table, job, label, values, doors):
@@ -85,19 +88,32 @@ def frames(table, job, label, values, doors):
     for door, time in times.items():
         table.add(job, label, door, time, peak, *peer)
     for baseline, own in zip(peers.BASELINES.get(job, ()), (frame, fast), strict=False):
-        print(f"| {job} | {label} | (baseline) | | | {baseline.__name__} | {seconds(best(lambda b=baseline, t=own: b(t), 0.3))} | | |")
+        print(
+            f"| {job} | {label} | (baseline) | | | {baseline.__name__} | {seconds(best(lambda b=baseline, t=own: b(t), 0.3))} | | |"
+        )
     return peer
 
 
 def processes(table, job, label, paths, peer, file_times):
     """Less our import time. The peer pays for pandas to read the file, and for clean to write it, but for no import."""
     extra = {"forest": ", farout.stats.kernels", "envelope": ", scipy.special", "esd": ", scipy.special"}
-    extra |= dict.fromkeys(["knn", "ensemble"], extra["forest"]) | {"compare": extra["forest"] + extra["esd"], "report": ", farout.views.report"}
+    extra |= dict.fromkeys(["knn", "ensemble"], extra["forest"]) | {
+        "compare": extra["forest"] + extra["esd"],
+        "report": ", farout.views.report",
+    }
     imports = best_process(*script(f"import farout.cli.commands{extra.get(job, '')}"))[0]
     for path in paths:
         time, peak = best_process(*FAROUT, *words(job, path), runs=1 if path.stat().st_size > 1e8 else 3)
         theirs = abs(peer[1]) + sum(file_times[path][: 1 + (job == "clean")])
-        table.add(job, label, f"command, {path.suffix[1:]}", max(time - imports, 1e-3), peak, peer[0], np.copysign(theirs, peer[1]))
+        table.add(
+            job,
+            label,
+            f"command, {path.suffix[1:]}",
+            max(time - imports, 1e-3),
+            peak,
+            peer[0],
+            np.copysign(theirs, peer[1]),
+        )
 
 
 def run(folder, jobs=tuple(peers.LIBRARIES), sizes=(500, 50_000, 5_000_000)):

@@ -15,9 +15,9 @@ def pandas_zscore(frame):
 def polars_iqr(frame):
     import polars as pl
 
-    x = pl.all()
-    q1, q3 = x.quantile(0.25, "linear"), x.quantile(0.75, "linear")
-    return frame.lazy().select(pl.any_horizontal((x < q1 - 1.5 * (q3 - q1)) | (x > q3 + 1.5 * (q3 - q1)))).collect()
+    q1, q3 = (frame.quantile(q, "linear").to_numpy()[0] for q in (0.25, 0.75))
+    fences = zip(frame.columns, q1 - 1.5 * (q3 - q1), q3 + 1.5 * (q3 - q1), strict=True)
+    return frame.select(pl.any_horizontal(~pl.col(name).is_between(low, high) for name, low, high in fences))
 
 
 def polars_zscore(frame):

@@ -18,13 +18,19 @@ def stream(folder):
         with path.open("wb") as file:
             for part in range(round(millions * 10)):
                 # One set of loadings throughout, with fresh rows.
-                values = np.random.default_rng(part).normal(size=(100_000, 10)) @ np.linalg.cholesky(np.cov(correlated(np.random.default_rng(0), 100, 10).T)).T
+                values = (
+                    np.random.default_rng(part).normal(size=(100_000, 10))
+                    @ np.linalg.cholesky(np.cov(correlated(np.random.default_rng(0), 100, 10).T)).T
+                )
                 pl.DataFrame((50 + 5 * values).round(6)).write_csv(file, include_header=not part)
         clean = ["clean", path, "--action", "drop", "-o", out]
         for words in (["scan", path], clean, ["scan", path, "--method", "iqr"], [*clean, "--method", "iqr"]):
             spent, peak = process(*FAROUT, *words, "--engine", "stream")
             out.unlink(missing_ok=True)
-            print(f"{path.stat().st_size / 1e9:.1f} GB, {words[0]} with {'iqr' if 'iqr' in words else 'auto'}: {spent:.1f} s, {peak / 1e6:.0f} MB", flush=True)
+            print(
+                f"{path.stat().st_size / 1e9:.1f} GB, {words[0]} with {'iqr' if 'iqr' in words else 'auto'}: {spent:.1f} s, {peak / 1e6:.0f} MB",
+                flush=True,
+            )
     path.unlink()
 
 
@@ -33,12 +39,24 @@ def spark(_):
     from pyspark.sql import functions as sql
 
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable)
-    settings = {"spark.driver.memory": "16g", "spark.driver.maxResultSize": "8g", "spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false"}
-    session = SparkSession.builder.master("local[*]").config(map=settings | {"spark.driver.bindAddress": "127.0.0.1"}).getOrCreate()
+    settings = {
+        "spark.driver.memory": "16g",
+        "spark.driver.maxResultSize": "8g",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    session = (
+        SparkSession.builder.master("local[*]")
+        .config(map=settings | {"spark.driver.bindAddress": "127.0.0.1"})
+        .getOrCreate()
+    )
 
     def by_sql(frame):
         quartiles = frame.agg(*(sql.percentile(name, [0.25, 0.75]) for name in frame.columns)).first()
-        tests = [f"{n} < {a - 1.5 * (b - a)!r}D or {n} > {b + 1.5 * (b - a)!r}D" for n, (a, b) in zip(frame.columns, quartiles, strict=True)]
+        tests = [
+            f"{n} < {a - 1.5 * (b - a)!r}D or {n} > {b + 1.5 * (b - a)!r}D"
+            for n, (a, b) in zip(frame.columns, quartiles, strict=True)
+        ]
         return frame.where(" or ".join(tests)).count()
 
     # The small round warms both sides up.

@@ -17,7 +17,10 @@ from farout.methods import METHODS
 
 def show(job, ours, peer, theirs, target):
     verdict = "" if theirs / ours >= target else "  MISS"
-    print(f"| {job} | {seconds(ours)} | {peer} | {seconds(theirs)} | {theirs / ours:.1f}x | {target:g}x{verdict} |", flush=True)
+    print(
+        f"| {job} | {seconds(ours)} | {peer} | {seconds(theirs)} | {theirs / ours:.1f}x | {target:g}x{verdict} |",
+        flush=True,
+    )
 
 
 def race(job, table, method, rivals):
@@ -28,20 +31,30 @@ def race(job, table, method, rivals):
 
 def in_memory(rng):
     values = rng.normal(size=(1_000_000, 10))
-    rivals = {"coniferest": (lambda: peers.coniferest_forest(values), 15), "scikit-learn": (lambda: peers.sklearn_forest(values), 20)}
+    rivals = {
+        "coniferest": (lambda: peers.coniferest_forest(values), 15),
+        "scikit-learn": (lambda: peers.sklearn_forest(values), 20),
+    }
     race("`forest`, 1M x 10", values, "forest", rivals)
     part = values[:100_000]
     race("`envelope`, 100k x 10", part, "envelope", {"scikit-learn": (lambda: peers.sklearn_envelope(part), 200)})
     race("`ensemble`, 100k x 10", part, "ensemble", {"PyOD ADEngine": (lambda: peers.pyod_engine(part), 10)})
     related = correlated(rng, 1_000_000, 10)
-    race("`auto`, 1M x 10 correlated", related, "auto", {"coniferest's forest": (lambda: peers.coniferest_forest(related), 2)})
+    race(
+        "`auto`, 1M x 10 correlated",
+        related,
+        "auto",
+        {"coniferest's forest": (lambda: peers.coniferest_forest(related), 2)},
+    )
 
 
 def column_rules(rng):
     frame = pd.DataFrame(rng.normal(size=(2_000_000, 10))).add_prefix("c")
     fast = pl.from_pandas(frame)
     for method, (with_pandas, with_polars) in peers.BASELINES.items():
-        race(f"`{method}`, 2M x 10, pandas", frame, method, {"hand-written pandas": (lambda f=with_pandas: f(frame), 3)})
+        race(
+            f"`{method}`, 2M x 10, pandas", frame, method, {"hand-written pandas": (lambda f=with_pandas: f(frame), 3)}
+        )
         race(f"`{method}`, 2M x 10, Polars", fast, method, {"hand-written Polars": (lambda f=with_polars: f(fast), 2)})
 
 
@@ -52,7 +65,13 @@ def one_row(rng, folder):
         model, theirs, row = farout.load(folder / f"{method}.json"), theirs.fit(values), values[:1]
         peer = best(lambda: [theirs.score_samples(row) for _ in range(100)]) / 100  # noqa: B023
         for name, call in (("score", model.score), ("scan", lambda row: model.scan(row).scores)):  # noqa: B023
-            show(f"one row, `{method}`, `model.{name}`", best(lambda: [call(row) for _ in range(100)]) / 100, "scikit-learn", peer, 10)  # noqa: B023
+            show(
+                f"one row, `{method}`, `model.{name}`",
+                best(lambda: [call(row) for _ in range(100)]) / 100,
+                "scikit-learn",
+                peer,
+                10,
+            )  # noqa: B023
 
 
 def commands(rng, folder):
@@ -60,27 +79,56 @@ def commands(rng, folder):
     pl.DataFrame(correlated(rng, 500, 10).round(3)).write_csv(small)
     pl.DataFrame(rng.normal(50, 10, (1_070_000, 10)).round(6)).write_csv(large)
     forest = f"import pandas; from sklearn.ensemble import IsolationForest as F; F().fit_predict(pandas.read_csv({str(small)!r}))"
-    show("`farout scan`, 500-row CSV, whole process", best_process(*FAROUT, "scan", small, runs=7)[0], "pandas and scikit-learn script", best_process(*script(forest))[0], 2)
+    show(
+        "`farout scan`, 500-row CSV, whole process",
+        best_process(*FAROUT, "scan", small, runs=7)[0],
+        "pandas and scikit-learn script",
+        best_process(*script(forest))[0],
+        2,
+    )
 
     from farout.engines.opening import open_table
     from farout.tables.request import ReadOptions, Selection
 
     ours = best(lambda: open_table(large, lambda _: Selection(), ReadOptions()))
-    show(f"reading a {large.stat().st_size / 1e6:.0f} MB CSV", ours, "Polars' typed read", best(lambda: pl.read_csv(large)), 0.5)
+    show(
+        f"reading a {large.stat().st_size / 1e6:.0f} MB CSV",
+        ours,
+        "Polars' typed read",
+        best(lambda: pl.read_csv(large)),
+        0.5,
+    )
 
     pl.read_csv(large)[:1_000_000].write_csv(large)
     by_hand = f"import pandas\n{inspect.getsource(peers.pandas_iqr)}\nt = pandas.read_csv({str(large)!r}); t[~pandas_iqr(t)].to_csv({str(out)!r}, index=False)"
     ours = best_process(*FAROUT, "clean", large, "--method", "iqr", "--action", "drop", "-o", out, "--overwrite")[0]
-    show("`farout clean`, iqr and drop, 1M x 10 CSV, whole process", ours, "pandas script", process(*script(by_hand))[0], 5)
+    show(
+        "`farout clean`, iqr and drop, 1M x 10 CSV, whole process",
+        ours,
+        "pandas script",
+        process(*script(by_hand))[0],
+        5,
+    )
 
     if public_data():
         diamonds = public_data() / "real/diamonds.csv"
         panels = f"import pandas\n{inspect.getsource(peers.seaborn_panels)}\nseaborn_panels(pandas.read_csv({str(diamonds)!r}))"
         ours = best_process(*FAROUT, "report", diamonds, "-o", folder / "r.html", "--overwrite")[0]
-        show("`farout report`, diamonds.csv, whole process", ours, "seaborn and SciPy script", best_process(*script(panels))[0], 2)
+        show(
+            "`farout report`, diamonds.csv, whole process",
+            ours,
+            "seaborn and SciPy script",
+            best_process(*script(panels))[0],
+            2,
+        )
 
     with tempfile.TemporaryDirectory() as cache:
-        first, later = (process(*FAROUT, "scan", small, "--method", "forest", "--contamination", 0.01, env={"NUMBA_CACHE_DIR": cache})[0] for _ in range(2))
+        first, later = (
+            process(
+                *FAROUT, "scan", small, "--method", "forest", "--contamination", 0.01, env={"NUMBA_CACHE_DIR": cache}
+            )[0]
+            for _ in range(2)
+        )
     print(f"\nThe first forest run adds {first - later:.1f} s (under 5 s wanted).")
 
 
@@ -88,8 +136,13 @@ def sizes(rng):
     page = farout.scan(correlated(rng, 1_000_000, 20) * rng.lognormal(0, 0.3, (1_000_000, 20))).report()
     print(f"A report on 1M x 20 is {len(page.encode()) / 1e6:.2f} MB (under 3 MB wanted).")
     frame = pl.DataFrame(correlated(rng, 1_000_000, 10))
-    shares = {method: peak_bytes(lambda m=method: farout.scan(frame, m).mask) / frame.estimated_size() for method in METHODS}
-    print("Peak memory of a scan of 1M x 10, over the data's size (1.5 at most):", ", ".join(f"{m} {s:.2f}" for m, s in shares.items()))
+    shares = {
+        method: peak_bytes(lambda m=method: farout.scan(frame, m).mask) / frame.estimated_size() for method in METHODS
+    }
+    print(
+        "Peak memory of a scan of 1M x 10, over the data's size (1.5 at most):",
+        ", ".join(f"{m} {s:.2f}" for m, s in shares.items()),
+    )
 
 
 def run(folder):

@@ -55,7 +55,9 @@ def process(*words, env=None):
         "_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0);"
         "print(time.perf_counter() - start, usage.ru_maxrss * 1024); sys.exit(bool(status))"
     )
-    done = subprocess.run([sys.executable, "-c", meter, *map(str, words)], capture_output=True, env=os.environ | (env or {}), check=False)
+    done = subprocess.run(
+        [sys.executable, "-c", meter, *map(str, words)], capture_output=True, env=os.environ | (env or {}), check=False
+    )
     if done.returncode:
         raise RuntimeError(done.stderr.decode()[-2_000:])
     return tuple(map(float, done.stdout.split()))

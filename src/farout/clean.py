@@ -99,12 +99,13 @@ class Treatment:
         order = order[(values != old)[order]]
         return Edits(row[order], column[order], old[order], values[order], source[order])
 
-    def changes(self, block: Block, verdict: Verdict) -> Changes:
-        if self.action == "drop":
-            return Changes(dropped=verdict.findings.flagged_rows())
+    def changes(self, block: Block, rows: Ints) -> Changes:
         if self.action == "flag":
-            return Changes(added=self._flags(block, verdict))
-        edits, names = self.edits(block, verdict.findings), self.judge.fitted.names
+            return Changes(added=self._flags(block, self.judge(block, rows)))
+        findings = self.judge.find(block, rows)
+        if self.action == "drop":
+            return Changes(dropped=findings.flagged_rows())
+        edits, names = self.edits(block, findings), self.judge.fitted.names
         columns = {names[place]: edits.column == place for place in np.flatnonzero(np.bincount(edits.column))}
         return Changes(edits={name: (edits.row[here], edits.new[here]) for name, here in columns.items()})
 
@@ -170,7 +171,7 @@ def treated(engine: Engine, judge: Judge, treatment: Treatment | None) -> Data:
     width = len(judge.fitted.checked)
 
     def view(block: Block, rows: Ints) -> Block:
-        block = treatment.applied(block, judge(block, rows).findings) if treatment else block
+        block = treatment.applied(block, judge.find(block, rows)) if treatment else block
         return judge.fitted.coding.hide(block, top_too=False)[:width]
 
     return engine.data(judge.keys).derive_by_row(view, width)

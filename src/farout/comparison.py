@@ -55,7 +55,7 @@ class _Jury(Judge):
         agreed = np.flatnonzero(votes > self.fitted.whole.cut_off)
         for judge in self.judges.values() if len(agreed) else ():
             places = np.array([self.keys.index(key) for key in judge.keys], np.int64)
-            found = judge(block[np.ix_(places, agreed)], rows[agreed]).findings
+            found = judge.find(block[np.ix_(places, agreed)], rows[agreed])
             parts.append(replace(found, row=agreed[found.row], column=places[found.column])[found.kind != Kind.ROW])
         cells = Findings.join(parts)
         whole = np.setdiff1d(agreed, cells.row)

@@ -1,6 +1,6 @@
 """A fit bound to one table: it knows that table's group numbers and spikes, and judges any of its rows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,7 +26,7 @@ class Judge:
     spikes: Findings = NO_FINDINGS
     # What is already known about the whole table: its rows' scores, and perhaps its findings too.
     scores: Floats | None = None
-    findings: Findings | None = None
+    findings: Callable[[], Findings] | None = None
 
     @classmethod
     def bind(cls, fitted: Fitted, engine: Engine, groups: list[str]) -> "Judge":
@@ -60,7 +60,7 @@ class Judge:
 
     def __call__(self, block: Block, rows: Ints) -> Verdict:
         if self.scores is not None and self.findings is not None:
-            return Verdict(self.scores[rows], self.findings.among(rows))
+            return Verdict(self.scores[rows], self.findings().among(rows))
         if self.scores is not None and isinstance(self.fitted.whole, RowFit):
             return self.fitted.whole.verdict(self.scores[rows])
         verdict = self.judge(block, rows)
@@ -69,6 +69,10 @@ class Judge:
         findings = Findings.join([verdict.findings, spikes]).first_of_each_cell()
         np.maximum.at(verdict.scores, findings.row, findings.score)
         return Verdict(verdict.scores, findings)
+
+    def find(self, block: Block, rows: Ints) -> Findings:
+        """Where the findings are known, the block is not looked at."""
+        return self(block, rows).findings if self.findings is None else self.findings().among(rows)
 
     def judge(self, block: Block, rows: Ints) -> Verdict:
         values = self.checked(block)

@@ -14,10 +14,10 @@ from farout.engines.base import Engine
 from farout.errors import FaroutError
 from farout.judge import Judge
 from farout.methods.base import ColumnRule
-from farout.methods.findings import Findings, Verdict
+from farout.methods.findings import Findings
 from farout.records import column_record, findings_frame, strict, strict_records
 from farout.scanning import scan_rows, worst
-from farout.stats.data import Data
+from farout.stats.data import Data, chained
 from farout.tables.formats import is_gzip, opened, output_format, write_frames
 from farout.tables.loading import OWN_COLUMNS
 from farout.tables.output import Target, defused, staged
@@ -66,20 +66,20 @@ class Result:
     @cached_property
     def mask(self) -> Any:
         """True for each flagged row."""
-        return self.table.source.per_row(self.flags(), "farout_flag")
+        return self.table.source.per_row(self.flags() if self.tally.mask is None else self.tally.mask, "farout_flag")
 
     @cached_property
     @quiet
     def scores(self) -> Any:
         """One float per row; higher is stranger."""
-        return self.table.source.per_row(self._scores().copy(), "farout_score")
+        return self.table.source.per_row(self._scores(), "farout_score")
 
     @cached_property
     @quiet
     def cell_scores(self) -> Any:
         """Rows by checked columns, signed. For `zscore` and `sigma` these are the z-scores."""
         judge, used = self.judge, [self.fitted.checked.index(name) for name in self.checked]
-        parts = self.engine.fold(judge.keys, lambda block, _: [judge.cell_scores(block)[used]], _chained)
+        parts = self.engine.fold(judge.keys, lambda block, _: [judge.cell_scores(block)[used]], chained)
         return self.table.source.per_cell(np.hstack(parts), self.checked)
 
     @cached_property
@@ -147,12 +147,13 @@ class Result:
 
     def _scores(self) -> Floats:
         known = self.judge.scores
-        return np.concatenate(self._per_block(lambda verdict, _: verdict.scores)) if known is None else known
+        return np.concatenate(self._per_block(lambda verdict, _: verdict.scores)) if known is None else known.copy()
 
     def _per_block(self, extract: Any) -> list[Any]:
+        self.table.source.check_unchanged()
         judge = self.judge
         return self.engine.fold(
-            judge.keys, lambda b, at: [extract(judge(b, np.arange(at, at + b.shape[1])), at)], _chained
+            judge.keys, lambda b, at: [extract(judge(b, np.arange(at, at + b.shape[1])), at)], chained
         )
 
     @quiet
@@ -264,7 +265,7 @@ class Result:
 
         def plan(start: int, stop: int) -> Changes:
             return (
-                treatment.changes(*self._judged(start, stop, treatment.reads_cells))
+                treatment.changes(*self._rows(start, stop, treatment.reads_cells))
                 if start < stop or action == "flag"
                 else Changes()
             )
@@ -290,15 +291,14 @@ class Result:
         """What `clean` would log: every change with its old value, new value and reason."""
         return self.table.source.native(pl.concat(self._change_frames(self.treatment(action))))
 
-    def _judged(self, start: int, stop: int, with_cells: bool = True) -> tuple[Block, Verdict]:
+    def _rows(self, start: int, stop: int, with_cells: bool = True) -> tuple[Block, Ints]:
         rows = np.arange(start, stop)
-        block = self.engine.take(self.judge.keys if with_cells or self.judge.findings is None else [], rows)
-        return block, self.judge(block, rows)
+        return self.engine.take(self.judge.keys if with_cells or self.judge.findings is None else [], rows), rows
 
     def _change_frames(self, treatment: Treatment) -> Iterator[pl.DataFrame]:
         for start, stop in spans(0, self.rows, 16 * block_rows(len(self.judge.keys))):
-            block, verdict = self._judged(start, stop)
-            frame = treatment.log(block, verdict.findings, start)
+            block, rows = self._rows(start, stop)
+            frame = treatment.log(block, self.judge.find(block, rows), start)
             yield self.table.with_ids(frame.insert_column(1, self.table.lines(frame["row"].to_numpy())))
 
     # Views draw from a Result, so they are imported only when called.
@@ -347,10 +347,6 @@ class Result:
         from farout.views.notebook import notebook_html
 
         return notebook_html(self)
-
-
-def _chained(parts: list[list[Any]]) -> list[Any]:
-    return [item for part in parts for item in part]
 
 
 def _write_records(frames: Iterator[pl.DataFrame], draft: Any, target: Target) -> None:

@@ -1,15 +1,21 @@
 """The pass that judges every row, and the bounded summary that it leaves."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from farout import progress
-from farout.arrays import Block, Ints
+from farout.arrays import Block, Bools, Floats, Ints, quiet
 from farout.engines.base import Engine
 from farout.fitted import is_code
 from farout.judge import Judge
 from farout.methods.findings import Findings, Kind
+from farout.methods.limits import Limits
+from farout.stats.data import Data, chained
+from farout.stats.sweeps import beyond
+from farout.threads import threaded
 
 # Outside memory only the worst findings are held; the others are found again when asked for.
 MOST_HELD = 5_000
@@ -23,8 +29,14 @@ class Tally:
     by_column: Ints
     # In the order of Codes.by_column.
     code_counts: Ints
-    # In row order: all of them, or the worst.
-    findings: Findings
+    get_findings: Callable[[], Findings]
+    # Where the scan made one anyway.
+    mask: Bools | None = None
+
+    @property
+    def findings(self) -> Findings:
+        """In row order: all of them, or the worst."""
+        return self.get_findings()
 
     @property
     def complete(self) -> bool:
@@ -41,26 +53,64 @@ def worst(findings: Findings, amount: int) -> Findings:
     return findings[chosen]
 
 
-def scan_rows(judge: Judge, engine: Engine) -> Tally:
-    """Where the engine allows it, the judge is left knowing every score and finding."""
-    width, codes = len(judge.fitted.names), judge.fitted.coding.by_column
-    scores = np.empty(engine.rows) if engine.keeps_results else None
+def _counted(findings: Findings, width: int) -> Ints:
+    """The flagged rows, then the findings of each kind, then those on cells of each column."""
+    kinds = np.bincount(findings.kind, minlength=len(Kind))
+    cells = findings.column[findings.kind != Kind.ROW] if kinds[Kind.ROW] else findings.column
+    return np.concatenate([[len(findings.flagged_rows())], kinds, np.bincount(cells, minlength=width)])
 
-    def counted(findings: Findings) -> Ints:
-        cells = findings.column[findings.kind != Kind.ROW]
-        counts = (
-            [len(findings.flagged_rows())],
-            np.bincount(findings.kind, minlength=len(Kind)),
-            np.bincount(cells, minlength=width),
-        )
-        return np.concatenate(counts)
+
+def _tally(counts: Ints, codes_seen: Ints, findings: Findings) -> Tally:
+    return Tally(int(counts[0]), counts[1 : 1 + len(Kind)], counts[1 + len(Kind) :], codes_seen, lambda: findings)
+
+
+def _scan_limits(limits: Limits, data: Data) -> Tally:
+    """Plain limits need no whole rows, so long columns are checked where they lie. Only the mask is made at once."""
+    Cells = list[tuple[Ints, Ints, Floats]]
+
+    def find(item: tuple[int, Data]) -> Cells:
+        first, part = item
+        low, high = (bound[first : first + part.width] for bound in limits.bounds)
+
+        def summarise(block: Block, start: int) -> Cells:
+            cells = beyond(block, low, high)
+            column, row = np.divmod(cells, block.shape[1]) if part.width > 1 else (np.zeros_like(cells), cells)
+            return [(row + start, column + first, block.ravel()[cells])]
+
+        return part.fold(summarise, chained)
+
+    found, mask = chained(list(threaded(find, enumerate(data.split())))), np.zeros(data.rows, bool)
+    by_column, by_kind = np.zeros(data.width, np.int64), np.zeros(len(Kind), np.int64)
+    for rows, columns, _ in found:
+        mask[rows] = True
+        by_column += np.bincount(columns, minlength=data.width)
+    by_kind[Kind.COLUMN] = by_column.sum()
+    findings = cache(quiet(lambda: limits.findings_at(*map(np.concatenate, zip(*found, strict=True)))))
+    return Tally(int(np.count_nonzero(mask)), by_kind, by_column, np.empty(0, np.int64), findings, mask)
+
+
+def scan_rows(judge: Judge, engine: Engine) -> Tally:
+    """Where the engine allows it, the judge is left knowing every finding, and the scores if it needed them."""
+    width, codes = len(judge.fitted.names), judge.fitted.coding.by_column
+    progress.stage("checking the rows")
+    if (
+        type(judge) is Judge
+        and isinstance(fit := judge.fitted.whole, Limits)
+        and engine.keeps_results
+        and width
+        and not (codes or judge.fits)
+    ):
+        tally = _scan_limits(fit, engine.data(judge.keys))
+        judge.findings = tally.get_findings
+        return tally
+    scores = np.empty(engine.rows) if engine.keeps_results else None
 
     def summarise(block: Block, start: int) -> tuple[list[Findings], Ints, Ints | int]:
         verdict = judge(block, np.arange(start, start + block.shape[1]))
         findings = verdict.findings.shifted(start)
         seen = np.array([np.count_nonzero(is_code(block[place], code)) for place, code in codes], np.int64)
         if scores is None:
-            return [worst(findings, MOST_HELD)], seen, counted(findings)
+            return [worst(findings, MOST_HELD)], seen, _counted(findings, width)
         scores[start : start + block.shape[1]] = verdict.scores
         return [findings], seen, 0
 
@@ -69,9 +119,8 @@ def scan_rows(judge: Judge, engine: Engine) -> Tally:
         flat = [findings for own in held for findings in own]
         return [worst(Findings.join(flat), MOST_HELD)] if scores is None else flat, sum(seen), sum(counts)
 
-    progress.stage("checking the rows")
     held, seen, counts = engine.fold(judge.keys, summarise, merge)
     findings = Findings.join(held)
     if isinstance(counts, int):
-        counts, judge.scores, judge.findings = counted(findings), scores, findings
-    return Tally(int(counts[0]), counts[1 : 1 + len(Kind)], counts[1 + len(Kind) :], seen, findings)
+        counts, judge.scores, judge.findings = _counted(findings, width), scores, lambda: findings
+    return _tally(counts, seen, findings)

@@ -11,10 +11,9 @@ from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from farout.arrays import Block
+from farout.arrays import Block, Ints
 from farout.engines.spark import POSITION, Batches, SparkTable, block_of
 from farout.errors import FaroutError
-from farout.methods.findings import Verdict
 from farout.records import findings_frame
 from farout.result import Result
 from farout.tables.frames import ArrowFrame
@@ -23,8 +22,8 @@ from farout.tables.loading import OWN_COLUMNS
 from farout.tables.output import Target
 from farout.tables.style import Style
 
-# Given the user's columns, the judged block, its verdict and its first row's position.
-Step = Callable[[pa.Table, Block, Verdict, int], pa.Table | pl.DataFrame]
+# Given the user's columns, the block that the judge reads, and its rows' positions.
+Step = Callable[[pa.Table, Block, Ints], pa.Table | pl.DataFrame]
 
 _FINDINGS = (
     "row long, line long, kind string, column string, value double, expected double, score double, reason string"
@@ -47,7 +46,7 @@ class SparkResult(Result):
                 rows, block = batch.column(POSITION).to_numpy(), block_of(batch, fields)
                 table = pa.table([batch.column(own) for own in originals], carried)
                 with np.errstate(all="ignore"):
-                    out = step(table, block, judge(block, rows), int(rows[0]))
+                    out = step(table, block, rows)
                 out = out.to_arrow() if isinstance(out, pl.DataFrame) else out
                 yield from out.rename_columns(wanted.names).cast(wanted).to_batches()
 
@@ -57,11 +56,10 @@ class SparkResult(Result):
     def findings(self) -> Any:
         judge, groups, ids = self.judge, self.table.numbers.groups, self.table.selection.id
 
-        def step(table: pa.Table, block: Block, verdict: Verdict, start: int) -> pl.DataFrame:
-            places = verdict.findings.row
-            frame = findings_frame(
-                *judge.explain(block[:, places], verdict.findings.shifted(start)), judge.fitted.names
-            )
+        def step(table: pa.Table, block: Block, rows: Ints) -> pl.DataFrame:
+            found = judge.find(block, rows)
+            places = found.row
+            frame = findings_frame(*judge.explain(block[:, places], found.shifted(int(rows[0]))), judge.fitted.names)
             if groups:
                 frame = frame.with_columns(group=pl.Series(groups).gather(block[-1, places].astype(np.int64)))
             return frame.with_columns(joined_ids(pl.DataFrame(table)[places])) if ids else frame
@@ -71,11 +69,11 @@ class SparkResult(Result):
 
     @cached_property
     def _verdicts(self) -> DataFrame:
-        def step(_: pa.Table, block: Block, verdict: Verdict, start: int) -> pa.Table:
-            places = np.arange(block.shape[1])
-            return pa.table(
-                [places + start, np.isin(places, verdict.findings.row), verdict.scores], ["row", "flag", "score"]
-            )
+        judge = self.judge
+
+        def step(_: pa.Table, block: Block, rows: Ints) -> pa.Table:
+            verdict = judge(block, rows)
+            return pa.table([rows, np.isin(rows, rows[verdict.findings.row]), verdict.scores], ["row", "flag", "score"])
 
         return self._mapped(step, "row long, farout_flag boolean, farout_score double", [])
 
@@ -98,7 +96,7 @@ class SparkResult(Result):
     def changes(self, action: str) -> Any:
         treatment = self.treatment(action)
         return self._mapped(
-            lambda _, block, verdict, start: treatment.log(block, verdict.findings, start), _CHANGES, []
+            lambda _, block, rows: treatment.log(block, treatment.judge.find(block, rows), int(rows[0])), _CHANGES, []
         )
 
     def clean(
@@ -119,8 +117,8 @@ class SparkResult(Result):
         own = [(name, field.dataType) for name, field in zip(names, self.table.schema.fields, strict=True)]
         own += list(_FLAGS.items()) * (action == "flag")
 
-        def step(table: pa.Table, block: Block, verdict: Verdict, _: int) -> pa.Table:
-            return ArrowFrame(table).edited(treatment.changes(block, verdict), lambda _: Style())
+        def step(table: pa.Table, block: Block, rows: Ints) -> pa.Table:
+            return ArrowFrame(table).edited(treatment.changes(block, rows), lambda _: Style())
 
         cleaned = self._mapped(step, types.StructType([types.StructField(*field) for field in own]), names)
         return cleaned.toDF(*self.table.schema.names, *OWN_COLUMNS * (action == "flag"))

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TypeVar
 
+import numpy as np
+
 from farout.arrays import Block, Ints
 from farout.stats.data import Data, Merge, Part
 
@@ -31,13 +33,17 @@ class Engine(ABC):
     def each_group(self, keys: list[str], function: Callable[[int, Data], Out]) -> dict[int, Out]:
         """Apply a function to each group's number and its rows, in the order of `in_order`."""
 
+    def reads_in_place(self) -> bool:
+        """Whether a long column on its own is read without copying."""
+        return False
+
     def data(self, keys: list[str]) -> Data:
         return _Columns(self, keys)
 
 
 class _Columns(Data):
-    def __init__(self, engine: Engine, keys: list[str]) -> None:
-        self.engine, self.keys = engine, keys
+    def __init__(self, engine: Engine, keys: list[str], split_from: int = 0) -> None:
+        self.engine, self.keys, self.split_from = engine, keys, split_from
         self.rows, self.width = engine.rows, len(keys)
 
     def fold(self, summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
@@ -47,4 +53,11 @@ class _Columns(Data):
         return self.engine.take(self.keys, positions)
 
     def pick(self, columns: Ints) -> Data:
-        return _Columns(self.engine, [self.keys[column] for column in columns])
+        return _Columns(self.engine, [self.keys[column] for column in columns], self.table_width)
+
+    def split(self) -> list[Data]:
+        return [self.pick(np.array([c])) for c in range(self.width)] if self.engine.reads_in_place() else [self]
+
+    @property
+    def table_width(self) -> int:
+        return self.split_from or self.width

@@ -11,6 +11,7 @@ from farout.arrays import Block, Ints, block_rows, spans
 from farout.engines.base import Engine, Out
 from farout.engines.sorting import sorted_store
 from farout.stats.data import ArrayData, Data, Merge, Part, merged, tasks
+from farout.stats.sweeps import LONG_COLUMN
 from farout.tables.loading import Mapper
 from farout.tables.store import GROUP, Store
 from farout.threads import threaded
@@ -18,6 +19,7 @@ from farout.threads import threaded
 # Judging by group costs a call for each group in a block, so those blocks are large.
 _GROUPED_BLOCK_CELLS = 4_000_000
 _GROUP_CELLS_IN_MEMORY = 4_000_000
+_LONG_STEP = 2_000_000
 _ROWS_WORTH_A_THREAD = 5_000
 
 
@@ -43,6 +45,9 @@ class LocalEngine(Engine):
 
     def fold(self, keys: list[str], summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
         store, offset, step = self.store, self.offset, block_rows(len(keys))
+        if len(keys) == 1 and self.reads_in_place():
+            # Equal parts, each long enough for the fused kernels.
+            step = -(-self.rows // max(self.rows // _LONG_STEP, 1))
         if GROUP in keys:
             step = max(step, min(200 * self.groups, _GROUPED_BLOCK_CELLS // len(keys)))
 
@@ -58,6 +63,9 @@ class LocalEngine(Engine):
         if len(positions) and positions[-1] - positions[0] == len(positions) - 1:
             return self.store.read(keys, self.offset + int(positions[0]), self.offset + int(positions[-1]) + 1)
         return self.store.take(keys, self.offset + positions)
+
+    def reads_in_place(self) -> bool:
+        return self.rows >= LONG_COLUMN and self.store.is_columnar()
 
     def in_order(self) -> "LocalEngine":
         if self._sorted is None:

@@ -9,7 +9,10 @@ import numpy as np
 from farout.arrays import Array, Block, Floats, Ints
 from farout.methods.base import ColumnRule, Fit
 from farout.methods.findings import NO_FINDINGS, Findings, Kind, Verdict
+from farout.stats.sweeps import beyond
 from farout.wording import beside
+
+_LARGEST = np.finfo(np.float64).max
 
 
 @dataclass
@@ -55,21 +58,44 @@ class Limits(Fit):
     def cell_scores(self, block: Block) -> Block:
         return np.copysign(self.distances(block), block - self._rates[0])
 
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The limits, made finite so that an infinite value is always outside them."""
+        return np.maximum(self.lower, -_LARGEST), np.minimum(self.upper, _LARGEST)
+
     def outside(self, block: Block) -> Array:
-        return (block < self.lower[:, None]) | (block > self.upper[:, None]) | np.isinf(block)
+        cells = np.zeros(block.shape, bool)
+        cells.ravel()[beyond(block, *self.bounds)] = True
+        return cells
+
+    def scores(self, block: Block) -> Floats:
+        return np.fmax.reduce(self.distances(block), axis=0, initial=0.0)
+
+    def findings_at(self, row: Ints, column: Ints, value: Floats) -> Findings:
+        """For cells outside their limits, given column by column."""
+        order = np.argsort(row, kind="stable")
+        row, column = row[order], column[order]
+        value, (centre, up, down) = value[order], self._rates
+        below, kind = value < self.lower[column], np.full(len(row), Kind.COLUMN, np.int8)
+        score = np.abs(value - centre[column, 0]) * (
+            up[column, 0] if down is None else np.where(value < centre[column, 0], -down[column, 0], up[column, 0])
+        )
+        return Findings(
+            row,
+            column,
+            kind,
+            value,
+            self.typical[column],
+            np.where(below, self.lower[column], self.upper[column]),
+            score,
+        )
 
     def judge(self, block: Block) -> Verdict:
-        cells = self.distances(block)
-        scores = np.fmax.reduce(cells, axis=0, initial=0.0)
-        # Scores only shortlist rows. The comparison with the limits decides, free of rounding.
-        near = np.flatnonzero(scores >= self.cut_off * (1 - 1e-9))
-        if not near.size:
-            return Verdict(scores, NO_FINDINGS)
-        places, column = np.divmod(np.flatnonzero(self.outside(np.take(block, near, axis=1)).T), len(block))
-        row = near[places]
-        value, kind = block[column, row], np.full(len(row), Kind.COLUMN, np.int8)
-        limit = np.where(value < self.lower[column], self.lower[column], self.upper[column])
-        return Verdict(scores, Findings(row, column, kind, value, self.typical[column], limit, cells[column, row]))
+        cells = beyond(block, *self.bounds)
+        column, row = np.divmod(cells, max(block.shape[1], 1))
+        return Verdict(
+            self.scores(block), self.findings_at(row, column, block[column, row]) if cells.size else NO_FINDINGS
+        )
 
     def explain(self, rows: Block, findings: Findings, names: list[str]) -> tuple[Findings, Array]:
         cases = 3 * findings.column + np.where(np.isinf(findings.value), 2, findings.value > findings.limit)

@@ -10,7 +10,7 @@ import numpy as np
 from farout.arrays import Array, Block, Floats, Ints
 from farout.errors import FaroutError
 from farout.methods.base import ColumnRule, Fit, Method, Scope, require_between, require_whole
-from farout.methods.findings import Findings, Verdict
+from farout.methods.findings import NO_FINDINGS, Findings, Verdict
 from farout.stats import ellipsoid
 from farout.stats.data import ArrayData, Data, finite
 from farout.stats.ellipsoid import Ellipsoid
@@ -62,8 +62,8 @@ class RowFit(Fit):
         return np.where(gross > 1, np.maximum(scores, 1 + np.log(np.maximum(gross, 1))), scores)
 
     def verdict(self, scores: Floats) -> Verdict:
-        rows = np.flatnonzero((scores > self.cut_off) | (scores == np.inf))
-        return Verdict(scores, Findings.of_rows(rows, scores[rows]))
+        rows = np.flatnonzero(scores > min(self.cut_off, np.finfo(np.float64).max))
+        return Verdict(scores, Findings.of_rows(rows, scores[rows]) if rows.size else NO_FINDINGS)
 
     def judge(self, block: Block) -> Verdict:
         return self.verdict(self.scores(block))

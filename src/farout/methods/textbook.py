@@ -1,5 +1,7 @@
 """The classic per-column rules, exactly as published."""
 
+from abc import abstractmethod
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -20,9 +22,11 @@ from farout.wording import listing, number
 
 # Where a rule does not need the median, a larger table takes its expected value from a sample.
 EXACT_MEDIAN_ROWS = 100_000
-_MEDIAN_SAMPLE_ROWS = 5_000
+_MEDIAN_SAMPLE_ROWS = 2_000
 SHAPE_ROWS = 10_000
 MEDCOUPLE_ROWS = 100_000
+# Marks a column's `why` as something that deserves a note.
+_CAVEAT = "caveat: "
 
 
 def _typical(data: Data) -> Floats:
@@ -54,7 +58,24 @@ def _limits(lower: Floats, upper: Floats, median: Floats, rule: str, spread: str
 
 
 @dataclass(frozen=True)
-class _WithK(Method):
+class _PerColumn(Method):
+    @abstractmethod
+    def limits(self, data: Data) -> Limits: ...
+
+    def fit(self, data: Data, scope: Scope) -> Limits:
+        parts = list(threaded(self.limits, data.split()))
+        columns, centre = [c for part in parts for c in part.columns], np.concatenate([part.centre for part in parts])
+        remarks = defaultdict(list)
+        for name, column in zip(scope.names, columns, strict=True):
+            if column.why.startswith(_CAVEAT):
+                remarks[column.why.removeprefix(_CAVEAT)].append(name)
+        return Limits(
+            columns, centre, parts[0].cut_off, [f"{remark} ({listing(names)})." for remark, names in remarks.items()]
+        )
+
+
+@dataclass(frozen=True)
+class _WithK(_PerColumn):
     k: float = 3.0
 
     def __post_init__(self) -> None:
@@ -66,20 +87,19 @@ class Sigma(_WithK):
     name: ClassVar[str] = "sigma"
     wording: ClassVar[str] = "mean ± {k:g} sd"
 
-    def fit(self, data: Data, scope: Scope) -> Limits:
+    def limits(self, data: Data) -> Limits:
         found = moments(data)
         lower, upper = found.mean - self.k * found.sd, found.mean + self.k * found.sd
         # Summing equal values can leave a spread of a few units in the last place.
         usable = found.sd > 1e-15 * np.abs(found.mean)
         columns = _limits(lower, upper, _typical(data), self.wording.format(k=self.k), "standard deviation", usable)
-        notes = []
         # Shiffler (1988): no z-score exceeds (n - 1) / sqrt(n).
-        if (few := np.flatnonzero(usable & (found.count - 1 <= self.k * np.sqrt(found.count)))).size:
-            notes.append(
-                f"With {found.count[few].max():.0f} values no z-score can reach {self.k:g}, so nothing can be flagged "
-                f"in {listing(scope.names[i] for i in few)}. The methods auto, mad and iqr work on so few."
+        for i in np.flatnonzero(usable & (found.count - 1 <= self.k * np.sqrt(found.count))):
+            caveat = (
+                f"With {found.count[i]:.0f} values no z-score can reach {self.k:g}; auto, mad and iqr work on so few"
             )
-        return Limits(columns, found.mean, self.k, notes)
+            columns[i] = replace(columns[i], why=_CAVEAT + caveat)
+        return Limits(columns, found.mean, self.k)
 
 
 @dataclass(frozen=True)
@@ -93,7 +113,7 @@ class Iqr(_WithK):
     name: ClassVar[str] = "iqr"
     k: float = 1.5
 
-    def fit(self, data: Data, scope: Scope) -> Limits:
+    def limits(self, data: Data) -> Limits:
         q1, median, q3 = _quartiles(data)
         lower, upper = q1 - self.k * (q3 - q1), q3 + self.k * (q3 - q1)
         return Limits(_limits(lower, upper, median, f"quartiles ± {self.k:g} IQR", "IQR", q3 > q1), (q1 + q3) / 2)
@@ -104,7 +124,7 @@ class Mad(_WithK):
     name: ClassVar[str] = "mad"
     k: float = 3.5
 
-    def fit(self, data: Data, scope: Scope) -> Limits:
+    def limits(self, data: Data) -> Limits:
         median = quantiles(data, [0.5])[0]
         deviations = data.derive(lambda block: np.abs(block - median[:, None]), data.width)
         reach = self.k * MAD_TO_SD * quantiles(deviations, [0.5])[0]
@@ -119,7 +139,7 @@ class AdjustedBox(_WithK):
     name: ClassVar[str] = "adjbox"
     k: float = 1.5
 
-    def fit(self, data: Data, scope: Scope) -> Limits:
+    def limits(self, data: Data) -> Limits:
         q1, median, q3 = _quartiles(data)
         sample = sort_columns(data.sample(MEDCOUPLE_ROWS))
         known = (column[:size] for column, size in zip(sample, present(sample), strict=True))
@@ -131,7 +151,7 @@ class AdjustedBox(_WithK):
 
 
 @dataclass(frozen=True)
-class Esd(Method):
+class Esd(_PerColumn):
     name: ClassVar[str] = "esd"
     alpha: float = 0.05
     max_outliers: int | None = None
@@ -141,26 +161,23 @@ class Esd(Method):
         if self.max_outliers is not None:
             require_whole("max_outliers", self.max_outliers, 1, 100_000)
 
-    def fit(self, data: Data, scope: Scope) -> Limits:
+    def limits(self, data: Data) -> Limits:
         count = data.fold(lambda block, _: np.isfinite(block).sum(axis=1), lambda parts: np.sum(parts, axis=0))
         most = np.minimum(self.max_outliers or np.minimum(-(-count // 10), 1_000), np.maximum(count - 1, 0) // 2)
         test = generalized_esd(data, count, most, self.alpha)
         rule = f"generalized ESD at {self.alpha:g}"
         columns = _limits(test.lower, test.upper, _typical(data), rule, "spread", count > 2)
         columns = [ColumnRule.too_few_values(c.expected) if n < 3 else c for c, n in zip(columns, count, strict=True)]
-        notes = []
-        if (full := np.flatnonzero((test.outliers == most) & (most > 1))).size:
-            notes.append(
-                f"The test stopped at max_outliers in {listing(scope.names[i] for i in full)}; there may be more."
-            )
-        return Limits(columns, test.mean, notes=notes)
+        for i in np.flatnonzero((test.outliers == most) & (most > 1)):
+            columns[i] = replace(columns[i], why=_CAVEAT + "The test stopped at max_outliers, so there may be more")
+        return Limits(columns, test.mean)
 
 
 @dataclass(frozen=True)
-class ByShape(Method):
+class ByShape(_PerColumn):
     name: ClassVar[str] = "by-shape"
 
-    def fit(self, data: Data, scope: Scope) -> Limits:
+    def limits(self, data: Data) -> Limits:
         sample = data.sample(SHAPE_ROWS)
         skewness, skewed = bulk_skewness(sample)
         # Where 3 sigma cannot flag anything, or half of the values are equal, normality is no safe guess.
@@ -170,7 +187,7 @@ class ByShape(Method):
         for method, chosen in ((Sigma(), np.flatnonzero(normal)), (Iqr(), np.flatnonzero(~normal))):
             if not chosen.size:
                 continue
-            part = method.fit(data.pick(chosen), replace(scope, names=[scope.names[i] for i in chosen]))
+            part = method.limits(data.pick(chosen))
             centre[chosen] = part.centre
             for i, column in zip(chosen, part.columns, strict=True):
                 shape, why = shape_name(skewness[i], skewed[i]), f"the bulk's skewness is {skewness[i]:.2f}"

@@ -27,6 +27,10 @@ def merged(parts: Iterable[Part], merge: Merge[Part]) -> Part:
     return held[0] if len(held) == 1 else merge(held)
 
 
+def chained(parts: list[list[Part]]) -> list[Part]:
+    return [item for part in parts for item in part]
+
+
 def tasks(start: int, stop: int, step: int) -> list[list[tuple[int, int]]]:
     """Runs of consecutive blocks, each enough work to be worth handing to a thread."""
     blocks = spans(start, stop, step)
@@ -46,9 +50,18 @@ class Data(ABC):
     def take(self, positions: Ints) -> Block:
         """The rows at these ascending, distinct positions."""
 
+    def split(self) -> list["Data"]:
+        """Its columns one by one where each can then be read in place, and otherwise itself."""
+        return [self]
+
+    @property
+    def table_width(self) -> int:
+        """The width before any split, so that a column's sample is the same either way."""
+        return self.width
+
     def sample_positions(self, size: int, seed: int = 0, least: int = 1_000) -> Ints:
         """They depend only on the row count, so every engine draws the same rows."""
-        size = max(min(size, MOST_SAMPLE_CELLS // self.width), min(size, least))
+        size = max(min(size, MOST_SAMPLE_CELLS // self.table_width), min(size, least))
         if self.rows <= size:
             return np.arange(self.rows)
         # One row from each of `size` equal stretches: sorted for free, and steadier than a simple draw.
@@ -81,6 +94,10 @@ class _Derived(Data):
     def __init__(self, parent: Data, function: Callable[[Block, Ints], Block], width: int) -> None:
         self.parent, self.function = parent, function
         self.rows, self.width = parent.rows, width
+
+    @property
+    def table_width(self) -> int:
+        return self.parent.table_width
 
     def fold(self, summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
         function = self.function

@@ -13,7 +13,7 @@ from farout.arrays import Array, Block, Floats
 from farout.stats.scaling import Scaling, fill_gaps
 from farout.stats.tiles import aligned, empty_tiles
 
-_TILE_ROWS = 1_280
+_TILE_ROWS = 2_048
 _MOST_SWEPT_SPLITS = 255
 _LEAST_SWEPT_ROWS = 16
 
@@ -90,13 +90,18 @@ class Forest:
             and self.feature.max() < width
             and self.splits.max() < room
             and ((later == -1) | ((later > np.arange(room)[:, None]) & (later < room - 1))).all()
-            and source.max() < room
+            and -1 <= source.min() <= source.max() < room
         ):
             raise ValueError("the trees are inconsistent")
 
     @cached_property
-    def _sources(self) -> Array:
-        return self.links[:, :, 2].astype(np.uint8)
+    def _steps(self) -> tuple[Array, Array]:
+        """The splits to sweep, and where each tree's begin. A last split into leaves of one depth changes no score."""
+        new, old = np.arange(1, self.feature.shape[1] + 1), self.links[:, :, 2]
+        same = np.take_along_axis(self.path, old, axis=1) == np.roll(self.path, -1, axis=1)
+        kept = (new <= self.splits[:, None]) & ~(same & (self.links[:, :, :2] == -1).all(axis=2))
+        steps = np.stack(np.broadcast_arrays(self.feature, self.threshold, old, new), axis=2)[kept]
+        return steps.astype(np.int16), np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
 
     @cached_property
     def _surprise(self) -> Array:
@@ -124,7 +129,7 @@ class Forest:
         else:
             tiles = _keys(block, self.scaling, _TILE_ROWS)
             total, leaves = np.zeros((len(tiles), tiles.shape[2]), np.float32), aligned(tiles.shape[2:], np.uint8)
-            sweep_trees(tiles, self.splits, self.feature, self.threshold, self._sources, self.path, leaves, total)
+            sweep_trees(tiles, *self._steps, self.path, leaves, total)
         return np.exp(total.ravel()[: block.shape[1]].astype(np.float64) * self._rate)
 
     def blame(self, block: Block) -> Block:

@@ -11,11 +11,17 @@ from farout.progress import status
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **settings: Any) -> Function:
+    settings |= {"nogil": True, "error_model": "numpy"}
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(cache=True, **settings)(function))
     except RuntimeError:  # Numba found nowhere to write its cache.
-        return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
+        return cast(Function, numba.njit(**settings)(function))
+
+
+def summing_kernel(function: Function) -> Function:
+    """Additions may be regrouped, which lets a sum vectorise. NaN and infinity keep their meaning."""
+    return kernel(function, fastmath={"reassoc"})
 
 
 class _Announcer(event.Listener):

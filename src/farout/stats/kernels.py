@@ -1,17 +1,49 @@
-"""The inner loops of the forest and of the neighbour search.
+"""The inner loops of the column sweeps, the forest and the neighbour search.
 
 Callers allocate every array: allocation inside a kernel triples its compile time.
 """
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from farout.arrays import Array
-from farout.stats.jit import kernel
+from farout.stats.jit import kernel, summing_kernel
 
 KEY_OFFSET = np.float32(2.0**-6)
 KEY_ZERO = int(KEY_OFFSET.view(np.int32))
 KEY_SHIFT = 13
 LARGEST_KEY = 32_767
+
+
+@summing_kernel
+def sum_and_squares(values: Array) -> tuple[float, float]:
+    total = squares = 0.0
+    for i in range(len(values)):
+        total += values[i]
+        squares += values[i] * values[i]
+    return total, squares
+
+
+@kernel
+def sieve(values: Array, low: float, high: float, inside: bool, out: Array) -> tuple[int, int, int]:
+    """As `sweeps.between` or `sweeps.beyond`. Tests gather into 64-bit masks, so that only hits cost a branch."""
+    found = to_low = under_high = 0
+    for start in range(0, len(values), 64):
+        word, bits = values[start : start + 64], np.uint64(0)
+        if inside:
+            for i in range(len(word)):
+                to_low += word[i] <= low
+                under_high += word[i] < high
+                bits |= np.uint64((word[i] > low) & (word[i] < high)) << np.uint64(i & 63)
+        else:
+            for i in range(len(word)):
+                bits |= np.uint64((word[i] < low) | (word[i] > high)) << np.uint64(i & 63)
+        while bits:
+            if found < len(out):
+                out[found] = start + np.int64(trailing_zeros(bits))
+            found += 1
+            bits &= bits - np.uint64(1)
+    return found, to_low, under_high
 
 
 @kernel
@@ -101,20 +133,19 @@ def grow_tree(
 
 
 @kernel
-def sweep_trees(
-    tiles: Array, splits: Array, feature: Array, threshold: Array, source: Array, path: Array, leaves: Array, out: Array
-) -> None:
+def sweep_trees(tiles: Array, steps: Array, ends: Array, path: Array, leaves: Array, out: Array) -> None:
     """Sum path lengths by applying each split to a whole tile of rows, a loop that vectorises.
 
-    Leaf numbers are bytes, so a tree has at most 256.
+    A step is (column, threshold, old leaf, new leaf). Leaf numbers are bytes, so a tree has at most 256.
     """
     for t in range(len(tiles)):
         tile, total = tiles[t], out[t]
-        for tree in range(len(splits)):
+        for tree in range(len(path)):
             for i in range(len(leaves)):
                 leaves[i] = 0
-            for s in range(splits[tree]):
-                keys, cut, old, new = tile[feature[tree, s]], threshold[tree, s], source[tree, s], np.uint8(s + 1)
+            for s in range(ends[tree], ends[tree + 1]):
+                keys, cut = tile[np.uint16(steps[s, 0])], steps[s, 1]
+                old, new = np.uint8(steps[s, 2]), np.uint8(steps[s, 3])
                 for i in range(len(leaves)):
                     leaf = leaves[i]
                     leaves[i] = new if (leaf == old) & (keys[i] > cut) else leaf

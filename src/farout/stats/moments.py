@@ -6,6 +6,7 @@ import numpy as np
 
 from farout.arrays import Block, Floats
 from farout.stats.data import Data, count_true
+from farout.stats.sweeps import sums
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,11 @@ class Moments:
     @classmethod
     def of(cls, block: Block) -> "Moments":
         count = np.full(len(block), float(block.shape[1]))
-        total = block.sum(axis=1)
+        total, squares = sums(block)
+        spread = squares - total * total / count
+        # Centring is needed only where the level dwarfs the spread, or a cell is missing or enormous.
+        if ((spread > 1e-3 * squares) & (squares < 1e300) & (spread > 1e-300)).all():
+            return cls(count, total / count, np.sqrt(spread))
         if np.isfinite(total).all():
             mean = total / np.maximum(count, 1)
             centred = block - mean[:, None]
@@ -32,7 +37,7 @@ class Moments:
             filled = np.where(usable, block, 0.0)
             mean = (filled / np.maximum(count, 1)[:, None]).sum(axis=1)
             centred = (filled - mean[:, None]) * usable
-        norm = np.sqrt(np.einsum("ij,ij->i", centred, centred))
+        norm = np.sqrt(sums(centred)[1])
         for column in np.flatnonzero(~(norm < 1e150) | (norm < 1e-150)):
             norm[column] = np.hypot.reduce(centred[column], initial=0.0)
         return cls(count, mean, norm)

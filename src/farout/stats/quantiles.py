@@ -11,6 +11,7 @@ import numpy as np
 
 from farout.arrays import Block, Bools, Floats, Ints, block_rows, spans
 from farout.stats.data import Data, count_true, finite, present
+from farout.stats.sweeps import between
 from farout.threads import threaded
 
 SORTED_WHOLE_ROWS = 8_000
@@ -32,10 +33,10 @@ def at_ranks(ordered: Block, ranks: Floats) -> Floats:
     ranks = np.maximum(ranks, 0)
     below = ranks.astype(np.int64)
     columns = np.arange(len(ordered))[:, None]
-    return _between(ordered[columns, below], ordered[columns, np.ceil(ranks).astype(np.int64)], ranks - below)
+    return _interpolate(ordered[columns, below], ordered[columns, np.ceil(ranks).astype(np.int64)], ranks - below)
 
 
-def _between(low: Floats, high: Floats, share: Floats) -> Floats:
+def _interpolate(low: Floats, high: Floats, share: Floats) -> Floats:
     # NumPy's arithmetic, so that limits agree with it to the last bit.
     return np.where(share < 0.5, low + (high - low) * share, high - (high - low) * (1 - share))
 
@@ -72,7 +73,7 @@ def quantiles(data: Data, probabilities: Sequence[float]) -> Floats:
     if unsettled.any():
         _, q, column = np.nonzero(unsettled)
         found[unsettled] = _narrow(data.pick(column), ranks[unsettled], tally, q, column)
-    return _between(found[0], found[1], position - ranks[0])
+    return _interpolate(found[0], found[1], position - ranks[0])
 
 
 def _stride(expected: float) -> int:
@@ -128,12 +129,13 @@ def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _
         counts = np.empty((4, *low.shape), np.int64)
         edges = np.arange(len(block) + 1) * block.shape[1]
         inside = []
-        for bracket, (bottom, top) in enumerate(zip(low[:, :, None], high[:, :, None], strict=True)):
-            to_low, under_high = block <= bottom, block < top
-            counts[:2, bracket], counts[2:, bracket] = count_true(to_low), count_true(under_high)
+        for bracket, (bottom, top) in enumerate(zip(low, high, strict=True)):
+            cells, counts[:2, bracket], counts[2:, bracket] = between(block, bottom, top)
             if tied[bracket]:
-                counts[0, bracket], counts[3, bracket] = count_true(block < bottom), count_true(block <= top)
-            cells = np.flatnonzero(np.greater(under_high, to_low, out=to_low))
+                counts[0, bracket], counts[3, bracket] = (
+                    count_true(block < bottom[:, None]),
+                    count_true(block <= top[:, None]),
+                )
             if stride > 1:
                 cells = cells[start // block_rows(len(block)) % stride :: stride]
             inside.append([(block.ravel()[cells], np.searchsorted(cells, edges))])
@@ -150,6 +152,8 @@ def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _
 
 def _by_column(found: list[tuple[Floats, Ints]]) -> list[Floats]:
     """Regroup what each block collected, which is in column order, into one array per column."""
+    if len(found[0][1]) == 2:
+        return [np.concatenate([values for values, _ in found])]
     sizes = np.diff([edges for _, edges in found], axis=1)
     targets = (np.cumsum(sizes.T) - sizes.T.ravel()).reshape(sizes.T.shape).T
     joined = np.empty(sizes.sum())

@@ -6,12 +6,15 @@ import numpy as np
 
 from farout.arrays import Array, Block
 
+# The compiled loops take this many rows at a time, and are slow on a remainder.
+_STRIDE = 128
+
 
 def empty_tiles(block: Block, most_rows: int, dtype: type) -> Array:
     """Room for a block, shape (tiles, columns, rows), with zeros past its last row."""
     width, rows = block.shape
     amount = -(-rows // most_rows) or 1
-    tiles = aligned((amount, width, -(-rows // (64 * amount)) * 64 or 64), dtype)
+    tiles = aligned((amount, width, -(-rows // (_STRIDE * amount)) * _STRIDE or _STRIDE), dtype)
     tiles[rows // tiles.shape[2] :] = 0
     return tiles
 

@@ -83,7 +83,18 @@ class Store:
         if self.group_numbers and GROUP in keys:
             out[keys.index(GROUP)] = self.group_numbers[index][out[keys.index(GROUP)].astype(np.intp)]
 
+    def is_columnar(self) -> bool:
+        return len(self.parts) == 1 and isinstance(self.parts[0], MemoryPart)
+
     def read(self, keys: Sequence[str], start: int, stop: int) -> Block:
+        if (
+            len(keys) == 1
+            and keys[0] != GROUP
+            and isinstance(only := self.parts[0], MemoryPart)
+            and stop <= only.rows
+            and keys[0] in only.columns
+        ):
+            return np.ascontiguousarray(only.columns[keys[0]][None, start:stop], np.float64)
         block = np.empty((len(keys), stop - start))
         for index in range(bisect_right(self.starts, start) - 1, len(self.parts)):
             offset = self.starts[index]

@@ -87,7 +87,7 @@ class Scenes:
         """Unflagged rows, as the judge reads them."""
         positions = self.result.engine.data(self.judge.keys).sample_positions(SAMPLE_ROWS)
         block = self.result.engine.take(self.judge.keys, positions)
-        return np.delete(block, self.judge(block, positions).findings.row, axis=1)
+        return np.delete(block, self.judge.find(block, positions).row, axis=1)
 
     def profiles(
         self, columns: list[int], action: str | None = None, like: list[Profile] | None = None
