@@ -24,7 +24,7 @@ from farout.wording import exact
 
 Detector: TypeAlias = Ellipsoid | Forest | Neighbours | Ensemble
 
-SAMPLE_ROWS = 8_192
+SAMPLE_ROWS, _SAMPLE_CELLS = 8_192, 400_000
 ENVELOPE_ROWS = 100_000
 _MOST_KEPT_SCORES = 5_000_000
 _LEAST_ROWS = 3
@@ -119,7 +119,7 @@ class RowMethod(Method):
     def fit(self, data: Data, scope: Scope) -> RowFit:
         if data.rows < _LEAST_ROWS:
             raise FaroutError(f"{self.name} needs at least {_LEAST_ROWS} rows, and the table has {data.rows}.")
-        sample = data.sample(SAMPLE_ROWS, self.seed)
+        sample = training_sample(data, self.seed)
         ordered = sort_columns(sample)
         chance = self.alpha * scope.share / data.rows
         fit = self.detect(data, sample, robust_scaling(ordered), chance)
@@ -137,6 +137,10 @@ class RowMethod(Method):
 
     def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
         return float(tail_limits(ordered[None], 2 * chance).upper[0])
+
+
+def training_sample(data: Data, seed: int) -> Block:
+    return data.sample(int(np.clip(_SAMPLE_CELLS // data.width, 1_024, SAMPLE_ROWS)), seed)
 
 
 def _score_quantile(fit: RowFit, data: Data, probability: float) -> float:
@@ -199,7 +203,7 @@ class IsolationForest(RowMethod):
             raise FaroutError(f"max_features is {features}, but only {data.width} columns are checked.")
         if rows * self.n_estimators > 100_000_000:
             raise FaroutError("max_samples times n_estimators is over the limit of 100 million. Lower one of them.")
-        if 8 * rows > sample.shape[1] < data.rows:
+        if 4 * rows > sample.shape[1] < data.rows:
             sample = data.sample(8 * rows, self.seed, least=rows)
         return Forest.grow(sample, scaling, self.n_estimators, rows, features, self.bootstrap, self.seed)
 

@@ -70,7 +70,7 @@ class IsolationForest(Detector):
         method = rows.IsolationForest(share, seed=seed_from(self.random_state), **settings)  # type: ignore[arg-type]
         values = checked_array(self, X, reset=True)
         data = ArrayData(values.T)
-        sample = data.sample(rows.SAMPLE_ROWS, method.seed)
+        sample = rows.training_sample(data, method.seed)
         self._forest = method.grow(data, sample, robust_scaling(sort_columns(sample)))
         self.max_samples_, self.offset_ = self._forest.tree_rows, -0.5
         if method.contamination is None:
@@ -116,7 +116,7 @@ class EllipticEnvelope(Detector):
             require_between("support_fraction", self.support_fraction, 0, 1, reach_high=True)
         values, seed = checked_array(self, X, reset=True, least_rows=2), seed_from(self.random_state)
         data = ArrayData(values.T)
-        scaling = robust_scaling(sort_columns(data.sample(rows.SAMPLE_ROWS, seed)))
+        scaling = robust_scaling(sort_columns(rows.training_sample(data, seed)))
         found = ellipsoid.robust_fit(data.sample(rows.ENVELOPE_ROWS, seed), scaling, seed, self.support_fraction)
         self._shape = found.reweighted
         self.location_, self.covariance_ = found.reweighted.in_units()

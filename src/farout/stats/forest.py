@@ -67,8 +67,9 @@ class Forest:
         threshold, links = np.zeros((trees, room), np.int16), np.full((trees, room, 3), -1, np.int32)
         sizes, depths = np.ones((2, trees, room, 2), np.int32)
         nodes, columns = np.zeros((2 * room, 6), np.int64), np.arange(width)
+        everyone = np.arange(pool)
         for tree in range(trees):
-            members = rng.choice(pool, rows, replace=bootstrap, shuffle=False)
+            members = rng.choice(pool, rows, replace=bootstrap, shuffle=False) if bootstrap or rows < pool else everyone
             chosen = columns if features == width else rng.permutation(width)[:features]
             outputs = feature[tree], threshold[tree], links[tree], sizes[tree], depths[tree]
             splits[tree] = grow_tree(values, _levels(), members, chosen, rng.random((rows, 2)), nodes, *outputs)

@@ -25,25 +25,41 @@ def sum_and_squares(values: Array) -> tuple[float, float]:
 
 
 @kernel
-def sieve(values: Array, low: float, high: float, inside: bool, out: Array) -> tuple[int, int, int]:
-    """As `sweeps.between` or `sweeps.beyond`. Tests gather into 64-bit masks, so that only hits cost a branch."""
-    found = to_low = under_high = 0
-    for start in range(0, len(values), 64):
-        word, bits = values[start : start + 64], np.uint64(0)
+def sieve(
+    values: Array, low: float, high: float, inside: bool, flags: Array, words: Array, out: Array
+) -> tuple[int, int, int]:
+    """Write out the values between the two or, if not `inside`, the positions of those beyond them.
+
+    Tests go into `flags`, a loop that vectorises, and are read back 64 at a time through `words`, a view of the same
+    bytes, so that only hits cost a branch. Returns the hits, also those past `out`, and with `inside` the counts of
+    the values up to `low` and of the finite ones.
+    """
+    found = to_low = finite = 0
+    for start in range(0, len(values), len(flags)):
+        part = values[start : start + len(flags)]
+        for i in range(len(part), len(flags)):
+            flags[i] = 0
         if inside:
-            for i in range(len(word)):
-                to_low += word[i] <= low
-                under_high += word[i] < high
-                bits |= np.uint64((word[i] > low) & (word[i] < high)) << np.uint64(i & 63)
+            for i in range(len(part)):
+                value = part[i]
+                to_low += value <= low
+                finite += abs(value) < np.inf
+                flags[i] = (value > low) & (value < high)
         else:
-            for i in range(len(word)):
-                bits |= np.uint64((word[i] < low) | (word[i] > high)) << np.uint64(i & 63)
-        while bits:
-            if found < len(out):
-                out[found] = start + np.int64(trailing_zeros(bits))
-            found += 1
-            bits &= bits - np.uint64(1)
-    return found, to_low, under_high
+            for i in range(len(part)):
+                flags[i] = (part[i] < low) | (part[i] > high)
+        for j in range(len(words) // 8):
+            bits = np.uint64(0)
+            for k in range(8):
+                # The product gathers the low bits of eight bytes into its top byte.
+                bits |= (words[8 * j + k] * np.uint64(0x0102040810204080)) >> np.uint64(56) << np.uint64(8 * k)
+            while bits:
+                i = 64 * j + np.int64(trailing_zeros(bits))
+                if found < len(out):
+                    out[found] = part[i] if inside else start + i
+                found += 1
+                bits &= bits - np.uint64(1)
+    return found, to_low, finite
 
 
 @kernel

@@ -33,10 +33,17 @@ class Levels(NamedTuple):
         """The values at these 0-based ranks."""
         return self.values[np.searchsorted(np.cumsum(self.counts), ranks, side="right").clip(0, len(self.values) - 1)]
 
+    def spike(self) -> int | None:
+        """The place of a value that holds over a quarter of the column and dwarfs every other."""
+        top = int(self.counts.argmax())
+        if self.counts[top] > self.total / 4 and self.counts[top] > 3 * np.delete(self.counts, top).max(initial=0):
+            return top
+        return None
+
     def is_whole(self) -> bool:
         return bool((self.values == np.rint(self.values)).all())
 
     def step(self) -> float:
         """The usual distance between neighbouring values: the rounding step, where there is one."""
-        gaps = np.diff(self.values)
+        gaps = np.diff(self.values)[:: len(self.values) // 1_000 or 1]
         return float(np.partition(gaps, (len(gaps) - 1) // 2)[(len(gaps) - 1) // 2]) if len(gaps) else 0.0

@@ -88,7 +88,7 @@ class Regression:
 def regress(target: Floats, partners: Block) -> Regression | None:
     """Least squares on the complete rows that the fit itself does not reject. None if too few are complete."""
     values = np.vstack([target, partners])
-    values = values[:, ~np.isnan(values).any(axis=0)]
+    values = values.compress(~np.isnan(values).any(axis=0), axis=1)
     if values.shape[1] < _ROWS_PER_PARTNER * len(partners):
         return None
     values = np.vstack([values, np.ones(values.shape[1])])
@@ -97,7 +97,8 @@ def regress(target: Floats, partners: Block) -> Regression | None:
     for hard in (False, False, True, True):
         moments = (values * weights) @ values.T
         residuals = np.abs(values[0] - np.linalg.solve(moments[1:, 1:] + ridge, moments[1:, 0]) @ values[1:])
-        spread = MAD_TO_SD * float(np.partition(residuals, len(residuals) // 2)[len(residuals) // 2]) + 1e-9
+        some = residuals[:: len(residuals) // 500 or 1]
+        spread = MAD_TO_SD * float(np.partition(some, len(some) // 2)[len(some) // 2]) + 1e-9
         slack = _REJECT_SDS * (1 + 10 / len(residuals))
         weights = (residuals <= slack * spread) * 1.0 if hard else 1 / (1 + (residuals / (2.4 * spread)) ** 2)
     moments = (values * weights) @ values.T / weights.sum()

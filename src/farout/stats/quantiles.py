@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Block, Bools, Floats, Ints, block_rows, spans
-from farout.stats.data import Data, count_true, finite, present
+from farout.stats.data import Data, count_true, present
 from farout.stats.sweeps import between
 from farout.threads import threaded
 
-SORTED_WHOLE_ROWS = 8_000
+SORTED_WHOLE_ROWS = 3_000
 MOST_COLLECTED = 4_000_000
 _BRACKET_SDS = 3.9
 
@@ -57,7 +57,7 @@ def quantiles(data: Data, probabilities: Sequence[float]) -> Floats:
     if data.rows <= SORTED_WHOLE_ROWS and data.rows == len(data.sample_positions(SORTED_WHOLE_ROWS)):
         return block_quantiles(data.sample(data.rows), probabilities)
     wanted = np.asarray(probabilities)
-    sample = sort_columns(data.sample(int(np.clip(0.6 * data.rows ** (2 / 3), 1_000, 200_000))))
+    sample = sort_columns(data.sample(int(np.clip(0.6 * data.rows ** (2 / 3), 500, 200_000))))
     filled = np.maximum(present(sample), 1)
     margin = _BRACKET_SDS * np.sqrt(filled * (wanted * (1 - wanted))[:, None]) + 2
     centre = wanted[:, None] * (filled - 1)
@@ -112,33 +112,43 @@ class _Tally:
         for column in np.flatnonzero(collected.any(axis=0)):
             values, here = self.inside[bracket][column], collected[:, column]
             places = ranks[here, column] - to_low[column]
-            # The ranks are neighbours, and one partition is much faster than two.
-            values.partition(places[-1])
-            last = values[places[-1]]
-            found[here, column] = [last if place == places[-1] else values[: places[-1]].max() for place in places]
+            found[here, column] = _neighbours(values, places[-1])[places - places[-1] + 1]
         return found
+
+
+def _neighbours(values: Floats, place: int) -> Floats:
+    """The values that would come just before `place` and at it, if sorted."""
+    if len(values) > 10_000:
+        # The same idea again, since comparing is far cheaper than partitioning.
+        sample = np.sort(values[:: len(values) // 500])
+        low, high = sample[np.clip(place * len(sample) // len(values) + np.array([-40, 40]), 0, len(sample) - 1)]
+        below = values < low
+        near, skipped = values.compress((values <= high) > below), np.count_nonzero(below)
+        if skipped < place < skipped + len(near):
+            values, place = near, place - int(skipped)
+    values.partition(place)
+    return np.array([values[:place].max(initial=-np.inf), values[place]])
 
 
 def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _Tally:
     Found = list[tuple[Floats, Ints]]
 
     def summarise(block: Block, start: int) -> tuple[Ints, Ints, list[Found]]:
-        total = count_true(np.isfinite(block))
-        if (total < block.shape[1]).any():
-            block = finite(block)
-        counts = np.empty((4, *low.shape), np.int64)
-        edges = np.arange(len(block) + 1) * block.shape[1]
-        inside = []
+        counts, inside = np.empty((4, *low.shape), np.int64), []
         for bracket, (bottom, top) in enumerate(zip(low, high, strict=True)):
-            cells, counts[:2, bracket], counts[2:, bracket] = between(block, bottom, top)
+            values, sizes, to_low, total = between(block, bottom, top)
+            counts[:2, bracket], counts[2:, bracket] = to_low, to_low + sizes
             if tied[bracket]:
-                counts[0, bracket], counts[3, bracket] = (
-                    count_true(block < bottom[:, None]),
-                    count_true(block <= top[:, None]),
-                )
+                counts[0, bracket] = count_true(block < bottom[:, None])
+                counts[3, bracket] = count_true(block <= np.minimum(top, np.finfo(np.float64).max)[:, None])
+            edges = np.concatenate([[0], np.cumsum(sizes)])
             if stride > 1:
-                cells = cells[start // block_rows(len(block)) % stride :: stride]
-            inside.append([(block.ravel()[cells], np.searchsorted(cells, edges))])
+                kept = np.arange(start // block_rows(len(block)) % stride, len(values), stride)
+                values, edges = values[kept], np.searchsorted(kept, edges)
+            inside.append([(values, edges)])
+        if (total < block.shape[1]).any():
+            # Only finite values have ranks.
+            counts = np.maximum(counts - count_true(block == -np.inf), 0)
         return total, counts, inside
 
     def merge(parts: list[tuple[Ints, Ints, list[Found]]]) -> tuple[Ints, Ints, list[Found]]:

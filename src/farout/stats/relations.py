@@ -27,7 +27,7 @@ _FLOOR, _CAPPED_FLOOR, _HABIT_FLOOR = 0.25, 0.5, 1.5
 _HABIT_SHARE, _FEW_SHARE, _FEW_ROWS = 0.005, 0.0005, 6
 # Logs win a near tie: they show a value that is too small by a factor.
 _LOG_PREFERENCE = 0.05
-_FIT_ROWS = 10_000
+_FIT_ROWS, _FIT_CELLS, _LEAST_FIT_ROWS = 10_000, 200_000, 1_500
 _GRID = 128
 _ROWS_PER_BIN = 50
 _MOST_BINS = 12
@@ -192,7 +192,9 @@ def fit_relations(bulk: Block, targets: Ints, chance: float) -> Relations | None
     width = len(bulk)
     if width < 2 or not len(targets) or bulk.shape[1] < LEAST_ROWS:
         return None
-    fitted_on = np.ascontiguousarray(bulk[:, :: -(-bulk.shape[1] // _FIT_ROWS)])
+    fitted_on = np.ascontiguousarray(
+        bulk[:, :: -(-bulk.shape[1] // int(np.clip(_FIT_CELLS // width, _LEAST_FIT_ROWS, _FIT_ROWS)))]
+    )
     features = Features.of(sort_columns(fitted_on))
     fits = _best_fits(features, fitted_on, targets)
     if not fits:
@@ -290,11 +292,11 @@ def _assembled(features: Features, fits: list[tuple[int, Ints, Regression]]) -> 
 def _band(expected: Floats, residuals: Floats) -> tuple[Floats, Floats, Floats]:
     """Follow the residuals' level and spread along the prediction, in bins of equal size."""
     whole = np.flatnonzero(~np.isnan(residuals))
-    order = whole[np.argsort(expected[whole], kind="stable")]
+    order = whole[np.argsort(expected[whole])]
     bins = int(np.clip(len(order) // _ROWS_PER_BIN, 1, _MOST_BINS))
     binned = order[np.linspace(0, len(order) - 1, len(order) // bins * bins).astype(np.int64)].reshape(bins, -1)
     bias, spread = _level_and_spread(residuals[binned])
-    overall_bias, overall_spread = _level_and_spread(residuals[binned].reshape(1, -1))
+    overall_bias, overall_spread = _level_and_spread(residuals[binned].reshape(1, -1)[:, :: binned.size // 1_000 or 1])
     # The bins' own figures are noisy, so they count only where they differ by more than chance.
     if not (np.abs(np.log(spread / overall_spread)) * np.sqrt(binned.shape[1])).max() > 2.5:
         spread[:] = overall_spread
@@ -318,7 +320,7 @@ def _band(expected: Floats, residuals: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _level_and_spread(bins: Block) -> tuple[Floats, Floats]:
-    level = np.median(bins, axis=1)
+    level = np.partition(bins, bins.shape[1] // 2, axis=1)[:, bins.shape[1] // 2]
     apart = np.abs(bins - level[:, None])
     # A clipped mean is steadier than the median, and does not vanish where most residuals do.
     middle, outer = np.sort(apart, axis=1)[:, [6 * bins.shape[1] // 10, 9 * bins.shape[1] // 10], None].swapaxes(0, 1)

@@ -16,7 +16,6 @@ from farout.stats.normal import upper_score
 from farout.stats.quantiles import at_ranks
 
 LEAST_VALUES = 5
-SPIKE_SHARE = 0.25
 _KNOTS = 10
 _SKEWS, _WEIGHTS = [1e-6, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 1.15, 1.5, 2], [0, 0.05, 0.12, 0.2, 0.3, 0.45]
 _G, _H = (grid.ravel() for grid in np.meshgrid(_SKEWS, _WEIGHTS))
@@ -47,7 +46,10 @@ def tail_limits(ordered: Block, chance: float) -> Tails:
     """The limits that a clean column like each of these sorted ones crosses, anywhere, with this chance."""
     count, smooth = present(ordered), ordered.copy()
     spike = np.full(len(ordered), np.nan)
-    for column in np.flatnonzero((ordered[:, 1:] == ordered[:, :-1]).any(axis=1)):
+    # A few chance ties among many values change nothing.
+    for column in np.flatnonzero(
+        count_true(ordered[:, 1:] == ordered[:, :-1]) > np.where(count > 1_000, count // 10, 0)
+    ):
         values, spike[column] = _untied(Levels.of(ordered[column, : count[column]]))
         count[column] = len(values)
         smooth[column, : len(values)], smooth[column, len(values) :] = values, np.nan
@@ -77,9 +79,9 @@ def _untied(levels: Levels) -> tuple[Floats, float]:
     values, counts = levels.values, levels.counts.copy()
     if len(values) < 2:
         return values, values[0]
-    top, spike = counts.argmax(), np.nan
-    if counts[top] > SPIKE_SHARE * counts.sum() and counts[top] > 3 * (next_most := np.partition(counts, -2)[-2]):
-        counts[top], spike = 3 * next_most, values[top]
+    spike = np.nan
+    if (top := levels.spike()) is not None:
+        counts[top], spike = 3 * np.delete(counts, top).max(), values[top]
     gaps = np.concatenate([[np.inf], np.diff(values), [np.inf]])
     step = np.minimum(np.minimum(gaps[:-1], gaps[1:]), 2 * levels.step())
     place = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts / 2 - 0.5, counts)

@@ -138,7 +138,7 @@ class PandasFrame(Frame):
         dtypes = self.frame.dtypes.tolist()
         self.kinds = {name: self._kind(dtype, name) for name, dtype in zip(self.names, dtypes, strict=True)}
         # Fetching a pandas column is slow enough that, for a short table, a copy of them all is quicker.
-        if self.rows < 5_000 and all(dtype == np.float64 for dtype in dtypes):
+        if self.rows < 30_000 and set(dtypes) == {np.dtype(np.float64)}:
             self.matrix = self.frame.to_numpy()
 
     def _kind(self, dtype: Any, name: str) -> str:

@@ -12,7 +12,7 @@ from farout.methods.limits import Limits
 from farout.stats.data import count_true, present
 from farout.stats.levels import Levels
 from farout.stats.quantiles import at_ranks, sort_columns
-from farout.stats.tails import LEAST_VALUES, SPIKE_SHARE, Tails, most_outliers, tail_limits
+from farout.stats.tails import LEAST_VALUES, Tails, most_outliers, tail_limits
 from farout.wording import count as counted
 from farout.wording import exact, listing, number, percent
 
@@ -98,7 +98,8 @@ def _consult_logs(tails: Tails, ordered: Block, measured: Bools, chance: float) 
     if not (some := np.flatnonzero(sign * (loose | (count < _FEW_VALUES)))).size:
         return
     sizes = ordered[some] * sign[some, None]
-    sizes = sort_columns(np.where(sizes > 0, sizes, np.nan))
+    if not ((sign[some] > 0) & (sizes[:, 0] > 0)).all():
+        sizes = sort_columns(np.where(sizes > 0, sizes, np.nan))
     logs, steps = (
         tail_limits(np.log(sizes), chance / 10 if count.max() >= _FEW_VALUES else chance),
         np.diff(sizes, axis=1),
@@ -180,7 +181,7 @@ def _tied_rule(rule: ColumnRule, levels: Levels, kind: str) -> tuple[ColumnRule,
         return ColumnRule(
             rule.expected, float(lower), float(upper), "well past the levels in use", "few levels"
         ), np.nan
-    if levels.counts[top] > max(SPIKE_SHARE * levels.total, 3 * np.partition(levels.counts, -2)[-2]):
+    if levels.spike() is not None:
         return replace(rule, shape="zero-inflated" if mode == 0 else f"spiked at {exact(mode)}"), mode
     return rule, np.nan
 
