@@ -1,5 +1,7 @@
 """Every job through every door at three sizes, then on wide, grouped, skewed, tied and gappy tables."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import peers
@@ -88,9 +90,8 @@ def frames(table, job, label, values, doors):
     for door, time in times.items():
         table.add(job, label, door, time, peak, *peer)
     for baseline, own in zip(peers.BASELINES.get(job, ()), (frame, fast), strict=False):
-        print(
-            f"| {job} | {label} | (baseline) | | | {baseline.__name__} | {seconds(best(lambda b=baseline, t=own: b(t), 0.3))} | | |"
-        )
+        time = best(partial(baseline, own), 0.3)
+        print(f"| {job} | {label} | (baseline) | | | {baseline.__name__} | {seconds(time)} | | |")
     return peer
 
 
@@ -121,8 +122,8 @@ def run(folder, jobs=tuple(peers.LIBRARIES), sizes=(500, 50_000, 5_000_000)):
     for rows in sizes:
         values, label = (50 + 10 * correlated(rng, rows, 10)).round(4), f"{rows:,} x 10"
         paths, frame = [folder / "t.csv", folder / "t.parquet"], pd.DataFrame(values).add_prefix("c")
-        writes = best(lambda: frame.to_csv(paths[0], index=False), 0), best(lambda: frame.to_parquet(paths[1]), 0)  # noqa: B023
-        reads = best(lambda: pd.read_csv(paths[0]), 0), best(lambda: pd.read_parquet(paths[1]), 0)  # noqa: B023
+        writes = best(partial(frame.to_csv, paths[0], index=False), 0), best(partial(frame.to_parquet, paths[1]), 0)
+        reads = best(partial(pd.read_csv, paths[0]), 0), best(partial(pd.read_parquet, paths[1]), 0)
         file_times = dict(zip(paths, zip(reads, writes, strict=True), strict=True))
         for job in jobs:
             peer = frames(table, job, label, values, ["pandas", "Polars", "NumPy", "sklearn"])

@@ -27,10 +27,8 @@ def stream(folder):
         for words in (["scan", path], clean, ["scan", path, "--method", "iqr"], [*clean, "--method", "iqr"]):
             spent, peak = process(*FAROUT, *words, "--engine", "stream")
             out.unlink(missing_ok=True)
-            print(
-                f"{path.stat().st_size / 1e9:.1f} GB, {words[0]} with {'iqr' if 'iqr' in words else 'auto'}: {spent:.1f} s, {peak / 1e6:.0f} MB",
-                flush=True,
-            )
+            job = f"{words[0]} with {'iqr' if 'iqr' in words else 'auto'}"
+            print(f"{path.stat().st_size / 1e9:.1f} GB, {job}: {spent:.1f} s, {peak / 1e6:.0f} MB", flush=True)
     path.unlink()
 
 

@@ -51,34 +51,34 @@ def in_memory(rng):
 def column_rules(rng):
     frame = pd.DataFrame(rng.normal(size=(2_000_000, 10))).add_prefix("c")
     fast = pl.from_pandas(frame)
-    for method, (with_pandas, with_polars) in peers.BASELINES.items():
-        race(
-            f"`{method}`, 2M x 10, pandas", frame, method, {"hand-written pandas": (lambda f=with_pandas: f(frame), 3)}
-        )
-        race(f"`{method}`, 2M x 10, Polars", fast, method, {"hand-written Polars": (lambda f=with_polars: f(fast), 2)})
+    for method, (by_pandas, by_polars) in peers.BASELINES.items():
+        race(f"`{method}`, 2M x 10, pandas", frame, method, {"hand-written pandas": (lambda f=by_pandas: f(frame), 3)})
+        race(f"`{method}`, 2M x 10, Polars", fast, method, {"hand-written Polars": (lambda f=by_polars: f(fast), 2)})
+
+
+def per_call(call, row):
+    return best(lambda: [call(row) for _ in range(100)]) / 100
 
 
 def one_row(rng, folder):
     values = rng.normal(size=(10_000, 10))
     for method, theirs in (("forest", ensemble.IsolationForest()), ("envelope", covariance.EllipticEnvelope())):
         farout.fit(values, method).save(folder / f"{method}.json")
-        model, theirs, row = farout.load(folder / f"{method}.json"), theirs.fit(values), values[:1]
-        peer = best(lambda: [theirs.score_samples(row) for _ in range(100)]) / 100  # noqa: B023
-        for name, call in (("score", model.score), ("scan", lambda row: model.scan(row).scores)):  # noqa: B023
-            show(
-                f"one row, `{method}`, `model.{name}`",
-                best(lambda: [call(row) for _ in range(100)]) / 100,
-                "scikit-learn",
-                peer,
-                10,
-            )  # noqa: B023
+        model, peer = farout.load(folder / f"{method}.json"), per_call(theirs.fit(values).score_samples, values[:1])
+        for call in (model.score, model.scan):
+            show(f"one row, `{method}`, `model.{call.__name__}`", per_call(call, values[:1]), "scikit-learn", peer, 10)
+
+
+def with_pandas(path, *lines):
+    """A script that reads a CSV as `t`."""
+    return "\n".join(["import pandas", f"t = pandas.read_csv({str(path)!r})", *lines])
 
 
 def commands(rng, folder):
     small, large, out = folder / "small.csv", folder / "large.csv", folder / "out.csv"
     pl.DataFrame(correlated(rng, 500, 10).round(3)).write_csv(small)
     pl.DataFrame(rng.normal(50, 10, (1_070_000, 10)).round(6)).write_csv(large)
-    forest = f"import pandas; from sklearn.ensemble import IsolationForest as F; F().fit_predict(pandas.read_csv({str(small)!r}))"
+    forest = with_pandas(small, "from sklearn.ensemble import IsolationForest", "IsolationForest().fit_predict(t)")
     show(
         "`farout scan`, 500-row CSV, whole process",
         best_process(*FAROUT, "scan", small, runs=7)[0],
@@ -100,7 +100,9 @@ def commands(rng, folder):
     )
 
     pl.read_csv(large)[:1_000_000].write_csv(large)
-    by_hand = f"import pandas\n{inspect.getsource(peers.pandas_iqr)}\nt = pandas.read_csv({str(large)!r}); t[~pandas_iqr(t)].to_csv({str(out)!r}, index=False)"
+    by_hand = with_pandas(
+        large, inspect.getsource(peers.pandas_iqr), f"t[~pandas_iqr(t)].to_csv({str(out)!r}, index=False)"
+    )
     ours = best_process(*FAROUT, "clean", large, "--method", "iqr", "--action", "drop", "-o", out, "--overwrite")[0]
     show(
         "`farout clean`, iqr and drop, 1M x 10 CSV, whole process",
@@ -112,7 +114,7 @@ def commands(rng, folder):
 
     if public_data():
         diamonds = public_data() / "real/diamonds.csv"
-        panels = f"import pandas\n{inspect.getsource(peers.seaborn_panels)}\nseaborn_panels(pandas.read_csv({str(diamonds)!r}))"
+        panels = with_pandas(diamonds, inspect.getsource(peers.seaborn_panels), "seaborn_panels(t)")
         ours = best_process(*FAROUT, "report", diamonds, "-o", folder / "r.html", "--overwrite")[0]
         show(
             "`farout report`, diamonds.csv, whole process",

@@ -20,7 +20,7 @@ def cells(result):
 
 
 def sensors(rows=3_000):
-    """Three sites and a tiny one, in shuffled time order, with gaps, a code, a spike, a broken relation and gross cells."""
+    """Four sites in shuffled time order, with gaps, a code, a spike, a broken relation and gross cells."""
     rng = np.random.default_rng(5)
     site, hour = rng.choice(["a", "b", "c"], rows, p=[0.6, 0.25, 0.15]), rng.permutation(rows)
     site[:2] = "d"

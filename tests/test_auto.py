@@ -152,3 +152,43 @@ def test_explain(run, example):
     assert "checked against weight_kg" in run("explain", example, "--column", "price").out
     assert "identifier" in run("explain", example, "--column", "parcel").out
     assert "The rows run from line 2 to line 401" in run("explain", example, "--line", 999).err
+
+
+def test_prices_refunds_and_closed_days_are_not_codes(rng):
+    prices = [4.99, 9.99, 19.99, 49.99, 99.0, 299.0, 999.0] * 20
+    refunds = np.append(rng.lognormal(4, 0.5, 300).round(2), [-20.0] * 10)
+    closed_on_sundays = np.where(np.arange(364) % 7 == 6, 0, rng.normal(1_000, 30, 364).round())
+    assert [farout.scan(values).codes for values in (prices, refunds, closed_on_sundays)] == [[]] * 3
+
+
+def test_ratings_show_their_codes_and_repeated_errors():
+    ratings = [1, 2, 3, 4, 5] * 100
+    assert [farout.scan(ratings + [code] * 10).codes[0]["value"] for code in (9, -1)] == [9, -1]
+    assert farout.scan(ratings + [5_000] * 6).flagged_rows == 6
+
+
+@pytest.mark.parametrize(
+    "values", [[0, 1] * 50 + [np.inf], [5] * 50 + [np.inf], [0] * 500 + [1, 2, 1e9], [10, 11, 12, 1e9]]
+)
+def test_a_dull_column_hides_nothing_blatant(values):
+    assert flagged(farout.scan(values)) == [len(values) - 1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_identity_vouches_for_far_values_and_names_the_slip(seed):
+    rng = np.random.default_rng(seed)
+    revenue = rng.lognormal(10, 1, 1_000).round()
+    cost = (revenue * rng.uniform(0.6, 1.05, 1_000)).round()
+    table, true_cost = {"revenue": revenue, "cost": cost, "profit": revenue - cost}, cost[4]
+    assert not farout.scan(table).flagged_rows
+    cost[4] *= 10
+    assert farout.scan(table).findings.select("row", "column", "expected").rows() == [
+        (4, "cost", pytest.approx(true_cost, rel=1e-3))
+    ]
+
+
+def test_a_trend_neither_raises_nor_hides_a_spike(rng):
+    sales = (rng.lognormal(5, 1, (30, 1)) * 1.03 ** np.arange(20) * rng.normal(1, 0.01, (30, 20))).ravel()
+    sales[10] *= 1.5
+    table = {"firm": np.arange(600) // 20, "year": np.arange(600) % 20, "sales": sales}
+    assert flagged(farout.scan(table, by="firm", time="year")) == [10]

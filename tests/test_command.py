@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 import zipfile
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -110,7 +111,7 @@ def test_outputs_never_replace_the_input_or_an_older_file_unasked(run, example, 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx"])
 def test_a_full_disk(example, tmp_path, suffix):
     (older := tmp_path / f"out{suffix}").write_text("older")
-    limit = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2_000, 2_000))  # noqa: E731
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (2_000, 2_000))
     done = process("clean", example, "--action", "drop", "-o", older, "--overwrite", preexec_fn=limit)
     assert (done.returncode, done.stderr.count(b"\n")) == (2, 1)
     assert list(tmp_path.iterdir()) == [older] and older.read_text() == "older"
@@ -132,7 +133,7 @@ def test_a_closed_pipe_is_silent(example):
 def test_progress_shows_on_a_terminal_and_ctrl_c_ends_in_one_line(tmp_path):
     screen, terminal = os.openpty()
     words = [*FAROUT, "clean", "-", "--action", "drop", "-o", tmp_path / "out.csv"]
-    listen = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(words, stdin=subprocess.PIPE, stderr=terminal, preexec_fn=listen) as waiting:
         os.close(terminal)
         while b"reading" not in os.read(screen, 1_000):

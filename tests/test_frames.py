@@ -139,3 +139,11 @@ def test_the_preview_is_what_cleaning_gives(rng):
 def test_bad_tables(table):
     with pytest.raises(farout.FaroutError):
         farout.scan(table)
+
+
+def test_an_array_sorted_since_the_scan_is_not_cleaned():
+    values = np.array([5, 6, 7, 900, 8, 6, 7, 5.0])
+    result = farout.scan(values)
+    values.sort()
+    with pytest.raises(farout.FaroutError, match="changed since"):
+        result.clean("drop")

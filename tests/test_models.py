@@ -61,7 +61,7 @@ def test_people_can_edit_limits_and_codes(edited, example):
         (lambda d: d.pop("fitted"), "lacks 'fitted'"),
         (lambda d: d["columns"].pop(), "damaged"),
         (lambda d: d["columns"][0].update(lower="low"), "'low' is not a number"),
-        (lambda d: d["columns"][0].update(upper=9), "takes? no limits"),
+        (lambda d: d["columns"][0].update(upper=9), "take no limits"),
         (lambda d: d["fitted"]["detector"].update(type="os.system"), "damaged"),
         (lambda d: d["fitted"]["detector"].update(feature=d["fitted"]["detector"]["links"]), "damaged"),
         (
@@ -77,9 +77,9 @@ def test_damaged_and_newer_files(edited, edit, message):
 
 def test_missing_and_retyped_columns_and_unseen_groups():
     model = farout.fit(table := sensors(), "iqr", by="site")
-    with pytest.raises(farout.FaroutError, match="lacks.*'load'"):
+    with pytest.raises(farout.FaroutError, match=r"lacks.*'load'"):
         model.scan(table.drop("load"))
-    with pytest.raises(farout.FaroutError, match="'load' held numbers.*text"):
+    with pytest.raises(farout.FaroutError, match=r"'load' held numbers.*text"):
         model.scan(table.with_columns(load=pl.lit("high")))
     assert "never saw" in model.scan(table.with_columns(site=pl.lit("new"))).notes[-1]
     assert flagged(model.scan(table.select(table.columns[::-1]).with_columns(extra=1.5))) == flagged(model.scan(table))

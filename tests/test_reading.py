@@ -232,3 +232,45 @@ def test_every_public_table_reads_without_options(data):
     for path in [*data.glob("real/*.csv"), *data.glob("classic/*.csv")]:
         lines = [line for line in path.read_text().splitlines() if line.strip(";, ")]
         assert farout.scan(path, "iqr").rows == len(lines) - (path.name != "adult.csv"), path.name
+
+
+BODY = "".join(f"n{n},{50 + n % 7}.5,{20 + n % 5}.25\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    ("above", "names"),
+    [
+        ("name,2019,2023\n", ["2019", "2023"]),
+        ("Station,Oslo,NO\nname,a,b\n", ["a", "b"]),
+        ("name,Na,K\n,mg/l,(g)\n", ["Na", "K"]),
+    ],
+)
+def test_unusual_headers(tmp_path, above, names):
+    result = scan_text(tmp_path, above + BODY)
+    assert (result.checked, result.rows) == (names, 40)
+
+
+@pytest.mark.parametrize(
+    "below", ["Total,2135,890\nAverage,53,22\n", "Total,2135,890\nSource: me,,\n", "\nRows,40\n", ",2135,890\n"]
+)
+def test_what_stands_under_the_table_is_no_row_and_is_kept(tmp_path, below):
+    result = scan_text(tmp_path, f"name,a,b\n{BODY}{below}")
+    result.clean("flag", tmp_path / "out.csv")
+    assert (result.rows, result.flagged_rows) == (40, 0)
+    assert below.splitlines()[-1] in (tmp_path / "out.csv").read_text()
+
+
+def test_a_firm_called_total_is_a_row(tmp_path):
+    assert scan_text(tmp_path, f"name,a,b\n{BODY}Total Energies,500,22\n").findings["line"].to_list() == [42]
+
+
+def test_stray_quotes_that_swallow_rows_are_refused(tmp_path):
+    with pytest.raises(farout.FaroutError, match="line 12 has a stray quote"):
+        scan_text(tmp_path, "name,a,b\n" + BODY.replace("n10,", '"big,').replace("n30,", 'pipe 5",'))
+
+
+def test_error_cells_and_uncalculated_formulas_are_reported(tmp_path):
+    names, rows = _table("sales")
+    rows[3][1], rows[4][1] = "#DIV/0!", "=1+1"
+    save(path := tmp_path / "t.xlsx", names, rows)
+    assert [cell["line"] for cell in farout.scan(path).to_dict()["unreadable"]] == [5, 6]

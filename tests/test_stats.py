@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from statsmodels.stats.stattools import medcouple as their_medcouple
 
 from farout.stats import quantiles as selection
+from farout.stats import sweeps
 from farout.stats.correlation import correlation
 from farout.stats.data import ArrayData, finite
 from farout.stats.ellipsoid import Ellipsoid, robust_fit
@@ -143,3 +144,15 @@ def test_neighbour_distances_match_scipy(rng):
     search = Neighbours.among(block, Scaling(np.zeros(5), np.ones(5)), 100, 7, 0)
     nearest = np.sort(cdist(block.T, search.reference, "cityblock"), axis=1)[:, 1:8]
     assert_allclose(search.score(block), nearest.mean(axis=1) / 5, rtol=1e-5)
+
+
+def test_the_kernels_for_long_columns_agree_with_numpy(rng):
+    column = rng.normal(size=(1, sweeps.LONG_COLUMN + 77)).round(2)
+    assert_allclose(np.ravel(sweeps.sums(column)), [column.sum(), (column**2).sum()], rtol=1e-9)
+    column[0, [1, 2, -1]] = np.nan, -np.inf, np.inf
+    for low, high in ((-3.0, 3.0), (0.5, 0.6)):
+        bounds, inside = (np.array([low]), np.array([high])), (column > low) & (column < high)
+        assert_array_equal(sweeps.beyond(column, *bounds), np.flatnonzero((column < low) | (column > high)))
+        values, *counts = sweeps.between(column, *bounds)
+        assert_array_equal(values, column[inside])
+        assert np.ravel(counts).tolist() == [inside.sum(), (column <= low).sum(), column.size - 3]

@@ -1,8 +1,10 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from polars.testing import assert_frame_equal
 from scipy import stats
 from sklearn.datasets import make_blobs
 from statsmodels.stats.stattools import medcouple
@@ -114,3 +116,15 @@ def test_adjbox_on_a_million_tied_values(rng):
 def test_bad_options_name_the_way_out(options, message):
     with pytest.raises(farout.FaroutError, match=message):
         farout.scan({"price": NINE, "name": list("abcdefghi")}, **options)
+
+
+@pytest.mark.parametrize("method", ["zscore", "iqr", "mad", "by-shape", "adjbox", "esd"])
+def test_long_columns_read_in_place_give_what_blocks_give(method, rng):
+    values = np.column_stack([rng.standard_t(3, 520_000), rng.poisson(3, 520_000)])
+    values[[5, 9], 0] = np.nan, -np.inf
+    in_place, in_blocks = (
+        farout.scan(pl.DataFrame(values, schema=["column_1", "column_2"]), method),
+        farout.scan(values, method),
+    )
+    assert_frame_equal(in_place.findings.sort("row", "column"), in_blocks.findings.sort("row", "column"))
+    assert_allclose(in_place.scores, in_blocks.scores, atol=1e-9)

@@ -206,3 +206,10 @@ def test_a_file_changed_since_the_scan_is_not_cleaned(tmp_path):
     source.write_text("x\n1\n")
     with pytest.raises(farout.FaroutError, match="changed since"):
         result.clean("drop")
+
+
+def test_dropping_rows_keeps_the_labels_of_a_range_index(tmp_path):
+    frame = pd.DataFrame({"x": NUMBERS[::-1]}, index=pd.RangeIndex(1990, 1999, name="year"))
+    frame.to_parquet(tmp_path / "in.parquet")
+    farout.scan(tmp_path / "in.parquet").clean("drop", tmp_path / "out.parquet")
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), frame[1:])

@@ -87,9 +87,10 @@ class Treatment:
             places, fill = np.full(len(coded), place), np.full(len(coded), np.nan)
             fill = self.judge.expected(block[:, coded], places) if self.action == "impute" else fill
             more = coded, places, block[place, coded], fill, np.full(len(coded), -1)
-            row, column, old, values, source = map(
-                np.concatenate, zip((row, column, old, values, source), more, strict=True)
-            )
+            joined: list[Array] = [
+                np.concatenate(pair) for pair in zip((row, column, old, values, source), more, strict=True)
+            ]
+            row, column, old, values, source = joined
         # A capped value is rounded away from the old one, so that it ends up inside the limit.
         inwards, values = np.sign(values - old) * (self.action == "cap"), values.copy()
         for place in np.flatnonzero(np.bincount(column)).tolist() if self.action != "blank" else ():

@@ -89,7 +89,7 @@ def fit_table(table: Table, engine: Engine, method: Method, named_codes: dict[st
     if dull := list(survey.skipped):
         # An infinite cell is a finding even in a column with nothing else to check.
         infinite = engine.fold(dull, lambda block, _: np.isinf(block).any(axis=1), lambda parts: np.any(parts, axis=0))
-        survey.skipped = {name: survey.skipped[name] for name in compress(dull, ~infinite)}
+        survey.skipped = {name: survey.skipped[name] for name in compress(dull, np.ravel(~infinite))}
     skipped = table.numbers.skipped | survey.skipped
     checked = [name for name in numeric if name not in survey.skipped]
     codes = {name: own for name in numeric if (own := named_codes.get(name, []) + survey.codes.get(name, []))}

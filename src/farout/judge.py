@@ -98,7 +98,7 @@ class Judge:
                 np.ascontiguousarray(values[:, places]), findings[places], self.fitted.checked
             )
             parts.append(part)
-            order.append(places)
+            order.append(np.arange(len(findings))[places] if isinstance(places, slice) else places)
         return (Findings.join(parts)[np.argsort(np.concatenate(order))] if self.fits else parts[0]), reasons
 
     def expected(self, rows: Block, columns: Ints) -> Floats:

@@ -106,9 +106,7 @@ class Model:
         except (TypeError, ValueError):
             block = np.empty(0)
         if block.ndim != 2 or len(block) != len(fitted.checked):
-            raise FaroutError(
-                f"Each row must be {count(len(fitted.checked), 'number')}: {listing(fitted.checked)}. For a table, use scan."
-            )
+            raise FaroutError(f"Each row must be the numbers {listing(fitted.checked)}. For a table, use scan.")
         return fitted.whole.scores(fitted.checked_coding.hide(np.ascontiguousarray(block)))
 
     @property
@@ -125,4 +123,4 @@ class Model:
             warnings.warn(HOLDS_ROWS, stacklevel=2)
 
     def __repr__(self) -> str:
-        return f"<farout.Model {self.method}: {count(len(self.fitted.checked), 'column')}, fitted on {count(self.fitted.rows, 'row')}>"
+        return f"<farout.Model {self.method}: {count(len(self.fitted.checked), 'column')}>"

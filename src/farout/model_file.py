@@ -84,7 +84,7 @@ def _number(value: object, absent: float) -> float:
         isinstance(value, bool) or not isinstance(value, int | float) or value != value
     ):
         raise ValueError(f"{value!r} is not a number")
-    return float(value)  # type: ignore[arg-type]
+    return float(value)
 
 
 def _fit_document(fit: Fit, names: list[str]) -> dict[str, Any]:

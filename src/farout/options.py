@@ -57,9 +57,11 @@ class ColumnOptions:
         return cls(**{field.name: options.pop(field.name, None) for field in fields(cls)})
 
     def selection(self, source: Source) -> Selection:
-        roles = (column_names(names, source) for names in (self.ignore, self.by, self.time, self.id))
+        ignore, by, time, ids = (column_names(names, source) for names in (self.ignore, self.by, self.time, self.id))
         words = [value.strip().lower() for _, value in self._missing(source) if isinstance(value, str)]
-        return Selection(None if self.columns is None else column_names(self.columns, source), *roles, words)
+        return Selection(
+            None if self.columns is None else column_names(self.columns, source), ignore, by, time, ids, words
+        )
 
     def codes(self, source: Source, names: list[str]) -> dict[str, list[Code]]:
         codes: dict[str, list[Code]] = {}

@@ -24,7 +24,7 @@ from farout.tables.output import Target, defused, staged
 from farout.tables.source import Changes
 from farout.tables.store import GROUP
 from farout.tables.table import Table
-from farout.wording import count, listing, percent
+from farout.wording import listing, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -118,9 +118,7 @@ class Result:
         known = {*self.fitted.groups, *self.fitted.small_groups}
         if "model" in self.options and self.fitted.checked:
             if unseen := [key for key in self.table.numbers.groups if key not in known]:
-                notes.append(
-                    f"{count(len(unseen), 'group')} that the model never saw fell back to its whole table: {listing(unseen)}."
-                )
+                notes.append(f"Groups that the model never saw fell back to its whole table: {listing(unseen)}.")
             if empty := [
                 name for name, mean in zip(self.fitted.checked, self.summary().mean, strict=True) if mean != mean
             ]:
@@ -131,7 +129,8 @@ class Result:
             )
         if self.share >= STRUCTURE_SHARE:
             notes.append(
-                f"{percent(self.share)} of the rows are flagged: that is probably structure rather than noise. Try --by or another method."
+                f"{percent(self.share)} of the rows are flagged: that is probably structure rather than noise. "
+                "Try --by or another method."
             )
         return notes
 

@@ -117,7 +117,7 @@ def scan_rows(judge: Judge, engine: Engine) -> Tally:
     def merge(parts: list[tuple[list[Findings], Ints, Ints | int]]) -> tuple[list[Findings], Ints, Ints | int]:
         held, seen, counts = zip(*parts, strict=True)
         flat = [findings for own in held for findings in own]
-        return [worst(Findings.join(flat), MOST_HELD)] if scores is None else flat, sum(seen), sum(counts)
+        return [worst(Findings.join(flat), MOST_HELD)] if scores is None else flat, np.sum(seen, axis=0), sum(counts)
 
     held, seen, counts = engine.fold(judge.keys, summarise, merge)
     findings = Findings.join(held)

@@ -64,7 +64,8 @@ def _scan(arguments: Namespace) -> Outcome:
     if arguments.findings:
         result.save_findings(arguments.findings, overwrite=arguments.overwrite)
     if arguments.fail_over is not None and result.share > arguments.fail_over:
-        outcome.failure = f"{percent(result.share)} of the rows are flagged, over the {percent(arguments.fail_over)} that --fail-over allows."
+        allowed = percent(arguments.fail_over)
+        outcome.failure = f"{percent(result.share)} of the rows are flagged; --fail-over allows {allowed}."
     return outcome
 
 
@@ -121,7 +122,8 @@ def _fit(arguments: Namespace) -> Outcome:
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.save(arguments.output, overwrite=arguments.overwrite)
     fitted = model.fitted
-    done = f"Fitted {model.method} on {count(fitted.rows, 'row')} and {count(len(fitted.checked), 'column')}. Wrote {arguments.output}."
+    size = f"{count(fitted.rows, 'row')} and {count(len(fitted.checked), 'column')}"
+    done = f"Fitted {model.method} on {size}. Wrote {arguments.output}."
     notes = [f"Note: {note}" for note in fitted.notes + [HOLDS_ROWS] * fitted.method.keeps_rows]
     return Outcome("\n".join(map(printable, [done, *notes])))
 

@@ -32,7 +32,7 @@ def _delimiter(text: str) -> str:
     return "\t" if text.lower() in ("tab", "\\t") else text
 
 
-def _common() -> argparse.ArgumentParser:
+def _common() -> _Parser:
     """Every option here, but for `file` and `overwrite`, is a keyword of `farout.scan`."""
     parser = _Parser(add_help=False)
     parser.add_argument(

@@ -43,7 +43,7 @@ def numbered(frame: DataFrame) -> tuple[DataFrame, int]:
     """Pin a frame's rows and give each its position, once."""
     pinned = frame.withColumn(POSITION, sql.monotonically_increasing_id()).localCheckpoint()
     partition = sql.shiftright(POSITION, _ID_BITS).cast("int")
-    sizes = dict(pinned.groupBy(partition).count().collect())
+    sizes = {row[0]: row[1] for row in pinned.groupBy(partition).count().collect()}
     counts = np.array([sizes.get(number, 0) for number in range(max(sizes, default=0) + 1)])
     shifts = np.cumsum(counts) - counts - (np.arange(len(counts)) << _ID_BITS)
     shift = sql.expr(f"array({', '.join(f'{value}L' for value in shifts)})")[partition]

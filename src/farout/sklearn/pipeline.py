@@ -68,7 +68,7 @@ class OutlierDetector(Detector):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         _fit(self, X)
-        self.offset_ = -self.model_.cut_off  # type: ignore[attr-defined]
+        self.offset_ = -self.model_.cut_off
         return self
 
     def score_samples(self, X: Any) -> Floats:
@@ -174,7 +174,7 @@ class OutlierRemover(MetaEstimatorMixin, BaseEstimator):
     decision_function = _delegate("decision_function")
     transform = _delegate("transform")
 
-    @available_if(lambda self: hasattr(self.estimator, "score"))
+    @available_if(lambda self: hasattr(self.estimator, "score"))  # type: ignore[untyped-decorator]
     def score(self, X: Any, y: Any = None, **params: Any) -> float:
         """The fitted estimator's score, on every row."""
         check_is_fitted(self)

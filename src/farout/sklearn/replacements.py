@@ -125,7 +125,7 @@ class EllipticEnvelope(Detector):
         self.precision_ = self.get_precision() if self.store_precision else None
         self.dist_ = row_scores(values, self._shape.squared_distances)
         self.support_, self.raw_support_ = found.kept, found.raw_rows
-        if len(found.kept) < len(values) or found.raw_rows.sum() < len(values) // 2 and self.support_fraction is None:
+        if len(found.kept) < len(values) or (found.raw_rows.sum() < len(values) // 2 and self.support_fraction is None):
             # Fitted on a sample or on the complete rows, so the same rules are applied to all.
             raw = row_scores(values, found.raw.squared_distances)
             self.support_, self.raw_support_ = (

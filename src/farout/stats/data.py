@@ -69,7 +69,7 @@ class Data(ABC):
         return edges[:-1] + (np.random.default_rng(seed).random(size) * np.diff(edges)).astype(np.int64)
 
     def sample(self, size: int, seed: int = 0, least: int = 1_000) -> Block:
-        """Up to `size` rows in table order, with infinite cells made missing. A wide table gives fewer, down to `least`."""
+        """Up to `size` rows in table order, infinite cells made missing. A wide table gives as few as `least`."""
         return finite(self.take(self.sample_positions(size, seed, least)))
 
     def derive(self, function: Callable[[Block], Block], width: int) -> "Data":

@@ -115,7 +115,7 @@ def robust_fit(sample: Block, scaling: Scaling, seed: int, share: float | None =
 
     complete = ~np.isnan(sample).any(axis=0)
     if not complete.all():
-        enough = complete.sum() >= max(5 * len(sample), min(len(complete) // 2, 1_000))
+        enough = complete.sum() >= max(5 * len(sample), min(sample.shape[1] // 2, 1_000))
         sample = sample.compress(complete, axis=1) if enough else fill_gaps(sample, seed)
     scaled = np.clip(scaling(sample), -_FIT_CLIP, _FIT_CLIP)
     width, rows = scaled.shape

@@ -37,7 +37,7 @@ def _keys(block: Block, scaling: Scaling, tile_rows: int | None = None) -> Array
     from farout.stats.kernels import to_keys
 
     tiles = empty_tiles(block, tile_rows, np.int16) if tile_rows else np.empty((1, *block.shape), np.int16)
-    to_keys(np.require(block, requirements="CW"), scaling.centre, scaling.scale, tiles)
+    to_keys(np.require(block, requirements=["C", "W"]), scaling.centre, scaling.scale, tiles)
     return tiles
 
 
@@ -75,8 +75,8 @@ class Forest:
             splits[tree] = grow_tree(values, _levels(), members, chosen, rng.random((rows, 2)), nodes, *outputs)
         used = int(splits.max()) + 1
         path = (depths[:, :used, 0] + average_path(np.arange(rows + 1))[depths[:, :used, 1]]).astype(np.float32)
-        feature, threshold, links, sizes = (a[:, :used].copy() for a in (feature, threshold, links, sizes))
-        return cls(scaling, rows, splits, feature, threshold, links, sizes, path)
+        trimmed: list[Array] = [a[:, :used].copy() for a in (feature, threshold, links, sizes)]
+        return cls(scaling, rows, splits, trimmed[0], trimmed[1], trimmed[2], trimmed[3], path)
 
     def check(self, width: int) -> None:
         """The kernels do not check bounds, so arrays from a file are checked here."""
@@ -111,7 +111,7 @@ class Forest:
 
     @cached_property
     def _rate(self) -> float:
-        return float(-np.log(2) / (len(self.splits) * max(average_path(np.array(self.tree_rows)), 1)))
+        return float(-np.log(2) / (len(self.splits) * max(float(average_path(np.array(self.tree_rows))), 1)))
 
     def _walk(self, block: Block) -> tuple[Array, Array]:
         from farout.stats.kernels import walk_trees

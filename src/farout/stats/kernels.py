@@ -54,7 +54,7 @@ def sieve(
                 # The product gathers the low bits of eight bytes into its top byte.
                 bits |= (words[8 * j + k] * np.uint64(0x0102040810204080)) >> np.uint64(56) << np.uint64(8 * k)
             while bits:
-                i = 64 * j + np.int64(trailing_zeros(bits))
+                i = 64 * j + np.int64(trailing_zeros(bits))  # type: ignore[assignment, call-arg]
                 if found < len(out):
                     out[found] = part[i] if inside else start + i
                 found += 1
@@ -73,8 +73,8 @@ def to_keys(block: Array, centre: Array, scale: Array, tiles: Array) -> None:
             for i in range(len(values)):
                 z = np.float32((values[i] - middle) * factor)
                 key = (np.float32(abs(z) + KEY_OFFSET).view(np.int32) - KEY_ZERO) >> KEY_SHIFT
-                key = key if key < LARGEST_KEY else LARGEST_KEY
-                keys[i] = key if z > 0 else -key if z < 0 else 0
+                held = key if key < LARGEST_KEY else LARGEST_KEY
+                keys[i] = held if z > 0 else -held if z < 0 else 0
 
 
 @kernel

@@ -65,7 +65,7 @@ class _Candidates(NamedTuple):
 
     def best(self, amount: int) -> "_Candidates":
         distinct = np.unique(self.log_determinants.round(9), return_index=True)[1][:amount]
-        return _Candidates(*(field[distinct] for field in self))
+        return _Candidates._make(field[distinct] for field in self)
 
 
 def _concentrate(values: Block, means: Floats, covariances: Floats, size: int, steps: int) -> _Candidates:

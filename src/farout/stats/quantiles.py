@@ -169,7 +169,7 @@ def _by_column(found: list[tuple[Floats, Ints]]) -> list[Floats]:
     joined = np.empty(sizes.sum())
     for (values, edges), size, target in zip(found, sizes, targets, strict=True):
         joined[np.repeat(target - edges[:-1], size) + np.arange(len(values))] = values
-    return np.split(joined, targets[0, 1:])
+    return np.split(joined, targets[0, 1:].tolist())
 
 
 def _narrow(data: Data, ranks: Ints, tally: _Tally, brackets: Ints, columns: Ints) -> Floats:

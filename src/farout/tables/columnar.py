@@ -67,7 +67,7 @@ class Columnar(Source):
         return pl.scan_parquet(files, glob=False, hive_partitioning="=" in str(files[0].parent.relative_to(path)))
 
     def _with_range_index(self, frame: pl.LazyFrame) -> pl.LazyFrame:
-        """pandas stores an index such as 1990, 1991... as a range, which dropping a row would void. Make it a column."""
+        """pandas stores an index such as 1990, 1991... as a range, which a dropped row voids. Make it a column."""
         notes = json.loads(self.metadata.get("pandas", "{}"))
         index = next(iter(notes.get("index_columns", ())), None)
         if not isinstance(index, dict) or (index["start"], index["step"], index["name"]) == (0, 1, None):

@@ -47,7 +47,7 @@ def edited_frame(frame: pl.DataFrame, changes: Changes, style: Callable[[str], S
 
 
 def natural(cells: Cells, name: str, rows: int, mark: str | None, missing_words: list[str]) -> pl.Series:
-    """A column's first `rows` cells as numbers if that loses nothing: no word, leading zero, dialling code or 17th digit."""
+    """The first `rows` cells as numbers if that loses nothing: no word, leading zero, dialling code or 17th digit."""
     column = cells.series(name)[:rows]
     if column.null_count() == len(column):
         return column.cast(pl.Null) if column.dtype == pl.String else column

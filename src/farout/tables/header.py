@@ -42,8 +42,8 @@ def find_header(records: Sequence[Record]) -> tuple[int | None, int]:
     used = [count for count in counts if count]
     full, numeric = median_low(used[len(used) // 2 :]), numeric_columns(records)
     if not numeric:
-        header = next(place for place, count in enumerate(counts) if count >= full)
-        return header, header + 1
+        first_full = next(place for place, count in enumerate(counts) if count >= full)
+        return first_full, first_full + 1
 
     def words_and_numbers(record: Record) -> tuple[list[str], list[str]]:
         cells = [record[c].strip() for c in numeric if c < len(record) and not looks_missing(record[c])]

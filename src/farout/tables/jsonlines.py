@@ -39,7 +39,7 @@ class JsonPiece(Piece):
                 value = None
             if not isinstance(value, dict):
                 raise FaroutError(
-                    f"{self.file.name}: line {self.file.line_at(self.run.start) + place:,} is not one whole JSON object. "
+                    f"{self.file.name}: line {self.file.line_at(self.run.start) + place:,} is not one JSON object. "
                     "JSON Lines has an object on each line; check that the file is not cut short."
                 )
             if value:

@@ -67,7 +67,7 @@ class _Loaded:
     piece: Piece
     part: Part
     evidence: dict[str, Evidence]
-    offsets: Ints | None
+    offsets: Array | None
     line_count: int
     keys: list[str]
     day_order: DayOrder
@@ -173,7 +173,7 @@ def _first_guess(guess: _Guess, source: Source, options: ReadOptions) -> tuple[_
     )
     trusted &= "," not in marks.values()
     dtype = pl.Float64 if trusted else pl.Int64
-    hints: Hints = {name: dtype for name in _castable(head, [n for n in marks if evidence[n].numbers], dtype)}
+    hints: Hints = dict.fromkeys(_castable(head, [n for n in marks if evidence[n].numbers], dtype), dtype)
     text = [name for name in untyped if name not in marks]
     return replace(
         guess, marks={name: mark or "." for name, mark in marks.items()}, text=text, hints=hints, trust_points=trusted
@@ -185,7 +185,7 @@ def _castable(head: Cells, names: list[str], dtype: type[pl.DataType]) -> list[s
         return []
     text = pl.concat([head.series(name).alias("") for name in names]).str.strip_chars_start(" ")
     failed = (text.cast(dtype, strict=False).is_null() & (text.fill_null("") != "")).to_numpy().reshape(len(names), -1)
-    return [name for name, fails in zip(names, failed.any(axis=1), strict=True) if not fails]
+    return [name for name, fails in zip(names, np.count_nonzero(failed, axis=1).tolist(), strict=True) if not fails]
 
 
 def load(source: Source, selection: Selection, options: ReadOptions, mapper: Mapper, spill: Path | None) -> Numbers:
@@ -258,7 +258,7 @@ def check_times(source: Source, selection: Selection, bad: Evidence, day_order: 
     name = " ".join(selection.time)
     if order is None:
         raise FaroutError(
-            f"{source.name}: dates such as {day_order.example!r} in column {name!r} can be read in more than one order. "
+            f"{source.name}: dates such as {day_order.example!r} in column {name!r} can be read in several orders. "
             "Pass --date-order dmy, mdy or ymd."
         )
     if bad.numbers <= 4 * bad.forms[Form.WORD]:

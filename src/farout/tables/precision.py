@@ -9,6 +9,7 @@ import polars as pl
 from farout.arrays import Floats
 
 _MOST_DECIMALS = 12
+_FLOAT = np.dtype(np.float64)
 
 
 def decimals_in(values: Floats) -> int | None:
@@ -20,7 +21,7 @@ def decimals_in(values: Floats) -> int | None:
 @dataclass(frozen=True)
 class Precision:
     decimals: int | None = None
-    dtype: np.dtype[Any] = np.dtype(np.float64)  # noqa: RUF009
+    dtype: np.dtype[Any] = _FLOAT
 
     @classmethod
     def of(cls, dtype: np.dtype[Any] | pl.DataType) -> "Precision | None":

@@ -181,7 +181,7 @@ def from_objects(cells: Sequence[Any]) -> Column:
             return pl.Series(cells, dtype=pl.Float64 if float in types else pl.Int64, strict=False)
     if types == {date, datetime}:
         return pl.Series([datetime(c.year, c.month, c.day) if type(c) is date else c for c in cells], strict=False)
-    numeric = {kind for kind in types if issubclass(kind, Real | Decimal) and kind is not bool}
+    numeric = {kind for kind in types if issubclass(kind, Real | Decimal)} - {bool}
     text = pl.Series([spell(cell) for cell in cells], dtype=pl.String)
     real = np.array([type(cell) in numeric for cell in cells])
     return Mixed(text, np.where(real, text.cast(pl.Float64, strict=False).to_numpy(), np.nan))

@@ -108,7 +108,7 @@ class Store:
     def take(self, keys: Sequence[str], positions: Ints) -> Block:
         """Rows at ascending positions, which may repeat."""
         block, edges = np.empty((len(keys), len(positions))), np.searchsorted(positions, self.starts)
-        for index in np.flatnonzero(np.diff(edges)):
+        for index in np.flatnonzero(np.diff(edges)).tolist():
             first, last = edges[index : index + 2]
             self._fill(index, keys, positions[first:last] - self.starts[index], block[:, first:last])
         return block

@@ -199,8 +199,8 @@ class Table:
         format = output_format(target, "csv" if own == "frame" else own, self.source.name)
         origin = self.origin
         if plan is None and format == own and origin and origin.path.is_file() and origin.compressed == is_gzip(target):
-            with origin.path.open("rb") as original, draft.open("wb") as out:
-                shutil.copyfileobj(original, out, 1 << 20)
+            with origin.path.open("rb") as original, draft.open("wb") as copy:
+                shutil.copyfileobj(original, copy, 1 << 20)
             return
         changes = plan or (lambda start, stop: Changes())
 

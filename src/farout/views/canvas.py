@@ -99,7 +99,7 @@ def draw(chart: Chart, axes: Axes) -> None:
 def figure_of(rows: Sequence[Sequence[Chart]], title: str, size: tuple[float, float]) -> Figure:
     """`size` is that of one chart, in inches."""
     figure = new_figure(size[0] * len(rows[0]), size[1] * len(rows) + 0.7, title)
-    legend = {}
+    legend: dict[str, Any] = {}
     for r, row in enumerate(rows):
         for c, chart in enumerate(row):
             draw(chart, axes := figure.add_subplot(len(rows), len(rows[0]), r * len(rows[0]) + c + 1))
@@ -107,8 +107,8 @@ def figure_of(rows: Sequence[Sequence[Chart]], title: str, size: tuple[float, fl
             legend |= dict(zip(labels, handles, strict=True))
     if legend:
         figure.legend(
-            list(legend.values()),
-            list(legend),
+            handles=list(legend.values()),
+            labels=list(legend),
             loc="outside lower center",
             ncols=int(figure.get_figwidth() // 2.3),
             frameon=False,

@@ -84,7 +84,7 @@ class Chart:
     def rule(self, axis: str, *values: float, label: str = "limit") -> None:
         """Lines across the chart, at those values on this axis that are in view."""
         along, across = (self.x, self.y) if axis == "x" else (self.y, self.x)
-        for value in filter(along.holds, map(np.float64, values)):  # type: ignore[arg-type]
+        for value in (value for value in values if along.low <= value <= along.high):
             ends = [float(value)] * 2, [across.low, across.high]
             self.add("line", "limit", *(ends if axis == "x" else ends[::-1]), label)
 

@@ -11,8 +11,7 @@ from farout.methods.findings import Kind
 from farout.options import column_names
 from farout.result import Result
 from farout.scanning import MOST_HELD
-from farout.stats.data import present
-from farout.stats.moments import extremes
+from farout.stats.moments import extremes, moments
 from farout.views import phrases
 from farout.views.layout import paragraph, screen, table
 from farout.views.terminal import SHOWN_FINDINGS, finding_cells
@@ -90,7 +89,7 @@ def _column(result: Result, name: str) -> str:
         return "\n".join(paragraph(" ".join([f"{name} was skipped: {rule.skipped}.", *codes])))
     place = fitted.checked.index(name)
     data = result.data().pick(np.array([place]))
-    known, (low, high) = data.fold(lambda block, _: present(block)[0], sum), np.ravel(extremes(data))
+    known, (low, high) = int(moments(data).count[0]), np.ravel(extremes(data))
     facts = [
         f"{name}: {count(known, 'value')}, from {number(low, 7)} to {number(high, 7)}, median {number(rule.expected)}.",
         *codes,

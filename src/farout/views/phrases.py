@@ -35,7 +35,7 @@ def skipped_by_reason(result: Result) -> dict[str, list[str]]:
 
 
 def code_lines(result: Result) -> list[str]:
-    places = defaultdict(list)
+    places: dict[tuple[bool, str], list[str]] = defaultdict(list)
     for code in result.codes:
         own = places[code["top_code"], exact(float(code["value"]))]
         own.append(f"{code['column']} ({format(code['count'], ',') if own else count(code['count'], 'row')})")

@@ -135,11 +135,12 @@ class Scenes:
             grid = np.meshgrid(*(np.linspace(axis.low, axis.high, _GRID) for axis in (chart.x, chart.y)))
             block = np.repeat(fit.median[:, None], _GRID**2, axis=1)
             block[x], block[y] = grid[0].ravel(), grid[1].ravel()
-            for line in contour_generator(*grid, fit.scores(block).reshape(_GRID, _GRID)).lines(fit.cut_off):
+            for line in contour_generator(grid[0], grid[1], fit.scores(block).reshape(_GRID, _GRID)).lines(fit.cut_off):
                 chart.add(
                     "line",
                     "limit",
-                    *np.asarray(line).T,
+                    np.asarray(line)[:, 0],
+                    np.asarray(line)[:, 1],
                     "cut-off" + ", other columns at their medians" * (len(self.names) > 2),
                 )
         elif fit is not None:

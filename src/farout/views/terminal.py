@@ -107,7 +107,8 @@ def change(before: float, after: float) -> str:
     """The new value, and how far it moved."""
     if not np.isfinite([before, after]).all() or not before or abs(after - before) < 5e-5 * abs(before):
         return number(after) if after == after else ""
-    return f"{number(after)} ({'+' if after > before else '-'}{percent(abs((after - before) / before)).replace('under ', '<')})"
+    share = percent(abs((after - before) / before)).replace("under ", "<")
+    return f"{number(after)} ({'+' if after > before else '-'}{share})"
 
 
 def preview_text(result: Result) -> str:
@@ -185,10 +186,10 @@ def comparison_text(report: dict[str, Any], name: str) -> str:
             if all(isinstance(v, float) for v in (c[key], before[c["name"]][key], before[c["name"]]["sd"]))
             and before[c["name"]]["sd"]
         ]
-        old, new = max(pairs, key=lambda pair: abs(pair[1][key] - pair[0][key]) / pair[0]["sd"], default=({}, {}))
-        return (
-            f"{old['name'][:14]} {number(old[key], 3)} > {number(new[key], 3)}" if old and old[key] != new[key] else ""
-        )
+        if not pairs:
+            return ""
+        old, new = max(pairs, key=lambda pair: abs(pair[1][key] - pair[0][key]) / pair[0]["sd"])
+        return f"{old['name'][:14]} {number(old[key], 3)} > {number(new[key], 3)}" * bool(old[key] != new[key])
 
     def pair(method: dict[str, Any]) -> str:
         return next(

@@ -16,7 +16,8 @@ from farout.methods.findings import NO_FINDINGS, Findings, Kind, Verdict
 from farout.methods.limits import Limits
 from farout.stats.data import Data
 from farout.stats.quantiles import sort_columns
-from farout.stats.relations import Relations, fit_relations
+from farout.stats.relations import Relations
+from farout.stats.relations_fit import fit_relations
 from farout.stats.spikes import REACH, Spikes, fit_spikes, inner_windows, windows_at
 from farout.wording import beside, listing
 
@@ -134,8 +135,10 @@ class AutoFit(Fit):
                 reason = (
                     f"far {side} the {beside(expected, value, 3)} that {listing(names[p] for p in partners)} {verb}"
                 )
-            cells = (part[:, i].tolist() for part in (rows, low, high, distrusted))
-            reasons[i] = "; ".join(filter(None, [reason, suggest(int(column), *cells, self.usual, names)]))
+            row, lows, highs, flagged = (part[:, i].tolist() for part in (rows, low, high, distrusted))
+            reasons[i] = "; ".join(
+                filter(None, [reason, suggest(int(column), row, lows, highs, flagged, self.usual, names)])
+            )
         return findings, reasons
 
     def partners(self, column: int, unusable: Bools | None = None) -> list[int]:

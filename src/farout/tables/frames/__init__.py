@@ -1,0 +1,41 @@
+"""Tables that are already in memory. Each library's own types go in, and come out again."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from farout.errors import FaroutError
+from farout.tables.frames.base import Frame
+from farout.tables.frames.columnar import ArrowFrame, PolarsFrame
+from farout.tables.frames.pandas_frame import PandasFrame
+from farout.tables.frames.plain import ArrayFrame, PlainFrame
+
+__all__ = ["ArrowFrame", "Frame", "open_frame"]
+
+
+def open_frame(table: Any) -> Frame:
+    library = next(
+        (kind.__module__.split(".")[0] for kind in type(table).__mro__ if kind.__name__ in ("NDFrame", "_Tabular")), ""
+    )
+    if isinstance(table, pl.DataFrame | pl.Series):
+        return PolarsFrame(table)
+    if library == "pandas":
+        return PandasFrame(table)
+    if library == "pyarrow":
+        return ArrowFrame(table)
+    if isinstance(table, np.ndarray):
+        if table.ndim not in (1, 2):
+            raise FaroutError(
+                f"An array must have one or two dimensions, not {table.ndim}. Reshape it to rows by columns."
+            )
+        return ArrayFrame(table) if table.dtype.kind in "iuf" else PlainFrame(table)
+    if hasattr(table, "__array__"):
+        return open_frame(np.asarray(table))
+    if isinstance(table, Mapping | list | tuple | range):
+        return PlainFrame(table)
+    raise FaroutError(
+        f"farout cannot read a {type(table).__name__}. Pass a path, a pandas, Polars, PyArrow or Spark table, "
+        "a NumPy array, a list or a dict of lists."
+    )

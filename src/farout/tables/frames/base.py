@@ -1,0 +1,66 @@
+"""What the tables that are already in memory share."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from farout.arrays import Array, Floats, Ints
+from farout.tables.precision import Precision
+from farout.tables.source import (
+    Cells,
+    Changes,
+    Column,
+    Hints,
+    Mixed,
+    Piece,
+    Source,
+)
+from farout.tables.style import Style
+
+Styles = Callable[[str], Style]
+
+
+class Frame(Source, Piece):
+    rows: int
+    # All columns as one numeric array of shape (rows, columns), where that costs nothing.
+    matrix: Array | None = None
+
+    @abstractmethod
+    def column(self, name: str) -> Column: ...
+
+    @abstractmethod
+    def edited(self, changes: Changes, style: Styles) -> Any:
+        """A new table of the same kind."""
+
+    def precision(self, name: str) -> Precision | None:
+        column = self.column(name)
+        return None if isinstance(column, Mixed) else Precision.of(column.dtype)
+
+    def pieces(self) -> Iterable[Piece]:
+        return [self]
+
+    def cells(self, hints: Hints | None = None) -> Cells:
+        return Cells(self.rows, self.column)
+
+
+def edited_objects(cells: Array, rows: Ints, values: Floats, style: Callable[[], Style]) -> Array:
+    """Each new value takes the type of the one that it replaces."""
+    cells = cells.copy()
+    for row, value in zip(rows.tolist(), values.tolist(), strict=True):
+        old = cells[row]
+        if value != value:
+            cells[row] = np.nan if isinstance(old, float) else None
+        elif isinstance(old, str):
+            cells[row] = style().write(value, old)
+        else:
+            cells[row] = (
+                Decimal(repr(value))
+                if isinstance(old, Decimal)
+                else int(value)
+                if isinstance(old, int) and value.is_integer()
+                else value
+            )
+    return cells

@@ -1,0 +1,29 @@
+"""Imports run one way."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+import farout
+
+PACKAGE = Path(farout.__file__).parent
+ORDER = """
+wording errors arrays progress threads stats methods tables engines fitted judge scanning clean effects records options
+result spark_result model_file model comparison api views sklearn cli __init__ __main__
+""".split()  # noqa: SIM905
+NEVER = {"tables": {"stats", "methods"}, "engines": {"methods"}}
+
+
+@pytest.mark.parametrize(
+    "part", sorted({path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")})
+)
+def test_a_part_imports_only_earlier_ones(part):
+    used = set()
+    for path in [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/**/*.py")]:
+        tree = ast.parse(path.read_text(encoding="utf-8"))
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("farout."):
+                other = node.module.split(".")[1]
+                used |= {other} if node in tree.body or other != "views" else set()
+    assert used <= set(ORDER[: ORDER.index(part) + 1]) - NEVER.get(part, set())
