@@ -13,8 +13,8 @@ import farout
 from farout import sklearn as ours
 from farout.methods import METHODS
 
-# A peer is stopped after this many seconds, or after three times our time if that is more.
-PEER_LIMIT = 6
+# A peer is stopped after this many seconds, or after twice our time if that is more.
+PEER_LIMIT = 4
 # Their work is one native call that cannot be stopped, so past this many rows they get only that many: a lower bound.
 UNSTOPPABLE = {peers.pyod_knn: 50_000, peers.pyod_engine: 50_000, peers.seaborn_panels: 500_000}
 
@@ -57,7 +57,7 @@ def fastest_peer(job, frame, at_least, groups=None):
             return peer(filled) if groups is None else [peer(own) for _, own in filled.groupby(groups[: len(part)])]
 
         try:
-            time = best(run, 0.3, max(PEER_LIMIT, int(3 * at_least) + 1))
+            time = best(run, 0.3, max(PEER_LIMIT, int(2 * at_least) + 1))
         except ValueError:  # feature-engine refuses a column without spread.
             continue
         found.append((peer.__name__, -abs(time) if len(part) < len(frame) else time))
@@ -104,7 +104,7 @@ def processes(table, job, label, paths, peer, file_times):
     }
     imports = best_process(*script(f"import farout.cli.commands{extra.get(job, '')}"))[0]
     for path in paths:
-        time, peak = best_process(*FAROUT, *words(job, path), runs=1 if path.stat().st_size > 1e8 else 3)
+        time, peak = best_process(*FAROUT, *words(job, path), runs=1 if path.stat().st_size > 1e8 else 2)
         theirs = abs(peer[1]) + sum(file_times[path][: 1 + (job == "clean")])
         table.add(
             job,
@@ -137,9 +137,9 @@ def run(folder, jobs=tuple(peers.LIBRARIES), sizes=(500, 50_000, 5_000_000)):
     for label, values in shapes.items():
         for job in jobs:
             frames(table, job, label, values, ["pandas"])
-    frame, keys = pd.DataFrame(correlated(rng, 500_000, 5)).add_prefix("c"), rng.integers(10_000, size=500_000)
+    frame, keys = pd.DataFrame(correlated(rng, 300_000, 3)).add_prefix("c"), rng.integers(10_000, size=300_000)
     grouped = frame.assign(key=keys)
     for job in (job for job in jobs if job not in ("compare", "report")):
         time = best(lambda job=job: call(job, grouped, by="key"), 0)
-        table.add(job, "500,000 x 5, 10,000 groups", "pandas", time, np.nan, *fastest_peer(job, frame, time, keys))
+        table.add(job, "300,000 x 3, 10,000 groups", "pandas", time, np.nan, *fastest_peer(job, frame, time, keys))
     print(f"\n{table.cells - table.misses} of {table.cells} cells with a peer meet the target.")

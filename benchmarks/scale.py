@@ -23,6 +23,8 @@ def stream(folder):
                     @ np.linalg.cholesky(np.cov(correlated(np.random.default_rng(0), 100, 10).T)).T
                 )
                 pl.DataFrame((50 + 5 * values).round(6)).write_csv(file, include_header=not part)
+        # Otherwise writing the input back to disk would be charged to the first job.
+        os.sync()
         clean = ["clean", path, "--action", "drop", "-o", out]
         for words in (["scan", path], clean, ["scan", path, "--method", "iqr"], [*clean, "--method", "iqr"]):
             spent, peak = process(*FAROUT, *words, "--engine", "stream")
@@ -50,7 +52,8 @@ def spark(_):
     )
 
     def by_sql(frame):
-        quartiles = frame.agg(*(sql.percentile(name, [0.25, 0.75]) for name in frame.columns)).first()
+        # One column at a time: all ten at once is slower still, as the heap fills.
+        quartiles = [frame.agg(sql.percentile(name, [0.25, 0.75])).first()[0] for name in frame.columns]
         tests = [
             f"{n} < {a - 1.5 * (b - a)!r}D or {n} > {b + 1.5 * (b - a)!r}D"
             for n, (a, b) in zip(frame.columns, quartiles, strict=True)

@@ -65,11 +65,6 @@ class Model:
                 raise FaroutError(
                     f"Column {name!r} held numbers when the model was fitted, but here it holds {why}. Convert it."
                 )
-        fitted = (
-            replace(fitted, skipped={name: f"{why} when the model was fitted" for name, why in fitted.skipped.items()})
-            if fitted.skipped
-            else fitted
-        )
         if names != fitted.names:
             spelling = dict(zip(fitted.names, names, strict=True))
             fitted = replace(

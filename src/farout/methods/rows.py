@@ -164,7 +164,8 @@ class Envelope(RowMethod):
             shape = ellipsoid.clipped_fit(scaling(fill_gaps(sample, self.seed)), scaling, shrinkage=1.0)
             note = f"{rows:,} rows cannot fix the correlations of {width:,} columns, so the envelope leaves them out."
             return RowFit(shape, np.nan, scaling.centre, notes=[note])
-        found = ellipsoid.robust_fit(sample, scaling, self.seed)
+        # Among hundreds of groups, the last digits of each determinant are not worth their time.
+        found = ellipsoid.robust_fit(sample, scaling, self.seed, thorough=chance * data.rows > 0.01 * self.alpha)
         notes = []
         if found.degenerate:
             notes.append("Most rows share a value or lie on one plane, so the envelope rests on clipped moments.")

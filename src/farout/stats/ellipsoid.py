@@ -109,7 +109,9 @@ class RobustFit:
     rank: int
 
 
-def robust_fit(sample: Block, scaling: Scaling, seed: int, share: float | None = None) -> RobustFit:
+def robust_fit(
+    sample: Block, scaling: Scaling, seed: int, share: float | None = None, thorough: bool = True
+) -> RobustFit:
     """The reweighted MCD, of the complete rows if there are enough. `share` is that of the rows in the raw subset."""
     from scipy.special import chdtri
 
@@ -122,7 +124,7 @@ def robust_fit(sample: Block, scaling: Scaling, seed: int, share: float | None =
     searched = np.linspace(0, rows - 1, min(rows, MOST_SEARCHED_ROWS)).astype(np.int64)
     size = mcd.default_size(len(searched), width) if share is None else max(int(share * len(searched)), width + 1)
     raw_rows = np.zeros(rows, bool)
-    raw_rows[searched[mcd.mcd_subset(np.take(scaled, searched, axis=1), size, seed)]] = True
+    raw_rows[searched[mcd.mcd_subset(np.take(scaled, searched, axis=1), size, seed, thorough)]] = True
     raw = fitted_to(scaled, raw_rows, scaling)
     rank, degenerate = _rank(raw), False
     if rank < width:

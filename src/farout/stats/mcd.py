@@ -11,7 +11,7 @@ from farout.arrays import Block, Floats, Ints
 
 # Multiply-adds that the random starts may cost.
 _START_WORK = 6e6
-_MOST_STARTS = 500
+_MOST_STARTS, _QUICK_STARTS = 500, 40
 _SWAPPED_ROWS = 150
 REWEIGHT_LEVEL = 0.975
 
@@ -123,12 +123,13 @@ def _without_captor(values: Block, best: _Candidates, steps: int) -> _Candidates
     return rival if captured else best
 
 
-def mcd_subset(values: Block, size: int, seed: int) -> Ints:
+def mcd_subset(values: Block, size: int, seed: int, thorough: bool) -> Ints:
     """The positions of `size` rows whose covariance has the lowest determinant found."""
     width, rows = values.shape
     if size >= rows:
         return np.arange(rows)
     rng = np.random.default_rng(seed)
+    swapping = thorough and rows <= _SWAPPED_ROWS
     shuffled = rng.permutation(rows)
     small, medium = (values[:, np.sort(shuffled[:n])] for n in (max(200, 10 * width), max(1_500, 20 * width)))
 
@@ -136,17 +137,17 @@ def mcd_subset(values: Block, size: int, seed: int) -> Ints:
         return max(size * part.shape[1] // rows, width + 1)
 
     means, covariances = _deterministic_starts(medium, size_in(medium))
-    if starts := int(min(_START_WORK / (small.size * (width + 10)), _MOST_STARTS)):
+    if starts := int(min(_START_WORK / (small.size * (width + 10)), _MOST_STARTS if thorough else _QUICK_STARTS)):
         elemental = _closest(rng.random((starts, small.shape[1])), width + 1)
         found = _concentrate(small, *scatter(small, elemental), size_in(small), 2)
-        found = found.best(40 if rows <= _SWAPPED_ROWS else 4)
+        found = found.best(40 if swapping else 4)
         means, covariances = np.vstack([means, found.means]), np.vstack([covariances, found.covariances])
     steps = 30 if width <= 50 else 3
     found = _concentrate(medium, means, covariances, size_in(medium), steps)
-    if rows <= _SWAPPED_ROWS:
+    if swapping:
         swapped = np.array([_swap(values, subset) for subset in found.best(12).subsets])
         return _concentrate(values, *scatter(values, swapped), size, 1).best(1).subsets[0]
-    found = _without_captor(medium, found.best(1), steps)
+    found = found.best(1) if rows <= _SWAPPED_ROWS else _without_captor(medium, found.best(1), steps)
     if rows > medium.shape[1]:
         found = _concentrate(values, found.means, found.covariances, size, steps)
     return found.subsets[0]

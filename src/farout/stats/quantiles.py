@@ -15,7 +15,7 @@ from farout.stats.sweeps import between
 from farout.threads import threaded
 
 SORTED_WHOLE_ROWS = 3_000
-MOST_COLLECTED = 4_000_000
+MOST_COLLECTED = 16_000_000
 _BRACKET_SDS = 3.9
 
 
@@ -57,7 +57,7 @@ def quantiles(data: Data, probabilities: Sequence[float]) -> Floats:
     if data.rows <= SORTED_WHOLE_ROWS and data.rows == len(data.sample_positions(SORTED_WHOLE_ROWS)):
         return block_quantiles(data.sample(data.rows), probabilities)
     wanted = np.asarray(probabilities)
-    sample = sort_columns(data.sample(int(np.clip(0.6 * data.rows ** (2 / 3), 500, 200_000))))
+    sample = sort_columns(data.sample(int(np.clip(0.6 * data.rows ** (2 / 3), 500, 400_000))))
     filled = np.maximum(present(sample), 1)
     margin = _BRACKET_SDS * np.sqrt(filled * (wanted * (1 - wanted))[:, None]) + 2
     centre = wanted[:, None] * (filled - 1)
