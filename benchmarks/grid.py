@@ -1,6 +1,6 @@
 """Every job through every door at three sizes, then on wide, grouped, skewed, tied and gappy tables."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from farout import sklearn as ours
 from farout.methods import METHODS
 
 # A peer is stopped after this many seconds, or after twice our time if that is more.
-PEER_LIMIT = 4
+PEER_LIMIT = 3
 # Their work is one native call that cannot be stopped, so past this many rows they get only that many: a lower bound.
 UNSTOPPABLE = {peers.pyod_knn: 50_000, peers.pyod_engine: 50_000, peers.seaborn_panels: 500_000}
 
@@ -70,6 +70,7 @@ class Table:
         print("| job | table | door | farout | peak MB | fastest library | its time | ratio | |\n|" + "---|" * 9)
 
     def add(self, job, table, door, time, peak, peer, theirs):
+        theirs = float(theirs)
         met = not (time > abs(theirs) / 2 if abs(theirs) > 0.02 else time > abs(theirs) + 0.005)
         verdict = "" if met else "unknown" if theirs < 0 else "MISS"
         self.cells, self.misses = self.cells + (theirs == theirs), self.misses + (not met)
@@ -95,6 +96,11 @@ def frames(table, job, label, values, doors):
     return peer
 
 
+@cache
+def import_time(modules):
+    return best_process(*script(f"import {modules}"))[0]
+
+
 def processes(table, job, label, paths, peer, file_times):
     """Less our import time. The peer pays for pandas to read the file, and for clean to write it, but for no import."""
     extra = {"forest": ", farout.stats.kernels", "envelope": ", scipy.special", "esd": ", scipy.special"}
@@ -102,7 +108,7 @@ def processes(table, job, label, paths, peer, file_times):
         "compare": extra["forest"] + extra["esd"],
         "report": ", farout.views.report",
     }
-    imports = best_process(*script(f"import farout.cli.commands{extra.get(job, '')}"))[0]
+    imports = import_time(f"farout.cli.commands{extra.get(job, '')}")
     for path in paths:
         time, peak = best_process(*FAROUT, *words(job, path), runs=1 if path.stat().st_size > 1e8 else 2)
         theirs = abs(peer[1]) + sum(file_times[path][: 1 + (job == "clean")])

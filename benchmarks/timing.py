@@ -26,7 +26,7 @@ def best(call, budget=1.5, limit=0):
     gc.collect()
     try:
         # A slow first run may have been loading code, so only a very slow one stands alone.
-        while len(times) < 2 - (sum(times) > 2) or (sum(times) < budget and len(times) < 30):
+        while len(times) < 2 - (sum(times) > 1) or (sum(times) < budget and len(times) < 30):
             signal.alarm(limit)
             start = time.perf_counter()
             call()

@@ -97,3 +97,13 @@ def test_a_data_gate(run, example, tmp_path):
     run("fit", example, "-o", model := tmp_path / "m.json")
     pl.read_csv(example).with_columns(pl.col("price") * 100).write_parquet(cents := tmp_path / "cents.parquet")
     assert [run("scan", path, "--model", model, "--fail-over", 0.05).code for path in (example, cents)] == [0, 1]
+
+
+def test_python_replaces_an_older_model_but_no_other_file(run, example, tmp_path):
+    farout.fit(example).save(path := tmp_path / "m.json")
+    farout.fit(example, "iqr").save(path)
+    assert farout.load(path).method == "iqr"
+    assert "--overwrite" in run("fit", example, "-o", path).err
+    path.write_text("{}")
+    with pytest.raises(farout.FaroutError, match="already exists"):
+        farout.fit(example).save(path)

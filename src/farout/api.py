@@ -13,6 +13,7 @@ from farout.methods import make_method, option_names
 from farout.methods.base import Method
 from farout.methods.rows import RowFit
 from farout.model import Model, make_result
+from farout.model_file import read_model
 from farout.options import ColumnOptions, as_list, take_reading
 from farout.result import Result
 from farout.tables.output import Target
@@ -72,8 +73,6 @@ def fit(table: Any, method: str = "auto", **options: Any) -> Model:
 @quiet
 def load(path: Target) -> Model:
     """Read a model that `Model.save` or `farout fit` wrote."""
-    from farout.model_file import read_model
-
     return Model(read_model(path), path=path)
 
 

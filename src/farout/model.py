@@ -12,10 +12,11 @@ from farout.engines.opening import open_table
 from farout.errors import FaroutError, unknown
 from farout.fitted import Fitted
 from farout.judge import Judge
+from farout.model_file import FORMAT, dumps
 from farout.options import column_names, take_reading
 from farout.records import column_record
 from farout.result import Result
-from farout.tables.output import Target, staged
+from farout.tables.output import Target, is_replaceable, staged
 from farout.tables.request import Selection, find_column
 from farout.tables.source import Source
 from farout.tables.table import Table
@@ -109,10 +110,9 @@ class Model:
         return self.fitted.whole.cut_off
 
     def save(self, path: Target, *, overwrite: bool = False) -> None:
-        """Write the model as JSON."""
-        from farout.model_file import dumps
+        """Write the model as JSON. It replaces an older model, and any other file only with `overwrite`."""
 
-        with staged([path], [self._origin], overwrite) as (draft,):
+        with staged([path], [self._origin], overwrite or is_replaceable(path, FORMAT)) as (draft,):
             draft.write_text(dumps(self.fitted), encoding="utf-8")
         if self.fitted.method.keeps_rows:
             warnings.warn(HOLDS_ROWS, stacklevel=2)

@@ -1,7 +1,8 @@
 """What a scan found, and everything that can be done with it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,13 +15,13 @@ from farout.engines.base import Engine
 from farout.errors import FaroutError
 from farout.judge import Judge
 from farout.methods.base import ColumnRule
-from farout.methods.findings import Findings
+from farout.methods.findings import Findings, Verdict
 from farout.records import column_record, findings_frame, strict, strict_records
 from farout.scanning import scan_rows, worst
 from farout.stats.data import Data, chained
 from farout.tables.formats import is_gzip, opened, output_format, write_frames
 from farout.tables.loading import OWN_COLUMNS
-from farout.tables.output import Target, defused, staged
+from farout.tables.output import Target, defused, is_replaceable, staged
 from farout.tables.source import Changes
 from farout.tables.store import GROUP
 from farout.tables.table import Table
@@ -119,9 +120,7 @@ class Result:
         if "model" in self.options and self.fitted.checked:
             if unseen := [key for key in self.table.numbers.groups if key not in known]:
                 notes.append(f"Groups that the model never saw fell back to its whole table: {listing(unseen)}.")
-            if empty := [
-                name for name, mean in zip(self.fitted.checked, self.summary().mean, strict=True) if mean != mean
-            ]:
+            if empty := list(compress(self.fitted.checked, np.isnan(self.summary().mean))):
                 notes.append(f"The model expects numbers in {listing(empty)}, but this table has none there.")
         if self.table.source.headerless and len(self.tally.findings) and self.tally.findings.row[0] == 0:
             notes.append(
@@ -148,7 +147,7 @@ class Result:
         known = self.judge.scores
         return np.concatenate(self._per_block(lambda verdict, _: verdict.scores)) if known is None else known.copy()
 
-    def _per_block(self, extract: Any) -> list[Any]:
+    def _per_block(self, extract: Callable[[Verdict, int], Any]) -> list[Any]:
         self.table.source.check_unchanged()
         judge = self.judge
         return self.engine.fold(
@@ -166,9 +165,7 @@ class Result:
             findings = Findings.join(self._per_block(lambda verdict, start: verdict.findings.shifted(start)))
         findings = findings if amount is None else worst(findings, amount)
         order = findings.worst_first()
-        step = (
-            _EXPLAINED_CELLS // len(self.judge.keys) if self.judge.explains_from_rows and self.judge.keys else 500_000
-        )
+        step = _EXPLAINED_CELLS // max(len(self.judge.keys) * self.judge.explains_from_rows, 4)
         for start, stop in spans(0, len(order), step) or [(0, 0)]:
             yield self.described(findings[order[start:stop]])
 
@@ -263,11 +260,9 @@ class Result:
         treatment, cleaned = self.treatment(action), None
 
         def plan(start: int, stop: int) -> Changes:
-            return (
-                treatment.changes(*self._rows(start, stop, treatment.reads_cells))
-                if start < stop or action == "flag"
-                else Changes()
-            )
+            if start == stop and action != "flag":
+                return Changes()
+            return treatment.changes(*self._rows(start, stop, treatment.reads_cells))
 
         targets = [target for target in (output, log) if target is not None]
         with staged(targets, [self.table.path], overwrite) as drafts:
@@ -321,9 +316,13 @@ class Result:
 
     @quiet
     def report(self, path: Target | None = None, *, action: str | None = None, overwrite: bool = False) -> str:
-        """One self-contained HTML page, returned as text and written to `path` if given."""
+        """One self-contained HTML page, returned as text and written to `path` if given.
+
+        It replaces an older report, and any other file only with `overwrite`.
+        """
         from farout.views.report import render
 
+        overwrite = overwrite or is_replaceable(path, 'name="generator" content="farout')
         with staged([] if path is None else [path], [self.table.path], overwrite) as drafts:
             page = render(self, action)
             for draft in drafts:

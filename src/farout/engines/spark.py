@@ -20,8 +20,8 @@ from farout.stats.data import ArrayData, Data, Merge, Part, merged
 from farout.tables.bounds import check_groups
 from farout.tables.dates import DayOrder, read_times
 from farout.tables.frames import ArrowFrame
-from farout.tables.keys import read_groups, time_column
-from farout.tables.loading import Numbers, candidates, check_times, unread_times
+from farout.tables.keys import check_times, read_groups, time_column, unread_times
+from farout.tables.loading import Numbers, candidates
 from farout.tables.meaning import Evidence
 from farout.tables.request import ReadOptions, Selection
 from farout.tables.scratch import Scratch

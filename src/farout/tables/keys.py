@@ -1,11 +1,18 @@
-"""The group and the time of each row, from one or more columns."""
+"""The group, the time and the id of each row, from one or more columns."""
 
 import numpy as np
 import polars as pl
 
 from farout.arrays import Array
+from farout.errors import FaroutError
+from farout.tables import meaning
 from farout.tables.bounds import check_groups
-from farout.tables.source import as_text
+from farout.tables.dates import DayOrder
+from farout.tables.meaning import Evidence
+from farout.tables.numbers import MISSING_WORDS, Form
+from farout.tables.request import Selection
+from farout.tables.source import Source, as_text
+from farout.wording import count
 
 NO_KEY = "(missing)"
 
@@ -38,6 +45,30 @@ def time_column(columns: list[pl.Series]) -> pl.Series:
         return columns[0]
     texts = [as_text(column).alias(str(place)) for place, column in enumerate(columns)]
     return pl.DataFrame(texts).select(pl.concat_str(pl.all(), separator=" ")).to_series()
+
+
+def unread_times(stamps: pl.Series, times: Array) -> Evidence:
+    rows, evidence = np.flatnonzero(np.isnan(times)), Evidence()
+    words = as_text(stamps.gather(rows)).fill_null("")
+    bad = ~words.str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS).to_numpy()
+    evidence.forms[[Form.WORD, Form.PLAIN]] = bad.sum(), len(times) - len(rows)
+    evidence.words = list(zip(rows[bad][: meaning.MOST_WORDS_KEPT].tolist(), words.filter(bad), strict=False))
+    return evidence
+
+
+def check_times(source: Source, selection: Selection, bad: Evidence, day_order: DayOrder, order: str | None) -> None:
+    name = " ".join(selection.time)
+    if order is None:
+        raise FaroutError(
+            f"{source.name}: dates such as {day_order.example!r} in column {name!r} can be read in several orders. "
+            "Pass --date-order dmy, mdy or ymd."
+        )
+    if bad.numbers <= 4 * bad.forms[Form.WORD]:
+        example = f", such as {bad.words[0][1]!r}" if bad.words else ""
+        raise FaroutError(
+            f"Column {name!r} cannot order the rows: it has {count(bad.numbers, 'date')} or numbers and "
+            f"{count(bad.forms[Form.WORD], 'other cell')}{example}. Write its dates like 2024-12-31."
+        )
 
 
 def joined_ids(columns: pl.DataFrame) -> pl.Series:

@@ -5,13 +5,12 @@ and only a file whose later rows prove the guess wrong is read again.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-import polars as pl
 
 from farout import progress
 from farout.arrays import Array, Ints
@@ -20,35 +19,20 @@ from farout.tables import meaning
 from farout.tables.bounds import check_groups
 from farout.tables.dates import DayOrder, read_times
 from farout.tables.frames import Frame
-from farout.tables.keys import read_groups, time_column
+from farout.tables.guessing import Guess, first_guess, glimpse, numeric_marks
+from farout.tables.keys import check_times, read_groups, time_column, unread_times
 from farout.tables.meaning import Evidence, read_columns
-from farout.tables.numbers import MISSING_WORDS, Form, with_mark
+from farout.tables.numbers import Form, with_mark
 from farout.tables.request import ReadOptions, Selection
 from farout.tables.scratch import new_path
-from farout.tables.source import NUMBER, TEXT, UNTYPED, Cells, Hints, Piece, Source, as_text
+from farout.tables.source import NUMBER, TEXT, UNTYPED, Piece, Source
 from farout.tables.store import GROUP, TIME, DiskPart, MatrixPart, MemoryPart, Part, Store
 from farout.tables.textfile import PIECE_BYTES
 from farout.tables.totals import Ending, footer_rows
-from farout.wording import count
 
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 OWN_COLUMNS = ["farout_flag", "farout_score", "farout_reason"]
-_GLIMPSE = 100
-
-
-@dataclass(frozen=True)
-class _Guess:
-    # The columns to read as numbers, with their decimal marks, and those taken for text.
-    marks: dict[str, str]
-    text: list[str]
-    selection: Selection
-    # Where the label of a totals row may be.
-    label_columns: list[str]
-    date_order: str = "dmy"
-    hints: Hints = field(default_factory=dict)
-    trust_points: bool = False
-    spill: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -113,18 +97,14 @@ def candidates(source: Source, selection: Selection) -> tuple[list[str], dict[st
     return [name for name in source.names if name not in skipped], skipped
 
 
-def _glimpse(cells: Cells, name: str) -> pl.Series:
-    return as_text(cells.series(name).gather_every(cells.rows // _GLIMPSE + 1))
-
-
-def _load_piece(guess: _Guess, piece: Piece) -> _Loaded:
+def _load_piece(guess: Guess, piece: Piece) -> _Loaded:
     cells, chosen = piece.cells(guess.hints), guess.selection
     read = read_columns({name: cells.column(name) for name in guess.marks}, chosen.missing_words, guess.trust_points)
     columns: dict[str, Array] = {
         name: values if forms is None else with_mark(values, forms, guess.marks[name])
         for name, (values, forms, _) in read.items()
     }
-    read |= read_columns({name: _glimpse(cells, name) for name in guess.text}, chosen.missing_words, True)
+    read |= read_columns({name: glimpse(cells, name) for name in guess.text}, chosen.missing_words, True)
     ending, offsets = None, None
     if cells.lines is not None and cells.rows:
         ending = Ending.of(cells, columns, guess.label_columns)
@@ -142,59 +122,13 @@ def _load_piece(guess: _Guess, piece: Piece) -> _Loaded:
     return _Loaded(piece, kept, evidence, offsets, cells.line_count, keys, day_order, bad_times, ending)
 
 
-def unread_times(stamps: pl.Series, times: Array) -> Evidence:
-    rows, evidence = np.flatnonzero(np.isnan(times)), Evidence()
-    words = as_text(stamps.gather(rows)).fill_null("")
-    bad = ~words.str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS).to_numpy()
-    evidence.forms[[Form.WORD, Form.PLAIN]] = bad.sum(), len(times) - len(rows)
-    evidence.words = list(zip(rows[bad][: meaning.MOST_WORDS_KEPT].tolist(), words.filter(bad), strict=False))
-    return evidence
-
-
-def _judge_columns(
-    guess: _Guess, evidence: dict[str, Evidence], source: Source, options: ReadOptions
-) -> dict[str, str | None]:
-    """The numeric columns and their marks. A column chosen by name needs only one number."""
-    of_file, named = meaning.file_mark(evidence), guess.selection.columns is not None
-    numeric = {name: own for name, own in evidence.items() if own.is_numeric or (named and own.numbers)}
-    return {name: options.decimal or meaning.column_mark(own, of_file, source) for name, own in numeric.items()}
-
-
-def _first_guess(guess: _Guess, source: Source, options: ReadOptions) -> tuple[_Guess, dict[str, Evidence]]:
-    untyped = [name for name in guess.marks if source.kinds[name] != NUMBER]
-    if source.format not in ("csv", "tsv"):
-        return replace(guess, marks=dict.fromkeys(guess.marks, options.decimal or ".")), {}
-    head = source.head()
-    read = read_columns({name: _glimpse(head, name) for name in untyped}, guess.selection.missing_words, False)
-    evidence = {name: found[2] for name, found in read.items()}
-    marks = _judge_columns(guess, evidence, source, options)
-    trusted = options.decimal == "." or (
-        not options.decimal and (source.points_are_decimal or meaning.file_mark(evidence) == ".")
-    )
-    trusted &= "," not in marks.values()
-    dtype = pl.Float64 if trusted else pl.Int64
-    hints: Hints = dict.fromkeys(_castable(head, [n for n in marks if evidence[n].numbers], dtype), dtype)
-    text = [name for name in untyped if name not in marks]
-    return replace(
-        guess, marks={name: mark or "." for name, mark in marks.items()}, text=text, hints=hints, trust_points=trusted
-    ), evidence
-
-
-def _castable(head: Cells, names: list[str], dtype: type[pl.DataType]) -> list[str]:
-    if not names:
-        return []
-    text = pl.concat([head.series(name).alias("") for name in names]).str.strip_chars_start(" ")
-    failed = (text.cast(dtype, strict=False).is_null() & (text.fill_null("") != "")).to_numpy().reshape(len(names), -1)
-    return [name for name, fails in zip(names, np.count_nonzero(failed, axis=1).tolist(), strict=True) if not fails]
-
-
 def load(source: Source, selection: Selection, options: ReadOptions, mapper: Mapper, spill: Path | None) -> Numbers:
     names, skipped = candidates(source, selection)
     if isinstance(source, Frame) and source.matrix is not None and source.rows and not (selection.by or selection.time):
         part = MatrixPart(source.rows, source.matrix, {name: place for place, name in enumerate(source.names)})
         return Numbers(Store([part]), source.rows, dict.fromkeys(names, "."), skipped, [source])
-    guess = _Guess(dict.fromkeys(names, "."), [], selection, source.names[:3], options.date_order or "dmy", spill=spill)
-    guess, head = _first_guess(guess, source, options)
+    guess = Guess(dict.fromkeys(names, "."), [], selection, source.names[:3], options.date_order or "dmy", spill=spill)
+    guess, head = first_guess(guess, source, options)
     while True:
         progress.stage("reading")
         loaded: list[_Loaded] = list(
@@ -210,7 +144,7 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
         for name, own in head.items():
             # Columns that Polars typed for us showed their marks only in the first rows.
             evidence[name].forms[Form.POINT] += own.forms[Form.POINT] * guess.trust_points
-        marks = _judge_columns(guess, evidence, source, options)
+        marks = numeric_marks(guess, evidence, source, options)
         date_order = options.date_order or day_order.settle()
         wrong = [
             n
@@ -222,7 +156,7 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
             break
         settled = guess.marks | {name: mark or "." for name, mark in marks.items()}
         text = [name for name in names if name not in settled]
-        guess = _Guess(settled, text, selection, guess.label_columns, date_order or "dmy", spill=spill)
+        guess = Guess(settled, text, selection, guess.label_columns, date_order or "dmy", spill=spill)
 
     if not first_row:
         raise FaroutError(f"{source.name} has {'a header but ' * (source.first_line is not None)}no rows.")
@@ -236,16 +170,11 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
         for name in names
         if name not in marks or not evidence[name].numbers
     }
-    numbers = _assemble(
-        source, loaded, {name: mark or "." for name, mark in marks.items() if name not in skipped}, skipped
-    )
+    kept = {name: mark or "." for name, mark in marks.items() if name not in skipped}
+    numbers = _assemble(source, loaded, kept, skipped)
     numbers.file_mark = options.decimal or meaning.file_mark(evidence) or "."
-    if source.first_line is not None:
-        numbers.footer_rows = footer_rows(
-            numbers.store, list(numbers.marks), [piece.ending for piece in loaded if piece.ending]
-        )
-        numbers.rows -= numbers.footer_rows
-    for name, own in {**{name: evidence[name] for name in numbers.marks}, " ".join(selection.time): bad_times}.items():
+    for name, own in ({name: evidence[name] for name in kept} | {" ".join(selection.time): bad_times}).items():
+        # The label of a totals row is no stray word.
         while own.words and own.words[-1][0] >= numbers.rows:
             own.words.pop()
             own.forms[Form.WORD] -= 1
@@ -254,29 +183,16 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
     return numbers
 
 
-def check_times(source: Source, selection: Selection, bad: Evidence, day_order: DayOrder, order: str | None) -> None:
-    name = " ".join(selection.time)
-    if order is None:
-        raise FaroutError(
-            f"{source.name}: dates such as {day_order.example!r} in column {name!r} can be read in several orders. "
-            "Pass --date-order dmy, mdy or ymd."
-        )
-    if bad.numbers <= 4 * bad.forms[Form.WORD]:
-        example = f", such as {bad.words[0][1]!r}" if bad.words else ""
-        raise FaroutError(
-            f"Column {name!r} cannot order the rows: it has {count(bad.numbers, 'date')} or numbers and "
-            f"{count(bad.forms[Form.WORD], 'other cell')}{example}. Write its dates like 2024-12-31."
-        )
-
-
 def _assemble(source: Source, loaded: list[_Loaded], marks: dict[str, str], skipped: dict[str, str]) -> Numbers:
     groups = sorted({key for piece in loaded for key in piece.keys})
     check_groups(len(groups))
     place = {key: number for number, key in enumerate(groups)}
     renumbering = [np.array([place[key] for key in piece.keys], np.int64) for piece in loaded] if groups else None
-    store, lines, line = Store([piece.part for piece in loaded], renumbering), [], source.first_line
-    if line is not None:
+    store, pieces = Store([piece.part for piece in loaded], renumbering), [piece.piece for piece in loaded]
+    lines, footer = [], 0
+    if (line := source.first_line) is not None:
         for piece in loaded:
             lines.append(Lines(line, piece.offsets))
             line += piece.line_count
-    return Numbers(store, store.starts[-1], marks, skipped, [piece.piece for piece in loaded], lines, groups)
+        footer = footer_rows(store, list(marks), [piece.ending for piece in loaded if piece.ending])
+    return Numbers(store, store.starts[-1] - footer, marks, skipped, pieces, lines, groups, footer_rows=footer)

@@ -21,6 +21,15 @@ def _is_stream(target: Target) -> bool:
     return str(target) == "-" or (Path(target).exists() and not Path(target).is_file() and not Path(target).is_dir())
 
 
+def is_replaceable(target: Target | None, signature: str) -> bool:
+    """Whether a file is empty or opens with the signature of one that farout wrote."""
+    if target is None or not Path(target).is_file():
+        return False
+    with Path(target).open("rb") as file:
+        start = file.read(400)
+    return not start or signature.encode() in start
+
+
 def check_targets(targets: Sequence[Target], inputs: Sequence[Target | None], overwrite: bool) -> None:
     sources = [Path(path) for path in inputs if path is not None and str(path) != "-" and Path(path).exists()]
     if "-" in inputs and sys.stdin and Path("/dev/stdin").is_file():
