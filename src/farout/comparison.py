@@ -8,7 +8,7 @@ import numpy as np
 
 from farout.arrays import Array, Block, Ints, quiet
 from farout.effects import Summary, moved_pairs
-from farout.fitted import Fitted
+from farout.fitted import Codes, Fitted
 from farout.judge import Judge
 from farout.methods.base import ColumnRule, Fit, Method, Scope, Survey, require_whole
 from farout.methods.findings import Findings, Kind, Verdict
@@ -129,11 +129,11 @@ class Comparison:
         return make_result(first.table, first.engine, jury, options)
 
     def _without(self, bits: int) -> Summary:
-        """The common columns without the rows that these methods flag."""
-        common, gone = self._common, (self._ballots & bits) != 0
-        data = self.first.engine.data(common.checked)
-        data = data.derive(lambda block: common.checked_coding.hide(block, top_too=False), data.width).without(gone)
-        return Summary.of(data, common.checked, data.rows - int(gone.sum()))
+        """The columns that every method checks, without the rows that these methods flag."""
+        names = [n for n in self._common.checked if all(n in result.fitted.checked for result in self.results.values())]
+        codes, gone = Codes.of(names, self._common.codes), (self._ballots & bits) != 0
+        data = self.first.engine.data(names).derive(lambda block: codes.hide(block, top_too=False), len(names))
+        return Summary.of(data.without(gone), names, data.rows - int(gone.sum()))
 
     @quiet
     def to_dict(self) -> dict[str, Any]:

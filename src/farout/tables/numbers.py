@@ -20,6 +20,7 @@ MISSING_WORDS = [
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|Rs\.?|zł|Kč)"
 _SPACES = " \t\xa0\u202f\u2009"
 _GROUPING = " \xa0\u202f\u2009'\u2019"
+_FULL_WIDTH = {chr(ord(c) + 0xFEE0): c for c in "0123456789.,-"}
 _DOUBTFUL = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # Thousands with commas (also the Indian way) or with points, where that cannot be a decimal mark.
 _COMMA_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(?:,[0-9]{2,3})*,[0-9]{3}(?:\.[0-9]*)?$"
@@ -67,6 +68,7 @@ def read_numbers(
         unread = forms == Form.WORD
     if (rest := np.flatnonzero(unread & text.is_not_null().to_numpy())).size:
         odd = text.gather(rest).str.strip_chars(_SPACES + '"\r\n')
+        odd = odd.str.replace_many(_FULL_WIDTH) if odd.str.contains("[\uff10-\uff19]").any() else odd
         missing = odd.str.to_lowercase().is_in([*MISSING_WORDS, *missing_words]).to_numpy()
         forms[rest] = np.where(missing, Form.MISSING, Form.WORD)
         hopeful = ~missing & odd.str.contains(r"[0-9]|^[+-]?(?i:inf)").to_numpy()

@@ -113,8 +113,10 @@ class AutoFit(Fit):
     def explain(self, rows: Block, findings: Findings, names: list[str]) -> tuple[Findings, Array]:
         outside, blamed, other = self.inspect(rows)
         distrusted, unknown = outside | blamed, np.isnan(self.active(rows))
-        low = np.where(np.isnan(other.low), self.usual[0, :, None], other.low)
-        high = np.where(np.isnan(other.high), self.usual[1, :, None], other.high)
+        # With nothing else to go by, a repair should land in the column's usual range or just outside it.
+        anywhere = self.usual + np.diff(self.usual, axis=0) * [[-0.15], [0.15]]
+        anywhere = np.where(anywhere * self.usual > 0, anywhere, self.usual)[:, :, None]
+        low, high = np.where(np.isnan(other.low), anywhere, [other.low, other.high])
         reasons = np.empty(len(findings), object)
         for i, (column, kind, value) in enumerate(zip(findings.column, findings.kind, findings.value, strict=True)):
             expected, limit = findings.expected[i], findings.limit[i]
