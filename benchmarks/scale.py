@@ -2,14 +2,15 @@
 
 import os
 import sys
-import time
 
 import numpy as np
 import polars as pl
 from datasets import correlated
-from timing import FAROUT, process
+from timing import FAROUT, best, process, seconds
 
 import farout
+
+SPARK_LIMIT = 90
 
 
 def stream(folder):
@@ -27,10 +28,13 @@ def stream(folder):
         os.sync()
         clean = ["clean", path, "--action", "drop", "-o", out]
         for words in (["scan", path], clean, ["scan", path, "--method", "iqr"], [*clean, "--method", "iqr"]):
+            before = os.times()
             spent, peak = process(*FAROUT, *words, "--engine", "stream")
+            user, kernel = np.subtract(os.times(), before)[2:4]
             out.unlink(missing_ok=True)
             job = f"{words[0]} with {'iqr' if 'iqr' in words else 'auto'}"
-            print(f"{path.stat().st_size / 1e9:.1f} GB, {job}: {spent:.1f} s, {peak / 1e6:.0f} MB", flush=True)
+            cost = f"{spent:.1f} s ({user:.1f} s of own CPU, {kernel:.1f} s in the kernel), {peak / 1e6:.0f} MB"
+            print(f"{path.stat().st_size / 1e9:.1f} GB, {job}: {cost}", flush=True)
     path.unlink()
 
 
@@ -65,6 +69,8 @@ def spark(_):
         frame = session.range(rows).select(*(sql.randn(n).alias(f"c{n}") for n in range(10))).cache()
         frame.count()
         for name, count in (("farout", lambda frame: farout.scan(frame, "iqr").flagged_rows), ("Spark SQL", by_sql)):
-            start = time.perf_counter()
-            print(f"{rows:,} x 10, {name}: {count(frame):,} rows in {time.perf_counter() - start:.1f} s", flush=True)
+            counts = []
+            spent = best(lambda: counts.append(count(frame)), 0, SPARK_LIMIT)  # noqa: B023
+            print(f"{rows:,} x 10, {name}: {seconds(spent)}, rows flagged: {counts[:1]}", flush=True)
+    session.sparkContext.cancelAllJobs()
     session.stop()
