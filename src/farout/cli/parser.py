@@ -1,6 +1,7 @@
 """The command's arguments."""
 
 import argparse
+from functools import cache
 from typing import NoReturn
 
 from farout import __version__
@@ -32,6 +33,7 @@ def _delimiter(text: str) -> str:
     return "\t" if text.lower() in ("tab", "\\t") else text
 
 
+@cache
 def _common() -> _Parser:
     """Every option here, but for `file` and `overwrite`, is a keyword of `farout.scan`."""
     parser = _Parser(add_help=False)

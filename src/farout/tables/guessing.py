@@ -9,7 +9,7 @@ import polars as pl
 from farout.tables import meaning
 from farout.tables.meaning import Evidence, read_columns
 from farout.tables.request import ReadOptions, Selection
-from farout.tables.source import NUMBER, Cells, Hints, Source, as_text
+from farout.tables.source import Cells, Hints, Source, as_text
 
 _GLIMPSE = 100
 
@@ -42,11 +42,10 @@ def numeric_marks(
 
 
 def first_guess(guess: Guess, source: Source, options: ReadOptions) -> tuple[Guess, dict[str, Evidence]]:
-    untyped = [name for name in guess.marks if source.kinds[name] != NUMBER]
     if source.format not in ("csv", "tsv"):
         return replace(guess, marks=dict.fromkeys(guess.marks, options.decimal or ".")), {}
     head = source.head()
-    read = read_columns({name: glimpse(head, name) for name in untyped}, guess.selection.missing_words, False)
+    read = read_columns({name: glimpse(head, name) for name in guess.marks}, guess.selection.missing_words, False)
     evidence = {name: found[2] for name, found in read.items()}
     marks = numeric_marks(guess, evidence, source, options)
     trusted = options.decimal == "." or (
@@ -55,7 +54,7 @@ def first_guess(guess: Guess, source: Source, options: ReadOptions) -> tuple[Gue
     trusted &= "," not in marks.values()
     dtype = pl.Float64 if trusted else pl.Int64
     hints: Hints = dict.fromkeys(_castable(head, [n for n in marks if evidence[n].numbers], dtype), dtype)
-    text = [name for name in untyped if name not in marks]
+    text = [name for name in guess.marks if name not in marks]
     return replace(
         guess, marks={name: mark or "." for name, mark in marks.items()}, text=text, hints=hints, trust_points=trusted
     ), evidence

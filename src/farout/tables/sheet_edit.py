@@ -16,7 +16,7 @@ from farout.wording import listing, printable
 
 Element: TypeAlias = Any
 
-_WORKBOOK = "xl/workbook.xml"
+WORKBOOK_PART = "xl/workbook.xml"
 _REFERENCE = re.compile(r"(\$?[A-Z]+\$?)([0-9]+)")
 # What points at rows in ways that we do not follow when rows move.
 _TIED_TO_ROWS = {
@@ -70,8 +70,8 @@ def _refuse(loss: str) -> CleanRefused:
 def rewrite_workbook(
     archive: zipfile.ZipFile, out: IO[bytes], layout: SheetLayout, changes: Changes, plan: Rewrite
 ) -> None:
-    sheet, book = parse_xml(archive, layout.part), parse_xml(archive, _WORKBOOK)
-    changed = {layout.part: sheet, _WORKBOOK: book}
+    sheet, book = parse_xml(archive, layout.part), parse_xml(archive, WORKBOOK_PART)
+    changed = {layout.part: sheet, WORKBOOK_PART: book}
     rows, number = {}, 0
     for row in sheet.find("{*}sheetData"):
         number = int(row.get("r", number + 1))

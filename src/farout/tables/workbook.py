@@ -18,7 +18,7 @@ from farout.tables import header
 from farout.tables.bounds import MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES, check_expansion
 from farout.tables.meaning import UNCALCULATED
 from farout.tables.request import ReadOptions
-from farout.tables.sheet_edit import SheetLayout, column_number, parse_xml, related, rewrite_workbook
+from farout.tables.sheet_edit import WORKBOOK_PART, SheetLayout, column_number, parse_xml, related, rewrite_workbook
 from farout.tables.source import (
     UNTYPED,
     Cells,
@@ -126,9 +126,9 @@ class Workbook(Source):
             raise FaroutError(
                 f"{self.name} expands past the limit of {MOST_WORKBOOK_BYTES >> 30} GB. Save the sheet as CSV."
             )
-        targets = related(archive, "xl/workbook.xml")
+        targets = related(archive, WORKBOOK_PART)
         sheets = sorted(
-            parse_xml(archive, "xl/workbook.xml").iter("{*}sheet"), key=lambda s: s.get("state", "visible") != "visible"
+            parse_xml(archive, WORKBOOK_PART).iter("{*}sheet"), key=lambda s: s.get("state", "visible") != "visible"
         )
         parts = {s.get("name"): targets[value] for s in sheets for key, value in s.items() if key.endswith("}id")}
         return {
