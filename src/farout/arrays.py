@@ -29,6 +29,11 @@ def spans(start: int, stop: int, step: int) -> list[tuple[int, int]]:
     return [(first, min(first + step, stop)) for first in range(start, stop, step)]
 
 
+def joined(parts: list[Array]) -> Array:
+    """`np.concatenate`, without a copy of a lone part."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
 # Missing and infinite cells make 0/0 and inf - inf routine. Every public entry point wears this.
 def quiet(function: Callable[Parameters, Out]) -> Callable[Parameters, Out]:
     return np.errstate(all="ignore")(function)

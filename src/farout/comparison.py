@@ -31,11 +31,10 @@ class _Vote(Method):
     name: ClassVar[str] = "consensus"
     at_least: int
 
-    def fit(self, data: Data, scope: Scope) -> Fit:
+    def fit(self, data: Data, scope: Scope) -> list[Fit]:
         median = medians(data.sample(100_000)) if scope.names else np.empty(0)
-        return Limits(
-            [ColumnRule(value, rule="judged by vote") for value in median.tolist()], median, self.at_least - 0.5
-        )
+        rules = [ColumnRule(value, rule="judged by vote") for value in median.tolist()]
+        return [Limits(rules, median, self.at_least - 0.5)]
 
 
 @dataclass
@@ -49,6 +48,10 @@ class _Jury(Judge):
     @property
     def explains_from_rows(self) -> bool:
         return True
+
+    @cached_property
+    def limits(self) -> Limits | None:
+        return None
 
     def judge(self, block: Block, rows: Ints) -> Verdict:
         votes, parts = np.bitwise_count(self.ballots[rows]).astype(np.float64), []
@@ -122,7 +125,7 @@ class Comparison:
         require_whole("at_least", at_least, 1, len(self.results))
         first, vote, common = self.first, _Vote(at_least), self._common
         data = common.checked_coding.hidden(first.engine.data(common.checked))
-        fitted = replace(common, method=vote, whole=vote.fit(data, Scope(common.checked, Survey())))
+        fitted = replace(common, method=vote, whole=vote.fit(data, Scope(common.checked, Survey()))[0])
         judges = {name: result.judge for name, result in self.results.items()}
         jury = _Jury(fitted, [fitted.whole] * len(first.judge.fits), judges=judges, ballots=self._ballots)
         options = first.options | {"method": None, "methods": list(self.results), "at_least": at_least}

@@ -1,6 +1,7 @@
 """Everything that fitting learns, as plain data, and the fitting itself."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -99,21 +100,24 @@ def fit_table(table: Table, engine: Engine, method: Method, named_codes: dict[st
     progress.stage("fitting")
     coding, timed = fitted.checked_coding, method.uses_time and bool(selection.time)
     scope = Scope(checked, survey, in_time_order=timed and not selection.by)
-    fitted.whole = method.fit(
-        coding.hidden((engine.in_order() if scope.in_time_order else engine).data(checked)), scope
-    )
+    data = (engine.in_order() if scope.in_time_order else engine).data(checked)
+    (fitted.whole,) = method.fit(coding.hidden(data), scope)
     if not selection.by:
         fitted.notes = fitted.whole.notes
         return fitted
 
     least, rows, whole = method.least_rows(len(checked)), table.rows, fitted.whole.rules()
 
-    def fit_group(_: int, data: Data) -> Fit | None:
-        if data.rows < least:
-            return None
-        return _with_fallback(method.fit(coding.hidden(data), Scope(checked, survey, data.rows / rows, timed)), whole)
+    survey = replace(survey, ordered=None)
 
-    fits = {table.numbers.groups[number]: fit for number, fit in engine.each_group(checked, fit_group).items()}
+    def fit_groups(groups: list[int], data: Data) -> Sequence[Fit | None]:
+        if data.rows < least:
+            return [None] * len(groups)
+        scope = Scope(checked, survey, data.rows / rows, timed, len(groups))
+        hidden = Codes.of(checked * len(groups), codes).hidden(data)
+        return [_with_fallback(fit, whole) for fit in method.fit(hidden, scope)]
+
+    fits = {table.numbers.groups[number]: fit for number, fit in engine.each_group(checked, fit_groups).items()}
     fitted.groups = {key: fit for key, fit in fits.items() if fit is not None}
     fitted.small_groups = [key for key, fit in fits.items() if fit is None]
     fitted.notes = _group_notes(fitted, least)
@@ -142,7 +146,7 @@ def _with_fallback(fit: Fit, whole: list[ColumnRule]) -> Fit:
     rules = fit.rules()
     for place, rule in enumerate(rules):
         if rule.too_few:
-            rules[place] = replace(whole[place], why="too few values in this group, so the whole table's limits")
+            rules[place] = whole[place]._replace(why="too few values in this group, so the whole table's limits")
     return fit
 
 

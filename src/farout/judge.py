@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from farout.engines.base import Engine
 from farout.fitted import Fitted
 from farout.methods.base import Fit
 from farout.methods.findings import NO_FINDINGS, Findings, Verdict
+from farout.methods.limits import Limits
 from farout.methods.rows import RowFit
 from farout.stats.data import Data
 from farout.tables.store import GROUP, ROW, TIME
@@ -42,6 +44,21 @@ class Judge:
     @property
     def explains_from_rows(self) -> bool:
         return self.fitted.whole.explains_from_rows
+
+    @cached_property
+    def limits(self) -> Limits | None:
+        """Where every fit is plain limits, all of them as one, which needs no loop over the groups."""
+        if not isinstance(whole := self.fitted.whole, Limits):
+            return None
+        plain = [fit for fit in self.fits if isinstance(fit, Limits)]
+        if len(plain) < len(self.fits):
+            return None
+        return Limits.side_by_side(plain) if plain else whole
+
+    def _places(self, block: Block, columns: Ints | None = None) -> Ints:
+        """The column of `limits` for each checked cell, or for one in each row."""
+        width = len(self.fitted.checked)
+        return block[-1].astype(np.int64) * width + (np.arange(width)[:, None] if columns is None else columns)
 
     def checked(self, block: Block) -> Block:
         """The checked columns, with their codes made missing."""
@@ -78,6 +95,9 @@ class Judge:
         values = self.checked(block)
         if not self.fits:
             return self.fitted.whole.judge(values)
+        if self.limits:
+            verdict = self.limits.judge(values, self._places(block))
+            return Verdict(verdict.scores, replace(verdict.findings, column=verdict.findings.column % len(values)))
         scores, parts = np.empty(block.shape[1]), []
         for fit, places in self.by_fit(block):
             assert not isinstance(places, slice)
@@ -92,6 +112,9 @@ class Judge:
         reasons, parts, order = np.empty(len(findings), object), [], []
         if not len(findings):
             return findings, reasons
+        if self.limits and self.fits:
+            placed = replace(findings, column=self._places(rows, findings.column))
+            return findings, self.limits.explain(rows, placed, self.fitted.checked)[1]
         values = self.checked(rows) if self.explains_from_rows else rows
         for fit, places in self.by_fit(rows):
             part, reasons[places] = fit.explain(
@@ -110,6 +133,8 @@ class Judge:
 
     def cell_scores(self, block: Block) -> Block:
         values = self.checked(block)
+        if self.limits and self.fits:
+            return self.limits.cell_scores(values, self._places(block))
         found = np.empty_like(values)
         for fit, places in self.by_fit(block):
             found[:, places] = fit.cell_scores(values[:, places])
@@ -132,5 +157,9 @@ def _find_spikes(judge: Judge, engine: Engine) -> Findings:
     progress.stage("looking for spikes")
     if not judge.fits:
         return find(judge.fitted.whole, engine.in_order().data(keys)).in_row_order()
-    found = engine.each_group(keys, lambda group, data: find(judge.fits[group], data))
+
+    def find_each(groups: list[int], data: Data) -> list[Findings]:
+        return [find(judge.fits[group], own) for group, own in zip(groups, data.apart(len(groups)), strict=True)]
+
+    found = engine.each_group(keys, find_each)
     return Findings.join(list(found.values())).in_row_order()

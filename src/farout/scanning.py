@@ -14,8 +14,7 @@ from farout.judge import Judge
 from farout.methods.findings import Findings, Kind
 from farout.methods.limits import Limits
 from farout.stats.data import Data, chained
-from farout.stats.sweeps import beyond
-from farout.threads import threaded
+from farout.stats.long_columns import cells_beyond
 
 # Outside memory only the worst findings are held; the others are found again when asked for.
 MOST_HELD = 5_000
@@ -64,22 +63,22 @@ def _tally(counts: Ints, codes_seen: Ints, findings: Findings) -> Tally:
     return Tally(int(counts[0]), counts[1 : 1 + len(Kind)], counts[1 + len(Kind) :], codes_seen, lambda: findings)
 
 
+def _cells_outside(limits: Limits, data: Data) -> list[tuple[Ints, Ints, Floats]]:
+    """Rows, columns and values, in parts."""
+    if columns := data.long_columns():
+        found = enumerate(cells_beyond(columns, *limits.bounds))
+        return [(rows, np.full(len(rows), column), values) for column, (rows, values) in found]
+
+    def summarise(block: Block, start: int) -> list[tuple[Ints, Ints, Floats]]:
+        rows, columns, values = limits.cells_outside(block)
+        return [(rows + start, columns, values)]
+
+    return data.fold(summarise, chained)
+
+
 def _scan_limits(limits: Limits, data: Data) -> Tally:
-    """Plain limits need no whole rows, so long columns are checked where they lie. Only the mask is made at once."""
-    Cells = list[tuple[Ints, Ints, Floats]]
-
-    def find(item: tuple[int, Data]) -> Cells:
-        first, part = item
-        low, high = (bound[first : first + part.width] for bound in limits.bounds)
-
-        def summarise(block: Block, start: int) -> Cells:
-            cells = beyond(block, low, high)
-            column, row = np.divmod(cells, block.shape[1]) if part.width > 1 else (np.zeros_like(cells), cells)
-            return [(row + start, column + first, block.ravel()[cells])]
-
-        return part.fold(summarise, chained)
-
-    found, mask = chained(list(threaded(find, enumerate(data.split())))), np.zeros(data.rows, bool)
+    """Plain limits need no scores to flag a row, so only the mask is made at once."""
+    found, mask = _cells_outside(limits, data), np.zeros(data.rows, bool)
     by_column, by_kind = np.zeros(data.width, np.int64), np.zeros(len(Kind), np.int64)
     for rows, columns, _ in found:
         mask[rows] = True
@@ -93,14 +92,8 @@ def scan_rows(judge: Judge, engine: Engine) -> Tally:
     """Where the engine allows it, the judge is left knowing every finding, and the scores if it needed them."""
     width, codes = len(judge.fitted.names), judge.fitted.coding.by_column
     progress.stage("checking the rows")
-    if (
-        type(judge) is Judge
-        and isinstance(fit := judge.fitted.whole, Limits)
-        and engine.keeps_results
-        and width
-        and not (codes or judge.fits)
-    ):
-        tally = _scan_limits(fit, engine.data(judge.keys))
+    if engine.keeps_results and width and not (codes or judge.fits) and judge.limits:
+        tally = _scan_limits(judge.limits, engine.data(judge.keys))
         judge.findings = tally.get_findings
         return tally
     scores = np.empty(engine.rows) if engine.keeps_results else None

@@ -1,17 +1,17 @@
 """The memory and stream engines. They are one: only where the store keeps its parts differs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from farout import progress
-from farout.arrays import Block, Ints, block_rows, spans
-from farout.engines.base import Engine, Out
+from farout.arrays import Block, Ints, block_rows
+from farout.engines.base import Engine, Out, alike_groups
 from farout.engines.sorting import sorted_store
 from farout.stats.data import ArrayData, Data, Merge, Part, merged, tasks
-from farout.stats.sweeps import LONG_COLUMN
+from farout.stats.long_columns import LONG_ROWS, LongColumn
 from farout.tables.loading import Mapper
 from farout.tables.store import GROUP, Store
 from farout.threads import threaded
@@ -19,7 +19,6 @@ from farout.threads import threaded
 # Judging by group costs a call for each group in a block, so those blocks are large.
 _GROUPED_BLOCK_CELLS = 4_000_000
 _GROUP_CELLS_IN_MEMORY = 4_000_000
-_LONG_STEP = 2_000_000
 _ROWS_WORTH_A_THREAD = 5_000
 
 
@@ -35,6 +34,7 @@ class LocalEngine(Engine):
     # Where this engine's rows start in the store.
     offset: int = 0
     _sorted: "LocalEngine | None" = field(default=None, init=False)
+    _long: dict[str, LongColumn] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.keeps_results = self.spill is None
@@ -45,9 +45,6 @@ class LocalEngine(Engine):
 
     def fold(self, keys: list[str], summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
         store, offset, step = self.store, self.offset, block_rows(len(keys))
-        if len(keys) == 1 and self.reads_in_place():
-            # Equal parts, each long enough for the fused kernels.
-            step = -(-self.rows // max(self.rows // _LONG_STEP, 1))
         if GROUP in keys:
             step = max(step, min(200 * self.groups, _GROUPED_BLOCK_CELLS // len(keys)))
 
@@ -64,8 +61,11 @@ class LocalEngine(Engine):
             return self.store.read(keys, self.offset + int(positions[0]), self.offset + int(positions[-1]) + 1)
         return self.store.take(keys, self.offset + positions)
 
-    def reads_in_place(self) -> bool:
-        return self.rows >= LONG_COLUMN and self.store.is_columnar()
+    def long_columns(self, keys: list[str]) -> list[LongColumn]:
+        if self.rows < LONG_ROWS or not (whole := self.store.whole_columns()).keys() >= set(keys):
+            return []
+        rows = slice(self.offset, self.offset + self.rows)
+        return [self._long.setdefault(key, LongColumn(whole[key][rows])) for key in keys]
 
     def in_order(self) -> "LocalEngine":
         if self._sorted is None:
@@ -73,7 +73,7 @@ class LocalEngine(Engine):
             self._sorted = replace(self, store=sorted_store(self.store, self.rows, self.keys, self.spill))
         return self._sorted
 
-    def each_group(self, keys: list[str], function: Callable[[int, Data], Out]) -> dict[int, Out]:
+    def each_group(self, keys: list[str], function: Callable[[list[int], Data], Sequence[Out]]) -> dict[int, Out]:
         ordered, groups = self.in_order(), self.groups
         sizes = self.fold(
             [GROUP],
@@ -82,18 +82,17 @@ class LocalEngine(Engine):
         )
         starts, used = np.cumsum(sizes) - sizes, np.flatnonzero(sizes)
 
-        def run(span: tuple[int, int]) -> dict[int, Out]:
-            found = {}
-            for group in used[slice(*span)].tolist():
-                start, size = int(starts[group]), int(sizes[group])
-                if size * len(keys) <= _GROUP_CELLS_IN_MEMORY:
-                    found[group] = function(group, ArrayData(ordered.store.read(keys, start, start + size)))
-                else:
-                    found[group] = function(group, replace(ordered, rows=size, offset=start).data(keys))
-            return found
+        def run(batch: list[int]) -> dict[int, Out]:
+            size = int(sizes[batch[0]])
+            if size * len(keys) > _GROUP_CELLS_IN_MEMORY:
+                data = replace(ordered, rows=size, offset=int(starts[batch[0]])).data(keys)
+            else:
+                data = ArrayData(ordered.store.side_by_side(keys, starts[batch], size))
+            return dict(zip(batch, function(batch, data), strict=True))
 
-        work = spans(0, len(used), len(used) // 64 + 1)
+        work = alike_groups(dict(zip(used.tolist(), sizes[used].tolist(), strict=True)), len(keys))
         # Tiny groups spend their time in Python, where threads only get in each other's way.
         mapper = map if self.mapper is threaded and self.rows < _ROWS_WORTH_A_THREAD * len(used) else self.mapper
         progress.stage("working through the groups")
-        return {group: out for part in progress.tracked(mapper(run, work), len(work)) for group, out in part.items()}
+        found = {group: out for part in progress.tracked(mapper(run, work), len(work)) for group, out in part.items()}
+        return {group: found[group] for group in used.tolist()}

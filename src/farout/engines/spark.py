@@ -1,7 +1,7 @@
 """The engine for Spark frames. Executors run the same functions on the same blocks; only summaries come back."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame, types
 from pyspark.sql import functions as sql
 
 from farout.arrays import Block, Ints, block_rows, spans
-from farout.engines.base import Engine, Out
+from farout.engines.base import Engine, Out, alike_groups
 from farout.errors import FaroutError
 from farout.stats.data import ArrayData, Data, Merge, Part, merged
 from farout.tables.bounds import check_groups
@@ -31,6 +31,7 @@ from farout.tables.table import Table
 
 # A larger group is fitted by all executors together instead of by one.
 GROUP_CELLS_ON_ONE_EXECUTOR = 10_000_000
+_CELLS_HELD = 4_000_000
 # Inside, the user's columns are c0, c1... so that no name needs quoting.
 POSITION = "position"
 _OWN = {GROUP: "grp", TIME: "time", ROW: "row"}
@@ -72,6 +73,14 @@ def gather(frame: DataFrame, work: Callable[[Batches], Iterable[Any]]) -> list[A
     if errors := [part for part in parts if isinstance(part, FaroutError)]:
         raise errors[0]
     return [item for part in parts for item in part]
+
+
+def _in_batches(
+    groups: dict[int, Block], function: Callable[[list[int], Data], Sequence[Out]]
+) -> Iterator[tuple[int, Out]]:
+    width = max(map(len, groups.values()), default=1)
+    for batch in alike_groups({number: block.shape[1] for number, block in groups.items()}, width):
+        yield from zip(batch, function(batch, ArrayData(np.vstack([groups[number] for number in batch]))), strict=True)
 
 
 @dataclass
@@ -125,7 +134,7 @@ class SparkEngine(Engine):
     def in_order(self) -> Engine:
         return self._sorted
 
-    def each_group(self, keys: list[str], function: Callable[[int, Data], Out]) -> dict[int, Out]:
+    def each_group(self, keys: list[str], function: Callable[[list[int], Data], Sequence[Out]]) -> dict[int, Out]:
         group = _OWN[GROUP]
         sizes = self.frame.groupBy(group).count().where(sql.col("count") * len(keys) > GROUP_CELLS_ON_ONE_EXECUTOR)
         large = [row[0] for row in sizes.collect()]
@@ -138,12 +147,18 @@ class SparkEngine(Engine):
                     numbers, starts = np.unique(batch.column(group).to_numpy(), return_index=True)
                     yield from zip(numbers.tolist(), np.split(block_of(batch, fields), starts[1:], axis=1), strict=True)
 
+            held: dict[int, Block] = {}
+            cells = 0
             for number, own in groupby(runs(), lambda run: run[0]):
-                yield number, function(number, ArrayData(np.hstack([run[1] for run in own])))
+                held[number] = np.hstack([run[1] for run in own])
+                if (cells := cells + held[number].size) > _CELLS_HELD:
+                    yield from _in_batches(held, function)
+                    held, cells = {}, 0
+            yield from _in_batches(held, function)
 
         found = dict(gather(frame, work))
         for number in large:
-            found[number] = function(number, self._sort(self.frame.where(sql.col(group) == number)).data(keys))
+            (found[number],) = function([number], self._sort(self.frame.where(sql.col(group) == number)).data(keys))
         return dict(sorted(found.items()))
 
 

@@ -1,9 +1,10 @@
 """The two halves of every method: options that fit, and plain fitted data that judges."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,8 @@ class Survey:
     skipped: dict[str, str] = field(default_factory=dict)
     codes: dict[str, list[Code]] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
+    # The survey's sorted sample, which a fit on the same cells need not sort again.
+    ordered: Block | None = None
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,17 @@ class Scope:
     # Of the table's rows. A group gets this share of the table's chance of a false alarm.
     share: float = 1.0
     in_time_order: bool = False
+    # Small groups of one size are fitted together, with their columns side by side.
+    groups: int = 1
+
+    @property
+    def parts(self) -> list[slice]:
+        """The columns of each group."""
+        width = len(self.names)
+        return [slice(group * width, (group + 1) * width) for group in range(self.groups)]
 
 
-@dataclass(frozen=True)
-class ColumnRule:
+class ColumnRule(NamedTuple):
     """How one column is judged, for people."""
 
     expected: float
@@ -115,7 +125,8 @@ class Method(ABC):
     keeps_rows: ClassVar[bool] = False
 
     @abstractmethod
-    def fit(self, data: Data, scope: Scope) -> Fit: ...
+    def fit(self, data: Data, scope: Scope) -> Sequence[Fit]:
+        """A fit for each of the scope's groups."""
 
     def least_rows(self, width: int) -> int:
         """A smaller group is judged with the whole table."""

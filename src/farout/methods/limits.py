@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
-from farout.arrays import Array, Block, Floats, Ints
+from farout.arrays import Array, Block, Bools, Floats, Ints
 from farout.methods.base import ColumnRule, Fit
 from farout.methods.findings import NO_FINDINGS, Findings, Kind, Verdict
-from farout.stats.sweeps import beyond
 from farout.wording import beside
 
+Places: TypeAlias = Ints | tuple[slice, None]
+
+_IN_ORDER = np.s_[:, None]
 _LARGEST = np.finfo(np.float64).max
 
 
@@ -23,6 +25,15 @@ class Limits(Fit):
     centre: Floats
     cut_off: float = 1.0
     notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def side_by_side(cls, groups: list["Limits"]) -> "Limits":
+        """The columns of one group after another. Methods then take `places`: which of them each cell is judged by."""
+        columns = [column for group in groups for column in group.columns]
+        return cls(columns, np.concatenate([group.centre for group in groups]), groups[0].cut_off)
+
+    def part(self, columns: slice) -> "Limits":
+        return Limits(self.columns[columns], self.centre[columns], self.cut_off)
 
     @cached_property
     def lower(self) -> Floats:
@@ -41,61 +52,58 @@ class Limits(Fit):
         """The centre, and the score per unit above it and, where that differs, below it."""
         # Limits edited in a model file may no longer hold the centre.
         centre = np.clip(np.nan_to_num(self.centre), self.lower, self.upper)
-        up, down = self.cut_off / np.clip([self.upper - centre, centre - self.lower], 1e-300, 1e300)[:, :, None]
-        return centre[:, None], up, None if (np.abs(up - down) <= 1e-12 * up).all() else -down
+        up, down = self.cut_off / np.clip([self.upper - centre, centre - self.lower], 1e-300, 1e300)
+        return centre, up, None if (np.abs(up - down) <= 1e-12 * up).all() else -down
 
-    def distances(self, block: Block) -> Block:
+    def distances(self, cells: Block, places: Places = _IN_ORDER) -> Block:
         """Each cell's score, without its sign."""
         centre, up, down = self._rates
-        cells = block - centre
+        cells = cells - centre[places]
         if down is None:
             np.abs(cells, out=cells)
-            return np.multiply(cells, up, out=cells)
-        below = cells * down
-        cells *= up
+            return np.multiply(cells, up[places], out=cells)
+        below = cells * down[places]
+        cells *= up[places]
         return np.maximum(cells, below, out=cells)
 
-    def cell_scores(self, block: Block) -> Block:
-        return np.copysign(self.distances(block), block - self._rates[0])
+    def cell_scores(self, block: Block, places: Places = _IN_ORDER) -> Block:
+        return np.copysign(self.distances(block, places), block - self._rates[0][places])
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
         """The limits, made finite so that an infinite value is always outside them."""
         return np.maximum(self.lower, -_LARGEST), np.minimum(self.upper, _LARGEST)
 
-    def outside(self, block: Block) -> Array:
-        cells = np.zeros(block.shape, bool)
-        cells.ravel()[beyond(block, *self.bounds)] = True
+    def narrowed(self, share: float) -> list[tuple[float, float]]:
+        """Each column's limits, at this share of their distance from its centre."""
+        low, high = (share * bound + (1 - share) * self._rates[0] for bound in self.bounds)
+        return list(zip(low.tolist(), high.tolist(), strict=True))
+
+    def outside(self, block: Block, places: Places = _IN_ORDER) -> Bools:
+        cells = block < self.bounds[0][places]
+        cells |= block > self.bounds[1][places]
         return cells
 
-    def scores(self, block: Block) -> Floats:
-        return np.fmax.reduce(self.distances(block), axis=0, initial=0.0)
+    def scores(self, block: Block, places: Places = _IN_ORDER) -> Floats:
+        return np.fmax.reduce(self.distances(block, places), axis=0, initial=0.0)
+
+    def cells_outside(self, block: Block, places: Places = _IN_ORDER) -> tuple[Ints, Ints, Floats]:
+        """Their rows, the columns that judge them, and their values."""
+        column, row = np.divmod(np.flatnonzero(self.outside(block, places)), max(block.shape[1], 1))
+        return row, places[column, row] if isinstance(places, np.ndarray) else column, block[column, row]
 
     def findings_at(self, row: Ints, column: Ints, value: Floats) -> Findings:
         """For cells outside their limits, given column by column."""
+        if not len(row):
+            return NO_FINDINGS
         order = np.argsort(row, kind="stable")
-        row, column = row[order], column[order]
-        value, (centre, up, down) = value[order], self._rates
-        below, kind = value < self.lower[column], np.full(len(row), Kind.COLUMN, np.int8)
-        score = np.abs(value - centre[column, 0]) * (
-            up[column, 0] if down is None else np.where(value < centre[column, 0], -down[column, 0], up[column, 0])
-        )
-        return Findings(
-            row,
-            column,
-            kind,
-            value,
-            self.typical[column],
-            np.where(below, self.lower[column], self.upper[column]),
-            score,
-        )
+        row, column, value = row[order], column[order], value[order]
+        limit = np.where(value < self.lower[column], self.lower[column], self.upper[column])
+        kind = np.full(len(row), Kind.COLUMN, np.int8)
+        return Findings(row, column, kind, value, self.typical[column], limit, self.distances(value, column))
 
-    def judge(self, block: Block) -> Verdict:
-        cells = beyond(block, *self.bounds)
-        column, row = np.divmod(cells, max(block.shape[1], 1))
-        return Verdict(
-            self.scores(block), self.findings_at(row, column, block[column, row]) if cells.size else NO_FINDINGS
-        )
+    def judge(self, block: Block, places: Places = _IN_ORDER) -> Verdict:
+        return Verdict(self.scores(block, places), self.findings_at(*self.cells_outside(block, places)))
 
     def explain(self, rows: Block, findings: Findings, names: list[str]) -> tuple[Findings, Array]:
         cases = 3 * findings.column + np.where(np.isinf(findings.value), 2, findings.value > findings.limit)

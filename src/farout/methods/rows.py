@@ -17,7 +17,7 @@ from farout.stats.ellipsoid import Ellipsoid
 from farout.stats.ensemble import Ensemble
 from farout.stats.forest import Forest
 from farout.stats.neighbours import Neighbours, deviation_scaling
-from farout.stats.quantiles import quantiles, sort_columns
+from farout.stats.quantiles import medians, quantiles, sort_columns
 from farout.stats.scaling import Scaling, fill_gaps, robust_scaling
 from farout.stats.tails import tail_limits
 from farout.wording import exact
@@ -52,10 +52,14 @@ class RowFit(Fit):
         ratio = np.maximum(centred / self.reach[1, :, None], -centred / self.reach[0, :, None])
         return np.where(np.isinf(block), np.inf, np.where(ratio > 1, ratio, 0.0))
 
-    def scores(self, block: Block) -> Floats:
+    def may_be_gross(self, block: Block) -> bool:
+        if self.reach is None:
+            return bool(np.isinf(block).any())
         low, high = np.fmin.reduce(block, axis=1) - self.median, np.fmax.reduce(block, axis=1) - self.median
-        below, above = (np.inf, np.inf) if self.reach is None else self.reach
-        if not ((low <= -below) | (high >= above)).any():
+        return bool(((low <= -self.reach[0]) | (high >= self.reach[1])).any())
+
+    def scores(self, block: Block) -> Floats:
+        if not self.may_be_gross(block):
             return self.detector.score(block)
         scores, gross = self.detector.score(finite(block)), self._grossness(block).max(axis=0)
         # Above every score that a forest can give, and still rising with the distance.
@@ -116,27 +120,41 @@ class RowMethod(Method):
     def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
         """`chance` is that of a false alarm in one row. A NaN cut-off is left to be set from the scores' tail."""
 
-    def fit(self, data: Data, scope: Scope) -> RowFit:
+    def fit(self, data: Data, scope: Scope) -> list[RowFit]:
         if data.rows < _LEAST_ROWS:
             raise FaroutError(f"{self.name} needs at least {_LEAST_ROWS} rows, and the table has {data.rows}.")
-        sample = training_sample(data, self.seed)
-        ordered = sort_columns(sample)
-        chance = self.alpha * scope.share / data.rows
-        fit = self.detect(data, sample, robust_scaling(ordered), chance)
+        sample, parts = training_sample(data, self.seed), scope.parts
+        ordered, tables = sort_columns(sample), data.apart(scope.groups)
+        scaling, chance = robust_scaling(ordered), self.alpha * scope.share / data.rows
+        fits = [self.detect(own, sample[part], scaling[part], chance) for own, part in zip(tables, parts, strict=True)]
         if self.saturates:
-            ends = tail_limits(ordered, chance * sample.shape[1] / data.width)
-            fit.reach = np.maximum(_GROSS * np.array([fit.median - ends.lower, ends.upper - fit.median]), 1e-300)
+            ends = tail_limits(ordered, chance * sample.shape[1] / len(scope.names))
+            reach = np.maximum(_GROSS * np.array([scaling.centre - ends.lower, ends.upper - scaling.centre]), 1e-300)
+            for fit, part in zip(fits, parts, strict=True):
+                fit.reach = reach[:, part]
         if self.contamination is not None:
-            fit.cut_off = _score_quantile(fit, data, 1 - self.contamination)
-        elif np.isnan(fit.cut_off):
-            scores = ArrayData(sample).fold(lambda block, _: fit.detector.score(block), np.concatenate)
-            fit.cut_off = self.cut_off(fit.detector, np.sort(scores), chance * len(scores))
-            if len(scores) == data.rows and fit.reach is None and not np.isnan(sample).any():
-                fit.training_scores = scores
-        return fit
+            for fit, own in zip(fits, tables, strict=True):
+                fit.cut_off = _score_quantile(fit, own, 1 - self.contamination)
+        elif uncut := [(fit, sample[part]) for fit, part in zip(fits, parts, strict=True) if np.isnan(fit.cut_off)]:
+            self._cut_at_tails(uncut, data.rows, chance)
+        return fits
 
-    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
-        return float(tail_limits(ordered[None], 2 * chance).upper[0])
+    def _cut_at_tails(self, fits: list[tuple[RowFit, Block]], rows: int, chance: float) -> None:
+        """Set each fit's cut-off where the scores of its sample should end."""
+        scores = np.array([_scores_of(fit.detector, sample) for fit, sample in fits])
+        cut_offs = self.cut_offs([fit.detector for fit, _ in fits], np.sort(scores), chance * scores.shape[1])
+        for (fit, sample), own, cut_off in zip(fits, scores, cut_offs.tolist(), strict=True):
+            fit.cut_off = cut_off
+            if len(own) == rows and not np.isnan(sample).any() and not fit.may_be_gross(sample):
+                fit.training_scores = own
+
+    def cut_offs(self, detectors: list[Any], ordered: Block, chance: float) -> Floats:
+        """`ordered` holds the sorted scores of each detector."""
+        return tail_limits(ordered, 2 * chance).upper
+
+
+def _scores_of(detector: Detector, sample: Block) -> Floats:
+    return ArrayData(sample).fold(lambda block, _: detector.score(block), np.concatenate)
 
 
 def training_sample(data: Data, seed: int) -> Block:
@@ -211,8 +229,8 @@ class IsolationForest(RowMethod):
     def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
         return RowFit(self.grow(data, sample, scaling), np.nan, scaling.centre)
 
-    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
-        return min(super().cut_off(detector, ordered, chance), 1.0)
+    def cut_offs(self, detectors: list[Any], ordered: Block, chance: float) -> Floats:
+        return np.minimum(super().cut_offs(detectors, ordered, chance), 1.0)
 
 
 def _amount(wanted: float, total: int) -> int:
@@ -241,9 +259,9 @@ class Knn(RowMethod):
         )
         return RowFit(found, np.nan, scaling.centre)
 
-    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
+    def cut_offs(self, detectors: list[Any], ordered: Block, chance: float) -> Floats:
         # Rows at the edge of an even spread have neighbours on one side only, and so twice the usual distance.
-        return max(super().cut_off(detector, ordered, chance), 2.1 * float(np.median(ordered)))
+        return np.maximum(super().cut_offs(detectors, ordered, chance), 2.1 * medians(ordered))
 
 
 @dataclass(frozen=True)
@@ -254,10 +272,14 @@ class EnsembleMethod(RowMethod):
     def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
         return RowFit(Ensemble.fit(sample, scaling, self.seed), np.nan, scaling.centre)
 
-    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
-        found = detector.from_distance(super().cut_off(detector, detector.as_distances(ordered), chance))
-        # The edges of an even spread are not among the calm rows, yet no farther from them than those are apart.
-        calm = detector.neighbours.reference
-        return max(
-            found, min(detector.from_distance(2.5 * np.abs(calm - calm[::-1]).mean() + detector.offsets[0]), 4.0)
-        )
+    def cut_offs(self, detectors: list[Any], ordered: Block, chance: float) -> Floats:
+        distances = np.array([own.as_distances(scores) for own, scores in zip(detectors, ordered, strict=True)])
+        ends = super().cut_offs(detectors, distances, chance)
+        found = [max(own.from_distance(end), _even_edge(own)) for own, end in zip(detectors, ends, strict=True)]
+        return np.array(found)
+
+
+def _even_edge(ensemble: Ensemble) -> float:
+    """The edges of an even spread are not among the calm rows, yet no farther from them than those are apart."""
+    calm = ensemble.neighbours.reference
+    return min(ensemble.from_distance(2.5 * np.abs(calm - calm[::-1]).mean() + ensemble.offsets[0]), 4.0)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from farout.arrays import Bools, Floats
 from farout.methods.base import ColumnRule, Method, Scope, require_between, require_whole
 from farout.methods.limits import Limits
-from farout.stats.data import Data, present
+from farout.stats.data import ArrayData, Data, present
 from farout.stats.esd import generalized_esd
 from farout.stats.medcouple import medcouple
 from farout.stats.moments import moments
@@ -22,7 +22,8 @@ from farout.wording import listing, number
 
 # Where a rule does not need the median, a larger table takes its expected value from a sample.
 EXACT_MEDIAN_ROWS = 100_000
-_MEDIAN_SAMPLE_ROWS = 2_000
+_SAMPLE_ROWS = 2_000
+_WATCHED_FROM = 0.87
 SHAPE_ROWS = 10_000
 MEDCOUPLE_ROWS = 100_000
 # Marks a column's `why` as something that deserves a note.
@@ -32,7 +33,7 @@ _CAVEAT = "caveat: "
 def _typical(data: Data) -> Floats:
     if data.rows <= EXACT_MEDIAN_ROWS:
         return quantiles(data, [0.5])[0]
-    found = medians(data.sample(_MEDIAN_SAMPLE_ROWS))
+    found = medians(data.sample(_SAMPLE_ROWS))
     return quantiles(data, [0.5])[0] if np.isnan(found).any() else found
 
 
@@ -57,21 +58,30 @@ def _limits(lower: Floats, upper: Floats, median: Floats, rule: str, spread: str
     ]
 
 
+def _caveats(columns: list[ColumnRule], names: list[str]) -> list[str]:
+    remarks = defaultdict(list)
+    for name, column in zip(names, columns, strict=True):
+        if column.why.startswith(_CAVEAT):
+            remarks[column.why.removeprefix(_CAVEAT)].append(name)
+    return [f"{remark} ({listing(own)})." for remark, own in remarks.items()]
+
+
 @dataclass(frozen=True)
 class _PerColumn(Method):
     @abstractmethod
     def limits(self, data: Data) -> Limits: ...
 
-    def fit(self, data: Data, scope: Scope) -> Limits:
-        parts = list(threaded(self.limits, data.split()))
-        columns, centre = [c for part in parts for c in part.columns], np.concatenate([part.centre for part in parts])
-        remarks = defaultdict(list)
-        for name, column in zip(scope.names, columns, strict=True):
-            if column.why.startswith(_CAVEAT):
-                remarks[column.why.removeprefix(_CAVEAT)].append(name)
-        return Limits(
-            columns, centre, parts[0].cut_off, [f"{remark} ({listing(names)})." for remark, names in remarks.items()]
-        )
+    def fit(self, data: Data, scope: Scope) -> list[Limits]:
+        if columns := data.long_columns():
+            # A sample tells roughly where the limits will be, so the sweep that finds them can find the outliers too.
+            rough = self.limits(ArrayData(data.sample(_SAMPLE_ROWS))).narrowed(_WATCHED_FROM)
+            for column, (low, high) in zip(columns, rough, strict=True):
+                column.watch(low, high)
+        found = self.limits(data)
+        fits = list(map(found.part, scope.parts))
+        for fit in fits:
+            fit.notes = _caveats(fit.columns, scope.names)
+        return fits
 
 
 @dataclass(frozen=True)
@@ -98,7 +108,7 @@ class Sigma(_WithK):
             caveat = (
                 f"With {found.count[i]:.0f} values no z-score can reach {self.k:g}; auto, mad and iqr work on so few"
             )
-            columns[i] = replace(columns[i], why=_CAVEAT + caveat)
+            columns[i] = columns[i]._replace(why=_CAVEAT + caveat)
         return Limits(columns, found.mean, self.k)
 
 
@@ -147,7 +157,7 @@ class AdjustedBox(_WithK):
         lower = q1 - self.k * np.exp(np.where(skew >= 0, -4, -3) * skew) * (q3 - q1)
         upper = q3 + self.k * np.exp(np.where(skew >= 0, 3, 4) * skew) * (q3 - q1)
         columns = _limits(lower, upper, median, "adjusted box plot", "IQR", q3 > q1)
-        return Limits([replace(c, why=f"medcouple {number(mc)}") for c, mc in zip(columns, skew, strict=True)], median)
+        return Limits([c._replace(why=f"medcouple {number(mc)}") for c, mc in zip(columns, skew, strict=True)], median)
 
 
 @dataclass(frozen=True)
@@ -169,7 +179,7 @@ class Esd(_PerColumn):
         columns = _limits(test.lower, test.upper, _typical(data), rule, "spread", count > 2)
         columns = [ColumnRule.too_few_values(c.expected) if n < 3 else c for c, n in zip(columns, count, strict=True)]
         for i in np.flatnonzero((test.outliers == most) & (most > 1)):
-            columns[i] = replace(columns[i], why=_CAVEAT + "The test stopped at max_outliers, so there may be more")
+            columns[i] = columns[i]._replace(why=_CAVEAT + "The test stopped at max_outliers, so there may be more")
         return Limits(columns, test.mean)
 
 
@@ -195,5 +205,5 @@ class ByShape(_PerColumn):
                     shape, why = (
                         ("mostly one value", "its quartiles are equal") if tied[i] else ("tiny", "10 values or fewer")
                     )
-                columns[i] = replace(column, shape=shape, why=f"{why}, so {method.name}")
+                columns[i] = column._replace(shape=shape, why=f"{why}, so {method.name}")
         return Limits(columns, centre)

@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from farout.arrays import Block, Bools, Ints, block_rows, spans
+from farout.stats.long_columns import LongColumn
 from farout.threads import threaded
 
 Part = TypeVar("Part")
@@ -50,18 +51,19 @@ class Data(ABC):
     def take(self, positions: Ints) -> Block:
         """The rows at these ascending, distinct positions."""
 
-    def split(self) -> list["Data"]:
-        """Its columns one by one where each can then be read in place, and otherwise itself."""
-        return [self]
+    def long_columns(self) -> list[LongColumn]:
+        """Its columns, if they are long and can be swept where they lie; otherwise none."""
+        return []
 
-    @property
-    def table_width(self) -> int:
-        """The width before any split, so that a column's sample is the same either way."""
-        return self.width
+    def apart(self, tables: int) -> list["Data"]:
+        """Tables that stand side by side in this one, which is small if there are several."""
+        if tables == 1:
+            return [self]
+        return list(map(ArrayData, self.take(np.arange(self.rows)).reshape(tables, -1, self.rows)))
 
     def sample_positions(self, size: int, seed: int = 0, least: int = 1_000) -> Ints:
         """They depend only on the row count, so every engine draws the same rows."""
-        size = max(min(size, MOST_SAMPLE_CELLS // self.table_width), min(size, least))
+        size = max(min(size, MOST_SAMPLE_CELLS // self.width), min(size, least))
         if self.rows <= size:
             return np.arange(self.rows)
         # One row from each of `size` equal stretches: sorted for free, and steadier than a simple draw.
@@ -94,10 +96,6 @@ class _Derived(Data):
     def __init__(self, parent: Data, function: Callable[[Block, Ints], Block], width: int) -> None:
         self.parent, self.function = parent, function
         self.rows, self.width = parent.rows, width
-
-    @property
-    def table_width(self) -> int:
-        return self.parent.table_width
 
     def fold(self, summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
         function = self.function

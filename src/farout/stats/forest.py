@@ -41,6 +41,26 @@ def _keys(block: Block, scaling: Scaling, tile_rows: int | None = None) -> Array
     return tiles
 
 
+def _draw(
+    shape: tuple[int, ...], trees: int, rows: int, features: int, bootstrap: bool, seed: int
+) -> tuple[Array, Array, Floats]:
+    """Each tree's rows, columns and random numbers. Where trees share their rows or columns, those are given once."""
+    (width, pool), rng = shape, np.random.default_rng(seed)
+    own_rows, own_columns = bootstrap or rows < pool, features < width
+    members = np.tile(np.arange(rows), (trees if own_rows else 1, 1))
+    columns = np.tile(np.arange(features), (trees if own_columns else 1, 1))
+    if not (own_rows or own_columns):
+        return members, columns, rng.random((trees, rows, 2))
+    numbers = np.empty((trees, rows, 2))
+    for tree in range(trees):
+        if own_rows:
+            members[tree] = rng.choice(pool, rows, replace=bootstrap, shuffle=False)
+        if own_columns:
+            columns[tree] = rng.permutation(width)[:features]
+        rng.random(out=numbers[tree])
+    return members, columns, numbers
+
+
 @dataclass(frozen=True)
 class Forest:
     """Arrays have one row per tree; `kernels.grow_tree` describes them."""
@@ -58,21 +78,15 @@ class Forest:
     def grow(
         cls, sample: Block, scaling: Scaling, trees: int, rows: int, features: int, bootstrap: bool, seed: int
     ) -> "Forest":
-        from farout.stats.kernels import grow_tree
+        from farout.stats.kernels import grow_trees
 
         values = _keys(fill_gaps(sample, seed), scaling)[0]
-        width, pool = values.shape
-        rng, room = np.random.default_rng(seed), rows + 1
+        room = rows + 1
         splits, feature = np.zeros(trees, np.int32), np.zeros((trees, room), np.uint32)
         threshold, links = np.zeros((trees, room), np.int16), np.full((trees, room, 3), -1, np.int32)
         sizes, depths = np.ones((2, trees, room, 2), np.int32)
-        nodes, columns = np.zeros((2 * room, 6), np.int64), np.arange(width)
-        everyone = np.arange(pool)
-        for tree in range(trees):
-            members = rng.choice(pool, rows, replace=bootstrap, shuffle=False) if bootstrap or rows < pool else everyone
-            chosen = columns if features == width else rng.permutation(width)[:features]
-            outputs = feature[tree], threshold[tree], links[tree], sizes[tree], depths[tree]
-            splits[tree] = grow_tree(values, _levels(), members, chosen, rng.random((rows, 2)), nodes, *outputs)
+        draws, nodes = _draw(values.shape, trees, rows, features, bootstrap, seed), np.zeros((2 * room, 6), np.int64)
+        grow_trees(values, _levels(), *draws, nodes, splits, feature, threshold, links, sizes, depths)
         used = int(splits.max()) + 1
         path = (depths[:, :used, 0] + average_path(np.arange(rows + 1))[depths[:, :used, 1]]).astype(np.float32)
         trimmed: list[Array] = [a[:, :used].copy() for a in (feature, threshold, links, sizes)]

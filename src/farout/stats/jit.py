@@ -12,7 +12,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function, **settings: Any) -> Function:
-    settings |= {"nogil": True, "error_model": "numpy"}
+    # No kernel allocates, so none needs the reference counting that Numba would put inside its loops.
+    settings |= {"nogil": True, "error_model": "numpy", "_nrt": False}
     try:
         return cast(Function, numba.njit(cache=True, **settings)(function))
     except RuntimeError:  # Numba found nowhere to write its cache.
@@ -22,6 +23,10 @@ def kernel(function: Function, **settings: Any) -> Function:
 def summing_kernel(function: Function) -> Function:
     """Additions may be regrouped, which lets a sum vectorise. NaN and infinity keep their meaning."""
     return kernel(function, fastmath={"reassoc"})
+
+
+def inlined(function: Function) -> Function:
+    return kernel(function, inline="always")
 
 
 class _Announcer(event.Listener):

@@ -1,65 +1,17 @@
-"""The inner loops of the column sweeps, the forest and the neighbour search.
+"""The inner loops of the forest and the neighbour search.
 
 Callers allocate every array: allocation inside a kernel triples its compile time.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from farout.arrays import Array
-from farout.stats.jit import kernel, summing_kernel
+from farout.stats.jit import inlined, kernel
 
 KEY_OFFSET = np.float32(2.0**-6)
 KEY_ZERO = int(KEY_OFFSET.view(np.int32))
 KEY_SHIFT = 13
 LARGEST_KEY = 32_767
-
-
-@summing_kernel
-def sum_and_squares(values: Array) -> tuple[float, float]:
-    total = squares = 0.0
-    for i in range(len(values)):
-        total += values[i]
-        squares += values[i] * values[i]
-    return total, squares
-
-
-@kernel
-def sieve(
-    values: Array, low: float, high: float, inside: bool, flags: Array, words: Array, out: Array
-) -> tuple[int, int, int]:
-    """Write out the values between the two or, if not `inside`, the positions of those beyond them.
-
-    Tests go into `flags`, a loop that vectorises, and are read back 64 at a time through `words`, a view of the same
-    bytes, so that only hits cost a branch. Returns the hits, also those past `out`, and with `inside` the counts of
-    the values up to `low` and of the finite ones.
-    """
-    found = to_low = finite = 0
-    for start in range(0, len(values), len(flags)):
-        part = values[start : start + len(flags)]
-        for i in range(len(part), len(flags)):
-            flags[i] = 0
-        if inside:
-            for i in range(len(part)):
-                value = part[i]
-                to_low += value <= low
-                finite += abs(value) < np.inf
-                flags[i] = (value > low) & (value < high)
-        else:
-            for i in range(len(part)):
-                flags[i] = (part[i] < low) | (part[i] > high)
-        for j in range(len(words) // 8):
-            bits = np.uint64(0)
-            for k in range(8):
-                # The product gathers the low bits of eight bytes into its top byte.
-                bits |= (words[8 * j + k] * np.uint64(0x0102040810204080)) >> np.uint64(56) << np.uint64(8 * k)
-            while bits:
-                i = 64 * j + np.int64(trailing_zeros(bits))  # type: ignore[assignment, call-arg]
-                if found < len(out):
-                    out[found] = part[i] if inside else start + i
-                found += 1
-                bits &= bits - np.uint64(1)
-    return found, to_low, finite
 
 
 @kernel
@@ -77,7 +29,7 @@ def to_keys(block: Array, centre: Array, scale: Array, tiles: Array) -> None:
                 keys[i] = held if z > 0 else -held if z < 0 else 0
 
 
-@kernel
+@inlined
 def grow_tree(
     sample: Array,
     levels: Array,
@@ -146,6 +98,29 @@ def grow_tree(
             nodes[child, 4], nodes[child, 5] = splits, side
         splits += 1
     return splits
+
+
+@kernel
+def grow_trees(
+    sample: Array,
+    levels: Array,
+    members: Array,
+    columns: Array,
+    draws: Array,
+    nodes: Array,
+    splits: Array,
+    feature: Array,
+    threshold: Array,
+    links: Array,
+    sizes: Array,
+    depths: Array,
+) -> None:
+    """`grow_tree` for each row of its arrays. `members` and `columns` may have one row for all."""
+    for t in range(len(splits)):
+        rows, chosen = members[t % len(members)], columns[t % len(columns)]
+        splits[t] = grow_tree(
+            sample, levels, rows, chosen, draws[t], nodes, feature[t], threshold[t], links[t], sizes[t], depths[t]
+        )
 
 
 @kernel

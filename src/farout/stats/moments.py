@@ -6,7 +6,10 @@ import numpy as np
 
 from farout.arrays import Block, Floats
 from farout.stats.data import Data, count_true
-from farout.stats.sweeps import sums
+from farout.stats.long_columns import LongColumn, sweep
+from farout.stats.quantiles import medians
+
+_DOT_SIZE = 8_192
 
 
 @dataclass(frozen=True)
@@ -21,13 +24,18 @@ class Moments:
         return np.where(self.count > 1, self.norm / np.sqrt(np.maximum(self.count - 1, 1)), np.nan)
 
     @classmethod
+    def from_sums(cls, count: Floats, total: Floats, squares: Floats, centre: Floats | float = 0) -> "Moments | None":
+        """None where the level dwarfs the spread, or a cell is missing or enormous: sums cannot be trusted then."""
+        spread = squares - total * total / count
+        sound = (spread > 1e-3 * squares) & (squares < 1e300) & (spread > 1e-300)
+        return cls(count, centre + total / count, np.sqrt(spread)) if sound.all() else None
+
+    @classmethod
     def of(cls, block: Block) -> "Moments":
         count = np.full(len(block), float(block.shape[1]))
-        total, squares = sums(block)
-        spread = squares - total * total / count
-        # Centring is needed only where the level dwarfs the spread, or a cell is missing or enormous.
-        if ((spread > 1e-3 * squares) & (squares < 1e300) & (spread > 1e-300)).all():
-            return cls(count, total / count, np.sqrt(spread))
+        total = block.sum(axis=1)
+        if found := cls.from_sums(count, total, _squares(block)):
+            return found
         if np.isfinite(total).all():
             mean = total / np.maximum(count, 1)
             centred = block - mean[:, None]
@@ -37,7 +45,7 @@ class Moments:
             filled = np.where(usable, block, 0.0)
             mean = (filled / np.maximum(count, 1)[:, None]).sum(axis=1)
             centred = (filled - mean[:, None]) * usable
-        norm = np.sqrt(sums(centred)[1])
+        norm = np.sqrt(_squares(centred))
         for column in np.flatnonzero(~(norm < 1e150) | (norm < 1e-150)):
             norm[column] = np.hypot.reduce(centred[column], initial=0.0)
         return cls(count, mean, norm)
@@ -52,7 +60,22 @@ class Moments:
         return cls(count, mean, np.hypot(within, np.hypot.reduce(np.sqrt(counts) * (means - mean), axis=0)))
 
 
+def _squares(block: Block) -> Floats:
+    # In stretches too short for BLAS to start threads of its own, which would fight ours.
+    whole = block.shape[1] // _DOT_SIZE * _DOT_SIZE
+    stretches, rest = block[:, :whole].reshape(len(block), -1, _DOT_SIZE), block[:, whole:]
+    return np.vecdot(stretches, stretches).sum(axis=1) + np.vecdot(rest, rest)
+
+
+def _swept(columns: list[LongColumn], centre: Floats) -> Moments | None:
+    sums = [[(part.finite, part.total, part.squares) for part in own] for own in sweep(columns, centre=centre)]
+    count, total, squares = np.sum(sums, axis=1).T
+    return Moments.from_sums(count, total, squares, centre)
+
+
 def moments(data: Data) -> Moments:
+    if (columns := data.long_columns()) and (found := _swept(columns, np.nan_to_num(medians(data.sample(16))))):
+        return found
     return data.fold(lambda block, _: Moments.of(block), Moments.merge)
 
 

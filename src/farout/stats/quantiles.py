@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Block, Bools, Floats, Ints, block_rows, spans
+from farout.arrays import Block, Bools, Floats, Ints, block_rows, joined, spans
 from farout.stats.data import Data, count_true, present
-from farout.stats.sweeps import between
+from farout.stats.long_columns import sweep
 from farout.threads import threaded
 
 SORTED_WHOLE_ROWS = 3_000
@@ -19,12 +19,15 @@ MOST_COLLECTED = 16_000_000
 _BRACKET_SDS = 3.9
 
 
+def sort_in_place(block: Block) -> None:
+    chunks = spans(0, len(block), max(1, 40_000 // max(block.shape[1], 1)))
+    for _ in threaded(lambda chunk: block[slice(*chunk)].sort(axis=1), chunks):
+        pass
+
+
 def sort_columns(block: Block) -> Block:
     """Each column in ascending order, missing values last."""
-    chunks = spans(0, len(block), max(1, 40_000 // max(block.shape[1], 1)))
-    ordered = block.copy()
-    for _ in threaded(lambda chunk: ordered[slice(*chunk)].sort(axis=1), chunks):
-        pass
+    sort_in_place(ordered := block.copy())
     return ordered
 
 
@@ -131,17 +134,26 @@ def _neighbours(values: Floats, place: int) -> Floats:
 
 
 def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _Tally:
+    if stride == 1 and (columns := data.long_columns()):
+        swept = sweep(columns, brackets=(low, high, tied))
+        total = np.array([sum(part.finite for part in own) for own in swept])
+        counts = np.sum([[part.counts for part in own] for own in swept], axis=1).T
+        collected = [[joined([part.inside[k] for part in own]) for own in swept] for k in range(len(low))]
+        return _Tally(low, high, stride, total, counts, collected, tied)
+
     Found = list[tuple[Floats, Ints]]
 
     def summarise(block: Block, start: int) -> tuple[Ints, Ints, list[Found]]:
         counts, inside = np.empty((4, *low.shape), np.int64), []
+        total, starts = count_true(np.isfinite(block)), np.arange(len(block) + 1) * block.shape[1]
         for bracket, (bottom, top) in enumerate(zip(low, high, strict=True)):
-            values, sizes, to_low, total = between(block, bottom, top)
-            counts[:2, bracket], counts[2:, bracket] = to_low, to_low + sizes
+            at_most, below = block <= bottom[:, None], block < top[:, None]
+            cells = np.flatnonzero(np.greater(below, at_most, out=below))
+            values, edges, to_low = block.ravel()[cells], np.searchsorted(cells, starts), count_true(at_most)
+            counts[:2, bracket], counts[2:, bracket] = to_low, to_low + np.diff(edges)
             if tied[bracket]:
                 counts[0, bracket] = count_true(block < bottom[:, None])
                 counts[3, bracket] = count_true(block <= np.minimum(top, np.finfo(np.float64).max)[:, None])
-            edges = np.concatenate([[0], np.cumsum(sizes)])
             if stride > 1:
                 kept = np.arange(start // block_rows(len(block)) % stride, len(values), stride)
                 values, edges = values[kept], np.searchsorted(kept, edges)
@@ -153,8 +165,8 @@ def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _
 
     def merge(parts: list[tuple[Ints, Ints, list[Found]]]) -> tuple[Ints, Ints, list[Found]]:
         totals, counts, inside = zip(*parts, strict=True)
-        joined = [[piece for part in bracket for piece in part] for bracket in zip(*inside, strict=True)]
-        return np.sum(totals, axis=0), np.sum(counts, axis=0), joined
+        pieces = [[piece for part in bracket for piece in part] for bracket in zip(*inside, strict=True)]
+        return np.sum(totals, axis=0), np.sum(counts, axis=0), pieces
 
     total, counts, inside = data.fold(summarise, merge)
     return _Tally(low, high, stride, total, counts, [_by_column(found) for found in inside], tied)
@@ -163,13 +175,13 @@ def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _
 def _by_column(found: list[tuple[Floats, Ints]]) -> list[Floats]:
     """Regroup what each block collected, which is in column order, into one array per column."""
     if len(found[0][1]) == 2:
-        return [np.concatenate([values for values, _ in found])]
+        return [joined([values for values, _ in found])]
     sizes = np.diff([edges for _, edges in found], axis=1)
     targets = (np.cumsum(sizes.T) - sizes.T.ravel()).reshape(sizes.T.shape).T
-    joined = np.empty(sizes.sum())
+    regrouped = np.empty(sizes.sum())
     for (values, edges), size, target in zip(found, sizes, targets, strict=True):
-        joined[np.repeat(target - edges[:-1], size) + np.arange(len(values))] = values
-    return np.split(joined, targets[0, 1:].tolist())
+        regrouped[np.repeat(target - edges[:-1], size) + np.arange(len(values))] = values
+    return np.split(regrouped, targets[0, 1:].tolist())
 
 
 def _narrow(data: Data, ranks: Ints, tally: _Tally, brackets: Ints, columns: Ints) -> Floats:

@@ -4,8 +4,9 @@ A relation is linear either in the columns as they are or in their logs, whichev
 column are stacked as "features": feature c is column c, and feature width + c is its log where it has one.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -53,11 +54,15 @@ class Features:
         wanted = np.arange(2 * len(block)) if wanted is None else wanted
         columns = wanted % len(block)
         values = block[columns]
-        for row in np.flatnonzero(self.is_log(wanted)):
-            sign, shift = self.sign[columns[row]], self.shift[columns[row]]
+        if (logged := np.flatnonzero(self.is_log(wanted))).size:
+            sign, shift = self.sign[columns[logged], None], self.shift[columns[logged], None]
+            sizes = values[logged]
+            sizes *= sign
+            sizes += shift
             # A value of the wrong sign is as far out as a log can say.
-            values[row] = sign * np.log(np.maximum(sign * values[row] + shift, 1e-300))
-        return Scaling(self.scaling.centre[wanted], self.scaling.scale[wanted])(values)
+            np.log(np.maximum(sizes, 1e-300, out=sizes), out=sizes)
+            values[logged] = np.multiply(sizes, sign, out=sizes)
+        return self.scaling[wanted](values, out=values)
 
     def is_log(self, features: Ints) -> Bools:
         return (features >= len(self.shift)) & ~np.isnan(self.shift[features % len(self.shift)])
@@ -80,7 +85,7 @@ class Relations:
     target: Ints
     # Shape (relations, MOST_PARTNERS); unused places repeat the first partner, with a slope of 0.
     partners: Ints
-    # By pattern of missing partners: as in Regression, and the variance added (NaN if too little is left).
+    # By pattern of missing partners: as in Regressions, and the variance added (NaN if too little is left).
     coefficients: Floats
     widening: Floats
     # The warped range of predictions, and on a grid over it the residuals' median and spread.
@@ -108,6 +113,23 @@ class Relations:
         wanted = [(amount, n) for n in (MOST_PARTNERS, 1 << MOST_PARTNERS, 2, GRID, GRID, 2)]
         if shapes != wanted or len(self.features.shift) != width or self._used[0].max() >= 2 * width:
             raise ValueError("the relations are inconsistent")
+
+    def apart(self, width: int) -> list["Relations | None"]:
+        """The relations of each table of this width that stands side by side with others."""
+        features, total = self.features, len(self.features.shift)
+        if total == width:
+            return [self]
+        target, partners = (index // total * width + index % width for index in (self.target, self.partners))
+        arrays = [target, partners, *(getattr(self, field.name) for field in fields(self)[3:])]
+        edges = np.searchsorted(self.columns, np.arange(0, total + 1, width)).tolist()
+        scaling = features.scaling[np.arange(2 * total).reshape(2, -1, width).swapaxes(0, 1).reshape(-1, 2 * width)]
+        shifts, signs = features.shift.reshape(-1, width), features.sign.reshape(-1, width)
+        return [
+            Relations(Features(shifts[table], signs[table], scaling[table]), *(own[start:stop] for own in arrays))
+            if start < stop
+            else None
+            for table, (start, stop) in enumerate(pairwise(edges))
+        ]
 
     def predict(self, block: Block) -> Prediction:
         wanted, where = self._used

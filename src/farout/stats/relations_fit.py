@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from farout.arrays import Block, Floats, Ints
+from farout.stats.bands import measure_bands
 from farout.stats.data import count_true, present
-from farout.stats.normal import MAD_TO_SD
-from farout.stats.partners import MOST_PARTNERS, Regression, choose_partners, regress
-from farout.stats.quantiles import at_ranks, sort_columns
-from farout.stats.relations import GRID, Features, Prediction, Relations, warped
+from farout.stats.partners import choose_partners
+from farout.stats.quantiles import at_ranks, sort_columns, sort_in_place
+from farout.stats.regression import Regressions, regress
+from farout.stats.relations import GRID, Features, Prediction, Relations
 from farout.stats.tails import tail_limits
 
 LEAST_ROWS = 25
@@ -22,38 +23,45 @@ _HABIT_SHARE, _FEW_SHARE, _FEW_ROWS = 0.005, 0.0005, 6
 # Logs win a near tie: they show a value that is too small by a factor.
 _LOG_PREFERENCE = 0.05
 _FIT_ROWS, _FIT_CELLS, _LEAST_FIT_ROWS = 10_000, 200_000, 1_500
-_ROWS_PER_BIN = 50
-_MOST_BINS = 12
 
 
-def fit_relations(bulk: Block, targets: Ints, chance: float) -> Relations | None:
-    """`bulk` is a sample without the cells that are out on their own; `chance` is shared by all relations."""
-    width = len(bulk)
+def fit_relations(bulk: Block, width: int, targets: Ints, chance: float) -> Relations | None:
+    """`bulk` is a sample, without the cells that are out on their own, of tables of this width side by side.
+
+    `chance` is shared by all the relations of a table.
+    """
     if width < 2 or not len(targets) or bulk.shape[1] < LEAST_ROWS:
         return None
-    fitted_on = np.ascontiguousarray(
-        bulk[:, :: -(-bulk.shape[1] // int(np.clip(_FIT_CELLS // width, _LEAST_FIT_ROWS, _FIT_ROWS)))]
-    )
+    wanted = min(max(_FIT_CELLS // width, _LEAST_FIT_ROWS), _FIT_ROWS)
+    fitted_on = np.ascontiguousarray(bulk[:, :: -(-bulk.shape[1] // wanted)])
     features = Features.of(sort_columns(fitted_on))
-    fits = _best_fits(features, fitted_on, targets)
-    if not fits:
+    fits = _best_fits(features, fitted_on, width, targets)
+    if not len(fits.target):
         return None
-    relations = _assembled(features, fits)
+    relations = _unmeasured(features, fits)
     found = relations.predict(fitted_on)
-    span, bias, spread = map(np.array, zip(*map(_band, found.expected, _residuals(found)), strict=True))
-    relations = replace(relations, span=span, bias=bias, spread=spread)
+    span, bias, spread = measure_bands(found.expected, _residuals(found))
+    tables = relations.columns // width
+    return _with_reach(
+        replace(relations, span=span, bias=bias, spread=spread), bulk, chance / np.bincount(tables)[tables]
+    )
 
+
+def _with_reach(relations: Relations, bulk: Block, chance: Floats) -> Relations:
+    """Settle how far from its prediction a value may lie."""
     found = relations.predict(bulk)
-    ordered = sort_columns(_residuals(found) / found.spread)
-    tails, count = tail_limits(ordered, chance / len(fits)), present(ordered)
+    ordered = _residuals(found)
+    ordered /= found.spread
+    sort_in_place(ordered)
+    tails, count = tail_limits(ordered, chance), present(ordered)
     # Errors of all sizes look like a heavy tail and would excuse each other, so the few that are plainly far count.
     plainly_far, reach = 3 + 0.75 * np.log(bulk.shape[1]), np.column_stack([-tails.lower, tails.upper]).clip(3)
     cap = np.fmax(_short_of_a_few(ordered), plainly_far)
     # Rows that lack a partner may be a kind of their own.
-    partial = np.full(ordered.shape, np.nan)
-    partial[found.partial] = (found.actual - found.expected)[found.partial] / found.spread[found.partial]
-    partial_cap = np.zeros(len(fits))
+    partial_cap = np.zeros(len(count))
     if len(found.partial[0]):
+        partial, at = np.full(ordered.shape, np.nan), found.partial
+        partial[at] = (found.actual[at] - found.expected[at]) / found.spread[at]
         partial_cap = _short_of_a_few(sort_columns(partial)).max(axis=1)
         astray = count_true(np.abs(partial) > plainly_far) > np.maximum(0.1 * present(partial), _FEW_ROWS)
         relations.widening[astray, 1:] = np.nan
@@ -80,87 +88,38 @@ def _residuals(found: Prediction) -> Block:
     return residuals
 
 
-def _best_fits(features: Features, bulk: Block, targets: Ints) -> list[tuple[int, Ints, Regression]]:
-    """For each predictable target: its feature, its partners' features and the fit, plain or on logs."""
-    width, values = len(bulk), features(bulk)
-    best: dict[int, tuple[float, tuple[int, Ints, Regression]]] = {}
-    for offset in (0, width) if features.is_log(width + targets).any() else (0,):
-        space = values[offset : offset + width]
-        for column, partners in choose_partners(space, targets, 0.7 * _LEAST_FIT).items():
-            fit = regress(space[column], space[partners])
-            if fit is None or 1 - (fit.spread[0] / fit.spread[-1]) ** 2 < _LEAST_FIT:
-                continue
-            # The typical residual in the column's own units, which makes the two scales comparable.
-            miss = np.log((fit.robust_spread + fit.spread[0]) * features.scaling.scale[offset + column])
-            if features.is_log(np.array(offset + column)):
-                miss += np.nanmean(np.log(np.abs(bulk[column]) + features.shift[column]))
-            if miss < best.get(column, (np.inf,))[0] + _LOG_PREFERENCE:
-                best[column] = float(miss), (offset + column, offset + partners, fit)
-    return [best[column][1] for column in sorted(best)]
+def _best_fits(features: Features, bulk: Block, width: int, targets: Ints) -> Regressions:
+    """For each predictable target, in order, the better of its fits on plain and on logged features."""
+    total, tables = len(bulk), targets // width
+    with_logs = np.bincount(tables, features.is_log(total + targets))[tables] > 0
+    candidates = np.concatenate([targets, total + targets[with_logs]])
+    # The logs are further tables of the same width.
+    values = features(bulk, np.arange(total * (1 + with_logs.any())))
+    fits = regress(values, choose_partners(values, width, candidates, 0.7 * _LEAST_FIT))
+    fits = fits.where(1 - (fits.spread[:, 0] / fits.spread[:, -1]) ** 2 >= _LEAST_FIT)
+    # The typical residual in the column's own units, which makes the two scales comparable.
+    miss = np.log((fits.robust_spread + fits.spread[:, 0]) * features.scaling.scale[fits.target])
+    columns, logged = fits.target % total, features.is_log(fits.target)
+    logs = np.log(np.abs(bulk[columns[logged]]) + features.shift[columns[logged], None])
+    miss[logged] += np.nansum(logs, axis=1) / present(logs)
+    order = np.lexsort([miss - _LOG_PREFERENCE * (fits.target >= total), columns])
+    return fits.where(order[(np.diff(columns[order], prepend=-1) > 0) & (miss[order] < np.inf)])
 
 
-def _assembled(features: Features, fits: list[tuple[int, Ints, Regression]]) -> Relations:
-    """Stack the fits, with a band of spread 1 that is yet to be measured."""
-    amount, patterns = len(fits), np.arange(1 << MOST_PARTNERS)
-    partners = np.empty((amount, MOST_PARTNERS), np.int64)
-    coefficients, widening = np.zeros((amount, len(patterns), 1 + MOST_PARTNERS)), np.empty((amount, len(patterns)))
-    for i, (_, own, fit) in enumerate(fits):
-        partners[i], partners[i, : len(own)] = own[0], own
-        coefficients[i, :, : 1 + len(own)] = fit.coefficients[patterns % len(fit.spread)]
-        telling = fit.spread <= np.sqrt(1 - 0.7 * _LEAST_FIT) * fit.spread[-1]
-        widening[i] = np.where(telling, np.maximum(fit.spread**2 - fit.spread[0] ** 2, 0), np.nan)[
-            patterns % len(fit.spread)
-        ]
-    target, grid = np.array([fit[0] for fit in fits]), np.ones((amount, GRID))
-    span = np.tile([-1e9, 1e9], (amount, 1))
+def _unmeasured(features: Features, fits: Regressions) -> Relations:
+    """With a band of spread 1."""
+    telling = fits.spread <= np.sqrt(1 - 0.7 * _LEAST_FIT) * fits.spread[:, -1:]
+    ones = np.ones((len(fits.target), GRID))
     return Relations(
         features,
-        target,
-        partners,
-        coefficients,
-        widening,
-        span,
-        0 * grid,
-        grid,
-        grid[:, :2],
-        grid[:, 0],
-        grid[:, 0],
+        fits.target,
+        fits.partners,
+        fits.coefficients,
+        widening=np.where(telling, np.maximum(fits.spread**2 - fits.spread[:, :1] ** 2, 0), np.nan),
+        span=ones[:, :2] * [-1e9, 1e9],
+        bias=0 * ones,
+        spread=ones,
+        reach=ones[:, :2],
+        floor=ones[:, 0],
+        partial_reach=ones[:, 0],
     )
-
-
-def _band(expected: Floats, residuals: Floats) -> tuple[Floats, Floats, Floats]:
-    """Follow the residuals' level and spread along the prediction, in bins of equal size."""
-    whole = np.flatnonzero(~np.isnan(residuals))
-    order = whole[np.argsort(expected[whole])]
-    bins = int(np.clip(len(order) // _ROWS_PER_BIN, 1, _MOST_BINS))
-    binned = order[np.linspace(0, len(order) - 1, len(order) // bins * bins).astype(np.int64)].reshape(bins, -1)
-    bias, spread = _level_and_spread(residuals[binned])
-    overall_bias, overall_spread = _level_and_spread(residuals[binned].reshape(1, -1)[:, :: binned.size // 1_000 or 1])
-    # The bins' own figures are noisy, so they count only where they differ by more than chance.
-    if not (np.abs(np.log(spread / overall_spread)) * np.sqrt(binned.shape[1])).max() > 2.5:
-        spread[:] = overall_spread
-    if not (np.abs(bias - overall_bias) / spread * np.sqrt(binned.shape[1])).max() > 4:
-        bias[:] = overall_bias
-    if bins > 3:
-        spread[1:-1] = np.sqrt(np.convolve(spread**2, [0.25, 0.5, 0.25], "valid"))
-    spread = np.maximum(spread, max(0.3 * float(np.median(spread)), 1e-6))
-    low, high = warped(expected[order[[0, -1]]])
-    span = np.array([low, max(high, low + 1e-6)])
-    grid, centres = np.linspace(span[0], span[1], GRID), expected[binned[:, binned.shape[1] // 2]]
-    grid *= np.abs(grid)
-    band = np.interp(grid, centres, spread)
-    # A spread that grows towards an end keeps growing past the last bin.
-    for end in (0, -1) if bins > 1 else ():
-        inner = bins // 2 - (end == -1 and bins % 2 == 0)
-        rate = (spread[end] - spread[inner]) / (centres[end] - centres[inner])
-        if spread[end] > spread[inner] and np.isfinite(rate):
-            band += np.maximum(rate * (grid - centres[end]), 0)
-    return span, np.interp(grid, centres, bias), band
-
-
-def _level_and_spread(bins: Block) -> tuple[Floats, Floats]:
-    level = np.partition(bins, bins.shape[1] // 2, axis=1)[:, bins.shape[1] // 2]
-    apart = np.abs(bins - level[:, None])
-    # A clipped mean is steadier than the median, and does not vanish where most residuals do.
-    middle, outer = np.sort(apart, axis=1)[:, [6 * bins.shape[1] // 10, 9 * bins.shape[1] // 10], None].swapaxes(0, 1)
-    return level, 1.25 * np.minimum(apart, np.maximum(3 * MAD_TO_SD * middle, outer)).mean(axis=1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Block, Floats
+from farout.arrays import Block, Floats, Ints
 from farout.stats.data import present
 from farout.stats.normal import IQR_TO_SD, MEAN_DEVIATION_TO_SD
 from farout.stats.quantiles import at_ranks
@@ -18,8 +18,11 @@ class Scaling:
     centre: Floats
     scale: Floats
 
-    def __call__(self, block: Block) -> Block:
-        scaled = block - self.centre[:, None]
+    def __getitem__(self, columns: Ints | slice | int) -> "Scaling":
+        return Scaling(self.centre[columns], self.scale[columns])
+
+    def __call__(self, block: Block, out: Block | None = None) -> Block:
+        scaled = np.subtract(block, self.centre[:, None], out=out)
         scaled /= self.scale[:, None]
         return np.clip(scaled, -LARGEST_SCALED, LARGEST_SCALED, out=scaled)
 

@@ -6,6 +6,7 @@ largest clean value could lie, and the limit is their weighted answer.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,8 +33,7 @@ _GAP_EVIDENCE = 6.0
 _POPULATION_GAP = 2.0
 
 
-@dataclass(frozen=True)
-class Tails:
+class Tails(NamedTuple):
     """One entry per column. A limit is infinite where there are too few values to set one."""
 
     lower: Floats
@@ -42,30 +42,58 @@ class Tails:
     divide: Floats
 
 
-def tail_limits(ordered: Block, chance: float) -> Tails:
+@dataclass(frozen=True)
+class _Sides:
+    """Ends of sorted columns, each turned to be an upper one. Arrays other than `ordered` have an entry for each."""
+
+    ordered: Block
+    column: Ints
+    # The place of the outermost value.
+    end: Ints
+    sign: Ints
+    chance: Floats
+
+    def at(self, ranks: Ints) -> Block:
+        """Ranks count inwards from 1, and have a row for each side or one for all."""
+        places = self.end[:, None] - self.sign[:, None] * (ranks - 1)
+        places = np.minimum(np.maximum(places, 0), self.ordered.shape[1] - 1)
+        return self.sign[:, None] * self.ordered[self.column[:, None], places]
+
+    def some(self, sides: Ints, skipped: Ints | int = 0) -> "_Sides":
+        """These sides, without as many of their outermost values."""
+        sign = self.sign[sides]
+        return _Sides(self.ordered, self.column[sides], self.end[sides] - sign * skipped, sign, self.chance[sides])
+
+
+def tail_limits(ordered: Block, chance: Floats | float) -> Tails:
     """The limits that a clean column like each of these sorted ones crosses, anywhere, with this chance."""
-    count, smooth = present(ordered), ordered.copy()
+    count = present(ordered)
+    last = count - 1
     spike = np.full(len(ordered), np.nan)
     # A few chance ties among many values change nothing.
-    for column in np.flatnonzero(
-        count_true(ordered[:, 1:] == ordered[:, :-1]) > np.where(count > 1_000, count // 10, 0)
-    ):
+    tied = np.flatnonzero(count_true(ordered[:, 1:] == ordered[:, :-1]) > np.where(count > 1_000, count // 10, 0))
+    smooth = ordered.copy() if tied.size else ordered
+    for column in tied:
         values, spike[column] = _untied(Levels.of(ordered[column, : count[column]]))
         count[column] = len(values)
         smooth[column, : len(values)], smooth[column, len(values) :] = values, np.nan
     lowest, highest = _outer_populations(smooth, count)
     divide = np.where(lowest < count, at_ranks(smooth, np.minimum(lowest - 0.5, count - 1)[:, None])[:, 0], np.nan)
     # A population that is mostly one value has no spread to go by, so its side is judged on the whole column.
-    last = present(ordered) - 1
     middles = at_ranks(
         ordered, np.column_stack([lowest // 4, 3 * lowest // 4, last - highest // 4, last - 3 * highest // 4])
     )
     lowest, highest = np.where(
         middles[:, ::2] == middles[:, 1::2], count[:, None], np.column_stack([lowest, highest])
     ).T
-    both, length = np.vstack([smooth, -smooth[:, ::-1]]), ordered.shape[1]
-    stop = np.concatenate([count, np.full_like(count, length)])
-    upper, lower = _upper_limits(both, stop, np.concatenate([highest, lowest]), chance / 2).reshape(2, -1)
+    sides = _Sides(
+        smooth,
+        column=np.tile(np.arange(len(count)), 2),
+        end=np.concatenate([count - 1, 0 * count]),
+        sign=np.repeat([1, -1], len(count)),
+        chance=np.tile(np.broadcast_to(chance / 2, len(count)), 2),
+    )
+    upper, lower = _outer_limits(sides, np.concatenate([highest, lowest])).reshape(2, -1)
     return Tails(np.fmin(-lower, spike), np.fmax(upper, spike), divide)
 
 
@@ -106,22 +134,19 @@ def _outer_populations(ordered: Block, count: Ints) -> tuple[Ints, Ints]:
     return lowest, np.where(wide, n - ends, n).min(axis=1)
 
 
-def _upper_limits(ordered: Block, stop: Ints, count: Ints, chance: float) -> Floats:
-    """For the `count` values that end at `stop` in each column."""
-    limits = _extrapolate(ordered, stop, count, left_out := _left_out(count), chance)
-
+def _outer_limits(sides: _Sides, count: Ints) -> Floats:
+    """For the outermost `count` values of each side."""
+    limits = _extrapolate(sides, count, left_out := _left_out(count))
     # The values that this first limit accepts know most about the tail, so most of them join a second fit.
-    ranks = np.arange(1, max(most_outliers(count).max(), left_out.max()) + 2)
-    top = ordered[np.arange(len(ordered))[:, None], (stop[:, None] - ranks).clip(0)]
-    margin = np.maximum(left_out // 3, 2)
-    if ((fewer := np.minimum(left_out, count_true(top > limits[:, None]) + margin)) < left_out).any():
-        limits = _extrapolate(ordered, stop, count, fewer, chance)
-
+    top = sides.at(np.arange(1, max(most_outliers(count).max(), left_out.max()) + 2))
+    fewer = count_true(top > limits[:, None]) + np.maximum(left_out // 3, 2)
+    if (some := np.flatnonzero(fewer < left_out)).size:
+        limits[some] = _extrapolate(sides.some(some), count[some], fewer[some])
     # A far cluster must not set its own limit.
-    cluster = _far_cluster(top, ordered[np.arange(len(ordered)), (stop - 1 - count // 2).clip(0)], count)
+    cluster = _far_cluster(top, sides.at(count[:, None] // 2 + 1)[:, 0], count)
     if (some := np.flatnonzero(cluster)).size:
         cluster, rest = cluster[some], (count - cluster)[some]
-        without = _extrapolate(ordered[some], stop[some] - cluster, rest, _left_out(rest), chance)
+        without = _extrapolate(sides.some(some, cluster), rest, _left_out(rest))
         limits[some] = np.where(
             without < top[some, (cluster - 1) // 2], np.minimum(without, limits[some]), limits[some]
         )
@@ -134,28 +159,31 @@ def _left_out(count: Ints) -> Ints:
 
 def _far_cluster(top: Block, middle: Floats, count: Ints) -> Ints:
     """How many of the largest values, given from the top down, lie behind the innermost wide gap."""
-    gaps, ranks = -np.diff(np.log(top - middle[:, None]), axis=1), np.arange(1, top.shape[1])
+    logs = np.log(top - middle[:, None])
+    gaps = logs[:, :-1] - logs[:, 1:]
+    wide = np.flatnonzero((gaps[:, 1:] > _WIDE_GAP).any(axis=0)) + 1
+    if not wide.size:
+        return np.zeros_like(count)
+    gaps, ranks = gaps[:, : wide[-1] + 1], np.arange(1, wide[-1] + 2)
     # In a smooth tail, each gap in log distance times its rank is about exponential, with a mean under 1.
     spacings = gaps * ranks
     size = spacings * np.minimum(np.log(count[:, None] / (2 * ranks)), 1)
     # A tight cluster also shows by how this gap dwarfs those inside it.
     contrast = (ranks - 1) * np.log1p(spacings / (np.cumsum(spacings, axis=1) - spacings + 0.02))
     evidence = (size > _GAP_EVIDENCE) | ((contrast > 1.5 * _GAP_EVIDENCE) & (size > 1))
-    return (((gaps > _WIDE_GAP) & evidence & (ranks > 1) & (ranks <= most_outliers(count)[:, None])) * ranks).max(
-        axis=1
-    )
+    return ((gaps > _WIDE_GAP) * evidence * (ranks > 1) * (ranks <= most_outliers(count)[:, None]) * ranks).max(axis=1)
 
 
-def _extrapolate(ordered: Block, stop: Ints, count: Ints, left_out: Ints, chance: float) -> Floats:
-    n = np.maximum(count, LEAST_VALUES)[:, None]
+def _extrapolate(sides: _Sides, count: Ints, left_out: Ints) -> Floats:
+    n, chance = np.maximum(count, LEAST_VALUES)[:, None], sides.chance[:, None]
     # Ranks count down from the largest value. A tiny column lends the fit some of its other side.
     outer = left_out[:, None] + 1
     inner = np.maximum((n + 1) / 2, np.minimum(outer + 6, n - 1))
     ranks = np.rint(inner * (outer / inner) ** np.linspace(0, 1, _KNOTS)).astype(np.int64)
-    values = ordered[np.arange(len(ordered))[:, None], (stop[:, None] - ranks).clip(0)]
+    values = sides.at(ranks)
 
-    # Columns of one length share their normal scores, and so their shapes.
-    _, first, alike = np.unique(n * (n.max() + 1) + outer, return_index=True, return_inverse=True)
+    # Columns of one length and chance share their normal scores, and so their shapes.
+    _, first, alike = np.unique(n * (n.max() + 1) + outer + 1j * chance, return_index=True, return_inverse=True)
     above = np.hstack([(ranks - 0.5) / n, chance / n])[first, None, :]
     z = upper_score(above)
     g_and_h = np.expm1(_G[:, None] * z) / _G[:, None] * np.exp(_H[:, None] / 2 * z * np.abs(z))
@@ -176,6 +204,6 @@ def _extrapolate(ordered: Block, stop: Ints, count: Ints, left_out: Ints, chance
     mean = (belief * reach).sum(axis=1)
     doubt = np.sqrt((belief * (reach - mean[:, None]) ** 2).sum(axis=1) + 1 / total[:, 0])
     # A few values cannot vouch for their shape, the less so the farther it is carried.
-    caution = (6 / np.sqrt(total[:, 0]) + 2 * max(np.log10(0.025 / chance), 0)) / total[:, 0]
+    caution = (6 / np.sqrt(total[:, 0]) + 2 * np.maximum(np.log10(0.025 / sides.chance), 0)) / total[:, 0]
     ahead = np.exp(mean + 0.15 * doubt + caution)
     return values[:, -1] + np.where(np.isnan(ahead), 0, ahead)

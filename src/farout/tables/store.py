@@ -83,18 +83,19 @@ class Store:
         if self.group_numbers and GROUP in keys:
             out[keys.index(GROUP)] = self.group_numbers[index][out[keys.index(GROUP)].astype(np.intp)]
 
-    def is_columnar(self) -> bool:
-        return len(self.parts) == 1 and isinstance(self.parts[0], MemoryPart)
+    def whole_columns(self) -> dict[str, Array]:
+        """The table's own columns, if each lies in memory in one piece."""
+        only = self.parts[0]
+        return only.columns if len(self.parts) == 1 and isinstance(only, MemoryPart) else {}
+
+    def side_by_side(self, keys: Sequence[str], starts: Ints, rows: int) -> Block:
+        """Runs of equal length at these ascending positions: the columns of the first, then of the second..."""
+        if len(starts) == 1 or not self.whole_columns():
+            return np.concatenate([self.read(keys, start, start + rows) for start in starts.tolist()])
+        block = self.take(keys, (starts[:, None] + np.arange(rows)).ravel())
+        return block.reshape(len(keys), -1, rows).swapaxes(0, 1).reshape(-1, rows)
 
     def read(self, keys: Sequence[str], start: int, stop: int) -> Block:
-        if (
-            len(keys) == 1
-            and keys[0] != GROUP
-            and isinstance(only := self.parts[0], MemoryPart)
-            and stop <= only.rows
-            and keys[0] in only.columns
-        ):
-            return np.ascontiguousarray(only.columns[keys[0]][None, start:stop], np.float64)
         block = np.empty((len(keys), stop - start))
         for index in range(bisect_right(self.starts, start) - 1, len(self.parts)):
             offset = self.starts[index]

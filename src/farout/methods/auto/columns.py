@@ -1,17 +1,18 @@
 """Each column's own limits, from its role and its shape."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from farout.arrays import Block, Bools, Floats
+from farout.arrays import Block, Bools, Floats, Ints
 from farout.methods.auto import roles
 from farout.methods.auto.codes import stands_apart
 from farout.methods.base import ColumnRule
 from farout.methods.limits import Limits
 from farout.stats.data import count_true, present
 from farout.stats.levels import Levels
-from farout.stats.quantiles import at_ranks, sort_columns
+from farout.stats.quantiles import at_ranks
 from farout.stats.tails import LEAST_VALUES, Tails, most_outliers, tail_limits
 from farout.wording import count as counted
 from farout.wording import exact, listing, number, percent
@@ -27,63 +28,78 @@ _FEW_VALUES = 25
 @dataclass(frozen=True)
 class ColumnFits:
     limits: Limits
+    # For each table.
+    notes: list[list[str]]
     # The central 95% of the values inside each column's limits, shape (2, columns).
     usual: Floats
     # A value that says nothing about other columns (a spike, a cap, a doubtful zero), or NaN.
     inert: Floats
 
 
+@dataclass
+class _Remarks:
+    populations: list[str] = field(default_factory=list)
+    zeros: list[str] = field(default_factory=list)
+    caps: list[str] = field(default_factory=list)
+
+    def notes(self) -> list[str]:
+        notes = list(self.populations)
+        if self.zeros:
+            advice = 'Left alone; if they mean "missing", pass --missing COLUMN=0.'
+            notes.append(f"Zeros stand apart in {listing(self.zeros, 10)}. {advice}")
+        if self.caps:
+            notes.append(f"Values pile up at what may be a cap: {listing(self.caps, 10)}. Left alone.")
+        return notes
+
+
 def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: float) -> ColumnFits:
-    """`chance` is that of a false alarm anywhere in one of these sorted columns."""
-    count = present(ordered)
+    """For tables with these columns, side by side. `chance` is that of a false alarm in one sorted column."""
+    width, count = len(names), present(ordered)
+    kinds = kinds * (len(ordered) // width)
     marks = at_ranks(ordered, (count - 1)[:, None] * np.array([0.025, 0.25, 0.5, 0.75, 0.975]))
-    tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
-    levels = {i: Levels.of(ordered[i, : count[i]]) for i in range(len(names)) if tied[i] or kinds[i] == roles.YEAR}
+    tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1).tolist()
+    levels = {i: Levels.of(ordered[i, : count[i]]) for i, kind in enumerate(kinds) if tied[i] or kind == roles.YEAR}
     zeros = {i: own for i, own in levels.items() if kinds[i] != roles.CATEGORY and _has_doubtful_zeros(own)}
     every = ordered
     if zeros:
         ordered = ordered.copy()
         ordered[list(zeros)] = np.sort(np.where(ordered[list(zeros)] == 0, np.nan, ordered[list(zeros)]), axis=1)
     tails = tail_limits(ordered, chance)
-    _consult_logs(tails, ordered, np.array(kinds) == roles.MEASUREMENT, chance)
+    _consult_logs(tails, ordered, width, np.array(kinds) == roles.MEASUREMENT, chance)
 
-    rules, notes, inert, caps = [], [], np.full(len(names), np.nan), []
-    for i, name in enumerate(names):
-        rule = ColumnRule(
-            float(marks[i, 2]), float(tails.lower[i]), float(tails.upper[i]), _TAIL_RULE, _shape(marks[i])
-        )
-        if kinds[i] == roles.YEAR and count[i]:
-            rule = _year_rule(rule, levels[i])
-        elif count[i] < LEAST_VALUES:
-            rule = _tiny_rule(ordered[i, : count[i]], rule.expected)
-        elif i in levels:
-            rule, inert[i] = _tied_rule(rule, levels[i], kinds[i])
-            if kinds[i] != roles.CATEGORY and (cap := _cap(levels[i])) is not None:
-                caps.append(f"{exact(levels[i].values[cap])} in {name} ({percent(levels[i].counts[cap] / count[i])})")
-                inert[i] = levels[i].values[cap]
-        if i in zeros:
-            rule = replace(rule, lower=min(rule.lower, 0), upper=max(rule.upper, 0))
-            inert[i] = 0 if zeros[i].counts[zeros[i].values == 0] > _RARE_ZEROS * count[i] else inert[i]
-        if not np.isnan(tails.divide[i]) and rule.rule == _TAIL_RULE and np.isnan(inert[i]):
-            rule = replace(rule, shape="two populations")
-            notes.append(_populations_note(name, ordered[i], tails.divide[i]))
-        if i in levels and not rule.skipped:
-            rule = _within_reason(rule, levels[i], kinds[i])
-        rules.append(replace(rule, why=kinds[i] * (kinds[i] != roles.YEAR)))
-    if zeros:
-        shares = (f"{names[i]} ({percent(own.counts[own.values == 0][0] / count[i])})" for i, own in zeros.items())
-        notes.append(
-            f'Zeros stand apart in {listing(shares, 10)}. Left alone; if they mean "missing", pass --missing COLUMN=0.'
-        )
-    if caps:
-        notes.append(f"Values pile up at what may be a cap: {listing(caps, 10)}. Left alone.")
-    limits = Limits(rules, marks[:, 2], notes=notes)
+    rules, inert = [], np.full(len(ordered), np.nan)
+    remarks = [_Remarks() for _ in range(len(ordered) // width)]
+    figures = zip(kinds, count.tolist(), marks.tolist(), *(own.tolist() for own in tails), strict=True)
+    for i, (kind, size, own_marks, lower, upper, divide) in enumerate(figures):
+        name, said, own = names[i % width], remarks[i // width], levels.get(i)
+        rule = ColumnRule(own_marks[2], lower, upper, _TAIL_RULE, _shape(*own_marks))
+        if own and kind == roles.YEAR and size:
+            rule = _year_rule(rule, own)
+        elif size < LEAST_VALUES:
+            rule = _tiny_rule(ordered[i, :size], rule.expected)
+        elif own:
+            rule, inert[i] = _tied_rule(rule, own, kind)
+            if kind != roles.CATEGORY and (cap := _cap(own)) is not None:
+                said.caps.append(f"{exact(own.values[cap])} in {name} ({percent(own.counts[cap] / size)})")
+                inert[i] = own.values[cap]
+        if own and i in zeros:
+            amount = own.counts[own.values == 0][0]
+            rule = rule._replace(lower=min(rule.lower, 0), upper=max(rule.upper, 0))
+            inert[i] = 0 if amount > _RARE_ZEROS * size else inert[i]
+            said.zeros.append(f"{name} ({percent(amount / size)})")
+        if not math.isnan(divide) and rule.rule == _TAIL_RULE and np.isnan(inert[i]):
+            rule = rule._replace(shape="two populations")
+            said.populations.append(_populations_note(name, ordered[i], divide))
+        if own and not rule.skipped:
+            rule = _within_reason(rule, own, kind)
+        rules.append(rule._replace(why="" if kind == roles.YEAR else kind))
+    limits = Limits(rules, marks[:, 2])
     below, above = count_true(every < limits.lower[:, None]), count_true(every > limits.upper[:, None])
-    inside = (count - below - above - 1)[:, None]
-    return ColumnFits(limits, at_ranks(every, below[:, None] + np.rint(inside * [0.025, 0.975])).T, inert)
+    usual = at_ranks(every, below[:, None] + np.rint((count - below - above - 1)[:, None] * [0.025, 0.975])).T
+    return ColumnFits(limits, [said.notes() for said in remarks], usual, inert)
 
 
-def _consult_logs(tails: Tails, ordered: Block, measured: Bools, chance: float) -> None:
+def _consult_logs(tails: Tails, ordered: Block, width: int, measured: Bools, chance: float) -> None:
     """Correct the limits of columns of one sign by those of their logs.
 
     Towards zero, a price of 0.01 among hundreds is far only on that scale. Away from zero, a few values cannot show
@@ -97,13 +113,9 @@ def _consult_logs(tails: Tails, ordered: Block, measured: Bools, chance: float) 
     loose = measured & (count >= 20) & (inner < np.minimum(np.abs(low), np.abs(high)) / 4)
     if not (some := np.flatnonzero(sign * (loose | (count < _FEW_VALUES)))).size:
         return
-    sizes = ordered[some] * sign[some, None]
-    if not ((sign[some] > 0) & (sizes[:, 0] > 0)).all():
-        sizes = sort_columns(np.where(sizes > 0, sizes, np.nan))
-    logs, steps = (
-        tail_limits(np.log(sizes), chance / 10 if count.max() >= _FEW_VALUES else chance),
-        np.diff(sizes, axis=1),
-    )
+    sizes = _positive(ordered[some], sign[some], count[some])
+    tiny = count.reshape(-1, width).max(axis=1)[some // width] < _FEW_VALUES
+    logs, steps = tail_limits(np.log(sizes), np.where(tiny, chance, chance / 10)), np.diff(sizes, axis=1)
     # Below the rounding step, a zero would only be a small value rounded down.
     telling = loose[some] & (np.exp(logs.lower) >= np.where(steps > 0, steps, np.inf).min(axis=1))
     inner = np.where(telling, np.maximum(inner[some], np.exp(logs.lower)), inner[some])
@@ -111,8 +123,16 @@ def _consult_logs(tails: Tails, ordered: Block, measured: Bools, chance: float) 
     tails.lower[some], tails.upper[some] = np.where(sign[some] > 0, [inner, outer], [-outer, -inner])
 
 
-def _shape(marks: Floats) -> str:
-    low, q1, median, q3, high = marks.tolist()
+def _positive(ordered: Block, sign: Ints, count: Ints) -> Block:
+    """The sizes of the values that have each sorted column's sign, still sorted. Works in place."""
+    for column in np.flatnonzero((sign < 0) | ~(ordered[:, 0] > 0)):
+        sizes = ordered[column, : count[column]][:: sign[column]] * sign[column]
+        sizes = sizes[np.searchsorted(sizes, 0, side="right") :]
+        ordered[column, : len(sizes)], ordered[column, len(sizes) :] = sizes, np.nan
+    return ordered
+
+
+def _shape(low: float, q1: float, median: float, q3: float, high: float) -> str:
     if abs(high + low - 2 * median) > 0.2 * (high - low):
         return "right-skewed" if high - median > median - low else "left-skewed"
     # A normal column's central 95% is 2.9 times its IQR.
@@ -153,7 +173,7 @@ def _year_rule(rule: ColumnRule, levels: Levels) -> ColumnRule:
     low, high = roles.central(levels)
     # Records thin out towards the past and stop at the present.
     lower, upper = low - max(3 * (high - low), 100), high + max(0.75 * (high - low), 30)
-    return replace(rule, lower=lower, upper=upper, rule="the span of its other years", shape="years")
+    return rule._replace(lower=lower, upper=upper, rule="the span of its other years", shape="years")
 
 
 def _tied_rule(rule: ColumnRule, levels: Levels, kind: str) -> tuple[ColumnRule, float]:
@@ -182,7 +202,7 @@ def _tied_rule(rule: ColumnRule, levels: Levels, kind: str) -> tuple[ColumnRule,
             rule.expected, float(lower), float(upper), "well past the levels in use", "few levels"
         ), np.nan
     if levels.spike() is not None:
-        return replace(rule, shape="zero-inflated" if mode == 0 else f"spiked at {exact(mode)}"), mode
+        return rule._replace(shape="zero-inflated" if mode == 0 else f"spiked at {exact(mode)}"), mode
     return rule, np.nan
 
 
@@ -194,7 +214,7 @@ def _within_reason(rule: ColumnRule, levels: Levels, kind: str) -> ColumnRule:
         lower, upper = (max(lower, 0.0), upper) if positive > negative else (lower, min(upper, 0.0))
     if kind != roles.MEASUREMENT and levels.is_whole():
         lower, upper = float(np.ceil(lower)) + 0.0, float(np.floor(upper)) + 0.0
-    return replace(rule, lower=lower, upper=upper)
+    return rule._replace(lower=lower, upper=upper)
 
 
 def _populations_note(name: str, values: Floats, divide: float) -> str:

@@ -173,9 +173,8 @@ def _widened(fit: AutoFit, rows: Block) -> Limits:
     vouched = np.where(outside & tight & (other.low <= rows) & (rows <= other.high), rows, np.nan)
     lows, highs = np.fmin.reduce(vouched, axis=1, initial=np.inf), np.fmax.reduce(vouched, axis=1, initial=-np.inf)
     ends = zip(limits.columns, lows.tolist(), highs.tolist(), strict=True)
-    return replace(
-        limits, columns=[replace(c, lower=min(c.lower, low), upper=max(c.upper, high)) for c, low, high in ends]
-    )
+    rules = [rule._replace(lower=min(rule.lower, low), upper=max(rule.upper, high)) for rule, low, high in ends]
+    return replace(limits, columns=rules)
 
 
 @dataclass(frozen=True)
@@ -192,31 +191,41 @@ class Auto(Method):
 
     def survey(self, data: Data, names: list[str]) -> Survey:
         survey, sample = super().survey(data, names), data.sample(SAMPLE_ROWS)
-        for name, cells, levels in zip(names, sample, column_levels(data, sort_columns(sample)), strict=True):
+        ordered = sort_columns(sample)
+        for name, cells, levels in zip(names, sample, column_levels(data, ordered), strict=True):
             if codes := find_codes(levels, cells):
                 survey.codes[name] = codes
                 levels = levels.where(~np.isin(levels.values, [code.value for code in codes]))
             if name not in survey.skipped and (reason := roles.reason_to_skip(levels, cells, data.rows)):
                 survey.skipped[name] = reason
             survey.roles[name] = roles.role(levels)
+        survey.ordered = None if survey.codes else ordered
         return survey
 
-    def fit(self, data: Data, scope: Scope) -> AutoFit:
-        sample, kinds = data.sample(SAMPLE_ROWS), [scope.survey.roles[name] for name in scope.names]
-        measured = np.flatnonzero([kind in (roles.MEASUREMENT, roles.COUNT) for kind in kinds])
-        chance = self.alpha * scope.share
-        series = None
+    def fit(self, data: Data, scope: Scope) -> list[AutoFit]:
+        sample, width, chance = data.sample(SAMPLE_ROWS), len(scope.names), self.alpha * scope.share
+        kinds = [scope.survey.roles[name] for name in scope.names]
+        measured = [kind in (roles.MEASUREMENT, roles.COUNT) for kind in kinds]
+        series: list[Spikes | None] = [None] * scope.groups
         if scope.in_time_order:
-            series = fit_spikes(data, measured, chance * _TIME_SHARE)
+            series = [
+                fit_spikes(own, np.flatnonzero(measured), chance * _TIME_SHARE) for own in data.apart(scope.groups)
+            ]
             chance *= 1 - _TIME_SHARE
         # A sample holds only its share of the rows that could raise a false alarm. Relations get half of it.
-        chance *= sample.shape[1] / data.rows / min(data.width, 2)
-        columns = fit_columns(sort_columns(sample), scope.names, kinds, chance / data.width)
-        fit = AutoFit(
-            replace(columns.limits, notes=[]), columns.usual, columns.inert, None, series, columns.limits.notes
-        )
-        bulk = np.where(fit.limits.outside(sample), np.nan, fit.active(sample))
-        fit.relations = fit_relations(bulk, measured, chance)
-        if fit.relations is not None:
-            fit.limits = _widened(fit, sample[:, fit.limits.outside(sample).any(axis=0)])
-        return fit
+        chance *= sample.shape[1] / data.rows / min(width, 2)
+        ordered = scope.survey.ordered
+        if ordered is None or ordered.shape != sample.shape or scope.in_time_order:
+            ordered = sort_columns(sample)
+        columns = fit_columns(ordered, scope.names, kinds, chance / width)
+        outside = columns.limits.outside(sample)
+        bulk = np.where(outside | (sample == columns.inert[:, None]), np.nan, sample)
+        relations = fit_relations(bulk, width, np.flatnonzero(measured * scope.groups), chance)
+        related = relations.apart(width) if relations else [None] * scope.groups
+        fits = []
+        for part, own, spikes, notes in zip(scope.parts, related, series, columns.notes, strict=True):
+            fit = AutoFit(columns.limits.part(part), columns.usual[:, part], columns.inert[part], own, spikes, notes)
+            if own is not None and (far := outside[part].any(axis=0)).any():
+                fit.limits = _widened(fit, sample[part][:, far])
+            fits.append(fit)
+        return fits
