@@ -11,7 +11,6 @@ from farout.fitted import Fitted, fit_table
 from farout.judge import Judge
 from farout.methods import make_method, option_names
 from farout.methods.base import Method
-from farout.methods.rows import RowFit
 from farout.model import Model, make_result
 from farout.model_file import read_model
 from farout.options import ColumnOptions, as_list, take_reading
@@ -41,7 +40,7 @@ def _fit_all(given: Any, names: Sequence[str], options: dict[str, Any]) -> tuple
 
 def _scan_own(table: Table, engine: Engine, fitted: Fitted, options: dict[str, Any]) -> Result:
     judge = Judge.bind(fitted, engine, table.numbers.groups)
-    if isinstance(fitted.whole, RowFit) and not judge.fits and engine.keeps_results:
+    if not judge.fits and engine.keeps_results:
         judge.scores = fitted.whole.training_scores
     return make_result(table, engine, judge, {"method": fitted.method.name, **options})
 
@@ -64,9 +63,7 @@ def scan(table: Any, method: str = "auto", **options: Any) -> Result:
 def fit(table: Any, method: str = "auto", **options: Any) -> Model:
     """Learn what is ordinary from a table, to judge others by it. Takes the options of `scan`."""
     opened, _, (fitted,) = _fit_all(table, [method], options)
-    for own in (fitted.whole, *fitted.groups.values()):
-        if isinstance(own, RowFit):
-            own.training_scores = None
+    fitted.forget_training_scores()
     return Model(fitted, opened.path)
 
 

@@ -68,6 +68,10 @@ class Fitted:
     small_groups: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
+    def forget_training_scores(self) -> None:
+        for fit in (self.whole, *self.groups.values()):
+            fit.training_scores = None
+
     @cached_property
     def names(self) -> list[str]:
         """The columns that judging reads: the checked ones, then those that only have codes."""
@@ -147,6 +151,7 @@ def _with_fallback(fit: Fit, whole: list[ColumnRule]) -> Fit:
     for place, rule in enumerate(rules):
         if rule.too_few:
             rules[place] = whole[place]._replace(why="too few values in this group, so the whole table's limits")
+            fit.training_scores = None
     return fit
 
 

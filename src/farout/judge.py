@@ -13,7 +13,6 @@ from farout.fitted import Fitted
 from farout.methods.base import Fit
 from farout.methods.findings import NO_FINDINGS, Findings, Verdict
 from farout.methods.limits import Limits
-from farout.methods.rows import RowFit
 from farout.stats.data import Data
 from farout.tables.store import GROUP, ROW, TIME
 
@@ -78,7 +77,7 @@ class Judge:
     def __call__(self, block: Block, rows: Ints) -> Verdict:
         if self.scores is not None and self.findings is not None:
             return Verdict(self.scores[rows], self.findings().among(rows))
-        if self.scores is not None and isinstance(self.fitted.whole, RowFit):
+        if self.scores is not None:
             return self.fitted.whole.verdict(self.scores[rows])
         verdict = self.judge(block, rows)
         if not len(spikes := self.spikes.among(rows)):
@@ -101,7 +100,12 @@ class Judge:
         scores, parts = np.empty(block.shape[1]), []
         for fit, places in self.by_fit(block):
             assert not isinstance(places, slice)
-            verdict = fit.judge(np.take(values, places, axis=1))
+            known = None if self.fitted.selection.time else fit.training_scores
+            # All the rows of a group, in the order in which it was fitted.
+            if known is not None and len(known) == len(places) and fit is not self.fitted.whole:
+                verdict = fit.verdict(known)
+            else:
+                verdict = fit.judge(np.take(values, places, axis=1))
             scores[places] = verdict.scores
             if len(verdict.findings):
                 parts.append(replace(verdict.findings, row=places[verdict.findings.row]))

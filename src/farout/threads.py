@@ -4,8 +4,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
+from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -29,6 +30,16 @@ def thread_count() -> int:
     return min(cores, MOST_THREADS)
 
 
+@cache
+def _pool(workers: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(workers, _NAME)
+
+
+if hasattr(os, "register_at_fork"):
+    # A child process has none of its parent's threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
 def threaded(function: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
     """`map`, in order, working a few items ahead. A call from a worker runs in that worker."""
     rest = iter(items)
@@ -36,7 +47,7 @@ def threaded(function: Callable[[Item], Out], items: Iterable[Item]) -> Iterator
     if len(first) < 2 or threading.current_thread().name.startswith(_NAME) or (workers := thread_count()) == 1:
         yield from map(function, chain(first, rest))
         return
-    pool = ThreadPoolExecutor(workers, _NAME)
+    pool = _pool(workers)
     pending: deque[Future[Out]] = deque()
     try:
         for item in chain(first, rest):
@@ -47,4 +58,4 @@ def threaded(function: Callable[[Item], Out], items: Iterable[Item]) -> Iterator
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        wait([future for future in pending if not future.cancel()])

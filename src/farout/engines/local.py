@@ -19,7 +19,6 @@ from farout.threads import threaded
 # Judging by group costs a call for each group in a block, so those blocks are large.
 _GROUPED_BLOCK_CELLS = 4_000_000
 _GROUP_CELLS_IN_MEMORY = 4_000_000
-_ROWS_WORTH_A_THREAD = 5_000
 
 
 @dataclass
@@ -91,8 +90,7 @@ class LocalEngine(Engine):
             return dict(zip(batch, function(batch, data), strict=True))
 
         work = alike_groups(dict(zip(used.tolist(), sizes[used].tolist(), strict=True)), len(keys))
-        # Tiny groups spend their time in Python, where threads only get in each other's way.
-        mapper = map if self.mapper is threaded and self.rows < _ROWS_WORTH_A_THREAD * len(used) else self.mapper
         progress.stage("working through the groups")
-        found = {group: out for part in progress.tracked(mapper(run, work), len(work)) for group, out in part.items()}
+        parts = progress.tracked(self.mapper(run, work), len(work))
+        found = {group: out for part in parts for group, out in part.items()}
         return {group: found[group] for group in used.tolist()}

@@ -85,6 +85,8 @@ class Fit(ABC):
     notes: list[str]
     # The score past which a row is flagged.
     cut_off: float
+    # Left by a fit that scored its own rows anyway and needs no more for their `verdict`, so that a scan need not.
+    training_scores: Floats | None = None
 
     @abstractmethod
     def judge(self, block: Block) -> Verdict: ...
@@ -106,6 +108,10 @@ class Fit(ABC):
 
     def scores(self, block: Block) -> Floats:
         return self.judge(block).scores
+
+    def verdict(self, scores: Floats) -> Verdict:
+        """From scores alone."""
+        return Verdict(scores, NO_FINDINGS)
 
     def spikes(self, in_time_order: Data) -> Findings:
         """Cells that are odd beside their neighbours in time."""

@@ -41,8 +41,7 @@ class RowFit(Fit):
     # How far below and above its median a cell becomes gross, shape (2, columns). Only for scores that saturate.
     reach: Floats | None = None
     notes: list[str] = field(default_factory=list)
-    # Left by a fit that had to score every row, so that scanning the same table need not.
-    training_scores: Floats | None = field(default=None, init=False, repr=False, compare=False)
+
 
     def _grossness(self, block: Block) -> Block:
         """Over 1 in the cells that flag a row whatever the detector says."""

@@ -23,7 +23,7 @@ from farout.wording import listing, number
 # Where a rule does not need the median, a larger table takes its expected value from a sample.
 EXACT_MEDIAN_ROWS = 100_000
 _SAMPLE_ROWS = 2_000
-_WATCHED_FROM = 0.87
+_ROUGH_ROWS, _WATCHED_FROM = 1_000, 0.86
 SHAPE_ROWS = 10_000
 MEDCOUPLE_ROWS = 100_000
 # Marks a column's `why` as something that deserves a note.
@@ -74,7 +74,7 @@ class _PerColumn(Method):
     def fit(self, data: Data, scope: Scope) -> list[Limits]:
         if columns := data.long_columns():
             # A sample tells roughly where the limits will be, so the sweep that finds them can find the outliers too.
-            rough = self.limits(ArrayData(data.sample(_SAMPLE_ROWS))).narrowed(_WATCHED_FROM)
+            rough = self.limits(ArrayData(data.sample(_ROUGH_ROWS))).narrowed(_WATCHED_FROM)
             for column, (low, high) in zip(columns, rough, strict=True):
                 column.watch(low, high)
         found = self.limits(data)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from itertools import starmap
 from typing import TypeVar
 
 import numpy as np
@@ -113,13 +114,13 @@ class ArrayData(Data):
         self.width, self.rows = block.shape
 
     def fold(self, summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
-        def run(task: list[tuple[int, int]]) -> Part:
-            return merged((summarise(np.ascontiguousarray(self.block[:, a:b], np.float64), a) for a, b in task), merge)
+        def read(start: int, stop: int) -> Part:
+            return summarise(np.ascontiguousarray(self.block[:, start:stop], np.float64), start)
 
         step = block_rows(self.width)
         if self.rows <= step:
-            return run([(0, self.rows)])
-        return merged(threaded(run, tasks(0, self.rows, step)), merge)
+            return read(0, self.rows)
+        return merged(threaded(lambda task: merged(starmap(read, task), merge), tasks(0, self.rows, step)), merge)
 
     def take(self, positions: Ints) -> Block:
         return np.ascontiguousarray(self.block if len(positions) == self.rows else self.block[:, positions], np.float64)

@@ -5,7 +5,7 @@ median to one part in a thousand, whatever the column's level and unit.
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -22,6 +22,11 @@ def average_path(size: Array) -> Floats:
     """The mean depth of a failed search in a binary tree of `size` rows."""
     n = np.maximum(size, 2).astype(np.float64)
     return np.where(size > 2, 2 * (np.log(n - 1) + np.euler_gamma - (n - 1) / n), size == 2)
+
+
+@lru_cache(maxsize=1)
+def _average_paths(most: int) -> Floats:
+    return average_path(np.arange(most + 1))
 
 
 @cache
@@ -47,8 +52,8 @@ def _draw(
     """Each tree's rows, columns and random numbers. Where trees share their rows or columns, those are given once."""
     (width, pool), rng = shape, np.random.default_rng(seed)
     own_rows, own_columns = bootstrap or rows < pool, features < width
-    members = np.tile(np.arange(rows), (trees if own_rows else 1, 1))
-    columns = np.tile(np.arange(features), (trees if own_columns else 1, 1))
+    members = np.empty((trees, rows), np.int64) if own_rows else np.arange(rows)[None]
+    columns = np.empty((trees, features), np.int64) if own_columns else np.arange(width)[None]
     if not (own_rows or own_columns):
         return members, columns, rng.random((trees, rows, 2))
     numbers = np.empty((trees, rows, 2))
@@ -88,7 +93,7 @@ class Forest:
         draws, nodes = _draw(values.shape, trees, rows, features, bootstrap, seed), np.zeros((2 * room, 6), np.int64)
         grow_trees(values, _levels(), *draws, nodes, splits, feature, threshold, links, sizes, depths)
         used = int(splits.max()) + 1
-        path = (depths[:, :used, 0] + average_path(np.arange(rows + 1))[depths[:, :used, 1]]).astype(np.float32)
+        path = (depths[:, :used, 0] + _average_paths(rows)[depths[:, :used, 1]]).astype(np.float32)
         trimmed: list[Array] = [a[:, :used].copy() for a in (feature, threshold, links, sizes)]
         return cls(scaling, rows, splits, trimmed[0], trimmed[1], trimmed[2], trimmed[3], path)
 
@@ -111,12 +116,12 @@ class Forest:
 
     @cached_property
     def _steps(self) -> tuple[Array, Array]:
-        """The splits to sweep, and where each tree's begin. A last split into leaves of one depth changes no score."""
-        new, old = np.arange(1, self.feature.shape[1] + 1), self.links[:, :, 2]
-        same = np.take_along_axis(self.path, old, axis=1) == np.roll(self.path, -1, axis=1)
-        kept = (new <= self.splits[:, None]) & ~(same & (self.links[:, :, :2] == -1).all(axis=2))
-        steps = np.stack(np.broadcast_arrays(self.feature, self.threshold, old, new), axis=2)[kept]
-        return steps.astype(np.int16), np.concatenate([[0], np.cumsum(kept.sum(axis=1))])
+        """The splits to sweep, and where each tree's begin."""
+        from farout.stats.kernels import list_steps
+
+        steps, ends = np.empty((self.splits.sum(), 4), np.int16), np.zeros(len(self.splits) + 1, np.int64)
+        list_steps(self.splits, self.feature, self.threshold, self.links, self.path, steps, ends)
+        return steps, ends
 
     @cached_property
     def _surprise(self) -> Array:

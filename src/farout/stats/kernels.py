@@ -14,6 +14,13 @@ KEY_SHIFT = 13
 LARGEST_KEY = 32_767
 
 
+@inlined
+def _key(z: np.float32) -> int:
+    key = (np.float32(abs(z) + KEY_OFFSET).view(np.int32) - KEY_ZERO) >> KEY_SHIFT
+    held = key if key < LARGEST_KEY else LARGEST_KEY
+    return held if z > 0 else -held if z < 0 else 0  # type: ignore[return-value]
+
+
 @kernel
 def to_keys(block: Array, centre: Array, scale: Array, tiles: Array) -> None:
     """Order-preserving 16-bit keys: the leading bits of each cell's distance from the median. Missing is the median."""
@@ -23,10 +30,7 @@ def to_keys(block: Array, centre: Array, scale: Array, tiles: Array) -> None:
         for t in range(len(tiles)):
             values, keys = block[column, t * size : (t + 1) * size], tiles[t, column]
             for i in range(len(values)):
-                z = np.float32((values[i] - middle) * factor)
-                key = (np.float32(abs(z) + KEY_OFFSET).view(np.int32) - KEY_ZERO) >> KEY_SHIFT
-                held = key if key < LARGEST_KEY else LARGEST_KEY
-                keys[i] = held if z > 0 else -held if z < 0 else 0
+                keys[i] = _key(np.float32((values[i] - middle) * factor))
 
 
 @inlined
@@ -77,11 +81,12 @@ def grow_tree(
         if low == high:
             continue
         # The cut is uniform between the values that the keys stand for, not between the keys.
-        cut, over = int(low), int(high)
-        wanted = levels[cut] + draws[splits, 1] * (levels[over] - levels[cut])
-        while over - cut > 1:
-            halfway = (cut + over) >> 1
-            cut, over = (halfway, over) if levels[halfway] <= wanted else (cut, halfway)
+        wanted = levels[low] + draws[splits, 1] * (levels[high] - levels[low])
+        cut = min(max(int(_key(np.float32(wanted))), int(low)), high - 1)
+        while cut > low and levels[cut] > wanted:
+            cut -= 1
+        while cut + 1 < high and levels[cut + 1] <= wanted:
+            cut += 1
         middle = first
         for i in range(first, end):
             member = members[i]
@@ -121,6 +126,21 @@ def grow_trees(
         splits[t] = grow_tree(
             sample, levels, rows, chosen, draws[t], nodes, feature[t], threshold[t], links[t], sizes[t], depths[t]
         )
+
+
+@kernel
+def list_steps(
+    splits: Array, feature: Array, threshold: Array, links: Array, path: Array, steps: Array, ends: Array
+) -> None:
+    """The splits as `sweep_trees` takes them. A last split into leaves of one depth changes no score, so it goes."""
+    kept = 0
+    for tree in range(len(splits)):
+        for s in range(splits[tree]):
+            old = links[tree, s, 2]
+            steps[kept, 0], steps[kept, 1] = feature[tree, s], threshold[tree, s]
+            steps[kept, 2], steps[kept, 3] = old, s + 1
+            kept += (links[tree, s, 0] >= 0) | (links[tree, s, 1] >= 0) | (path[tree, old] != path[tree, s + 1])
+        ends[tree + 1] = kept
 
 
 @kernel

@@ -23,6 +23,8 @@ from farout.wording import beside, listing
 
 SAMPLE_ROWS = 60_000
 _TIME_SHARE = 0.25
+# A row that scores this much is inspected cell by cell.
+_NEAR = 1 - 1e-9
 
 
 @dataclass
@@ -48,13 +50,19 @@ class AutoFit(Fit):
             blamed = blame(self.relations, active, outside, self.limits.distances(rows))
         return outside, blamed, implied(self.relations, active, outside | blamed)
 
+    def strains(self, block: Block) -> Block:
+        """The higher of each cell's scores, in its own column and in its relation."""
+        found = self.limits.distances(block)
+        if (relations := self.relations) is not None:
+            related = relations.scores(relations.predict(self.active(block)))
+            found[relations.columns] = np.fmax(found[relations.columns], related, out=related)
+        return found
+
     def judge(self, block: Block) -> Verdict:
         if self.relations is None:
             return self.limits.judge(block)
-        own = self.limits.distances(block)
-        related = self.relations.scores(self.relations.predict(self.active(block)))
-        scores = np.maximum(np.fmax.reduce(own, axis=0, initial=0.0), np.fmax.reduce(related, axis=0, initial=0.0))
-        near = np.flatnonzero(scores >= 1 - 1e-9)
+        scores = np.fmax.reduce(self.strains(block), axis=0, initial=0.0)
+        near = np.flatnonzero(scores >= _NEAR)
         if not near.size:
             return Verdict(scores, NO_FINDINGS)
         rows = block[:, near]
@@ -66,7 +74,7 @@ class AutoFit(Fit):
         expected = self._bounded(other.expected[at], column)
         # A cell blamed for its partners' relations may itself lie within its band.
         edge = np.where(other.score[at] > 1, other.limit[at], expected)
-        score = np.fmax(np.fmax(own[column, near[place]], other.score[at]), 1 + 1e-9)
+        score = np.fmax(np.fmax(self.limits.distances(value, column), other.score[at]), 1 + 1e-9)
         kind = np.where(alone, Kind.COLUMN, Kind.RELATION).astype(np.int8)
         scores[near] = 1.0
         np.maximum.at(scores, near[place], score)
@@ -177,6 +185,14 @@ def _widened(fit: AutoFit, rows: Block) -> Limits:
     return replace(limits, columns=rules)
 
 
+def _score_together(together: AutoFit, fits: list[AutoFit], data: Data) -> None:
+    """Score all the groups at once, which spares a second look at those in which nothing stands out."""
+    strains = together.strains(data.take(np.arange(data.rows))).reshape(len(fits), -1, data.rows)
+    scores = np.fmax.reduce(strains, axis=1, initial=0.0)
+    for group in np.flatnonzero(scores.max(axis=1) < _NEAR):
+        fits[group].training_scores = scores[group]
+
+
 @dataclass(frozen=True)
 class Auto(Method):
     name: ClassVar[str] = "auto"
@@ -228,4 +244,6 @@ class Auto(Method):
             if own is not None and (far := outside[part].any(axis=0)).any():
                 fit.limits = _widened(fit, sample[part][:, far])
             fits.append(fit)
+        if scope.groups > 1:
+            _score_together(AutoFit(columns.limits, columns.usual, columns.inert, relations, None, []), fits, data)
         return fits
