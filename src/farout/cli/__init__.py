@@ -1,5 +1,7 @@
 """The `farout` command. Nothing numeric is imported until a command runs."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -11,6 +13,7 @@ from farout.errors import CleanRefused, FaroutError
 from farout.wording import printable
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
+_YOUNG_OBJECTS = 200_000
 
 
 def _fail(message: object, code: int) -> int:
@@ -41,6 +44,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         # A scheduler's stop should remove drafts and spills just as Ctrl-C does.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Imports leave many objects and no garbage, and searching them for cycles takes a fifth of a short run.
+        gc.set_threshold(_YOUNG_OBJECTS)
+        atexit.register(gc.freeze)
     try:
         return _run(argv)
     except CleanRefused as error:

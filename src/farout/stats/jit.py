@@ -1,23 +1,40 @@
 """Numba kernels: compiled on first call, cached where that is possible, free of the GIL."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
 from farout.progress import status
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
+# The last release on which loading without the compiler was tested.
+_NEWEST_TESTED = (0, 68)
+
+
+class _QuickCache(caching.FunctionCache):
+    """Loads machine code without setting up the compiler first, which takes twice as long as importing Numba."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+        return None
+
+
 def kernel(function: Function, **settings: Any) -> Function:
-    # No kernel allocates, so none needs the reference counting that Numba would put inside its loops.
-    settings |= {"nogil": True, "error_model": "numpy", "_nrt": False}
-    try:
-        return cast(Function, numba.njit(cache=True, **settings)(function))
-    except RuntimeError:  # Numba found nowhere to write its cache.
-        return cast(Function, numba.njit(**settings)(function))
+    # No kernel allocates, so none needs Numba's runtime, nor the reference counting that it puts inside loops.
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", _nrt=False, **settings)(function)
+    # Numba raises this where it finds nowhere to write its cache.
+    with suppress(RuntimeError):
+        if numba.version_info.short <= _NEWEST_TESTED:
+            compiled._cache = _QuickCache(function)
+        else:
+            compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def summing_kernel(function: Function) -> Function:

@@ -19,15 +19,17 @@ MOST_COLLECTED = 16_000_000
 _BRACKET_SDS = 3.9
 
 
-def sort_in_place(block: Block) -> None:
-    chunks = spans(0, len(block), max(1, 40_000 // max(block.shape[1], 1)))
-    for _ in threaded(lambda chunk: block[slice(*chunk)].sort(axis=1), chunks):
-        pass
-
-
 def sort_columns(block: Block) -> Block:
     """Each column in ascending order, missing values last."""
-    sort_in_place(ordered := block.copy())
+    ordered = np.empty(block.shape)
+
+    def sort(chunk: tuple[int, int]) -> None:
+        own = ordered[slice(*chunk)]
+        own[:] = block[slice(*chunk)]
+        own.sort(axis=1)
+
+    for _ in threaded(sort, spans(0, len(block), max(1, 40_000 // max(block.shape[1], 1)))):
+        pass
     return ordered
 
 

@@ -134,25 +134,40 @@ class Relations:
     def predict(self, block: Block) -> Prediction:
         wanted, where = self._used
         values = self.features(block, wanted)
-        expected = np.repeat(self.coefficients[:, 0, :1], block.shape[1], axis=1)
-        for place in range(MOST_PARTNERS):
-            if (slopes := self.coefficients[:, 0, 1 + place, None]).any():
-                expected += slopes * values[where[:, 1 + place]]
-        relation, row = np.divmod(np.flatnonzero(np.isnan(expected)), max(block.shape[1], 1))
-        known = values[where[relation, 1:], row[:, None]]
-        pattern = np.isnan(known) @ (1 << np.arange(MOST_PARTNERS))
-        chosen = self.coefficients[relation, pattern]
-        expected[relation, row] = chosen[:, 0] + np.nansum(chosen[:, 1:] * known, axis=1)
-
-        spot = (warped(expected) - self.span[:, :1]) * ((GRID - 1) / np.diff(self.span))
-        cells = np.clip(spot + 0.5, 0, GRID - 1).astype(np.intp) + GRID * np.arange(len(spot))[:, None]
+        expected, term = np.repeat(self.coefficients[:, 0, :1], block.shape[1], axis=1), None
+        for place in self._filled_places:
+            term = values.take(where[:, 1 + place], axis=0, out=term, mode="clip")
+            term *= self.coefficients[:, 0, 1 + place, None]
+            expected += term
+        partial = relation, row = np.divmod(np.flatnonzero(np.isnan(expected)), max(block.shape[1], 1))
+        if len(row):
+            known = values[where[relation, 1:], row[:, None]]
+            missing = np.isnan(known)
+            pattern, known[missing] = missing @ (1 << np.arange(MOST_PARTNERS)), 0
+            chosen, added = self.coefficients[relation, pattern], self.widening[relation, pattern]
+            # Where too little is left to go on, the added variance is NaN, and so becomes the prediction.
+            expected[partial] = chosen[:, 0] + (chosen[:, 1:] * known).sum(axis=1) + 0 * added
+        cells = self._grid_cells(expected)
         spread = self.spread.take(cells)
-        expected += self.bias.take(cells)
-        added = self.widening[relation, pattern]
-        spread[relation, row] = np.sqrt(spread[relation, row] ** 2 + added)
-        np.clip(expected, *self._possible, out=expected)
-        expected[relation, row] += 0 * added
-        return Prediction(values[where[:, 0]], expected, spread, (relation, row))
+        expected += self.bias.take(cells, out=term, mode="clip")
+        if len(row):
+            spread[partial] = np.sqrt(spread[partial] ** 2 + added)
+        expected.clip(*self._possible, out=expected)
+        return Prediction(values[where[:, 0]], expected, spread, partial)
+
+    @cached_property
+    def _filled_places(self) -> list[int]:
+        return np.flatnonzero(self.coefficients[:, 0, 1:].any(axis=0)).tolist()
+
+    def _grid_cells(self, expected: Block) -> Ints:
+        """Flat positions in `bias` and `spread`."""
+        spot = warped(expected)
+        spot -= self.span[:, :1]
+        spot *= (GRID - 1) / (self.span[:, 1:] - self.span[:, :1])
+        spot += 0.5
+        cells = np.fmin(np.fmax(spot, 0, out=spot), GRID - 1, out=spot).astype(np.int64)
+        cells += GRID * np.arange(len(spot))[:, None]
+        return cells
 
     @cached_property
     def _possible(self) -> tuple[Floats, Floats]:
@@ -165,11 +180,14 @@ class Relations:
         """How far each value may lie from its prediction, on the side where it does."""
         reach = np.where(found.actual < found.expected, self.reach[:, :1], self.reach[:, 1:])
         reach[found.partial] = np.maximum(reach[found.partial], self.partial_reach[found.partial[0]])
-        return np.maximum(reach * found.spread, self.floor[:, None])
+        reach *= found.spread
+        return np.maximum(reach, self.floor[:, None], out=reach)
 
     def scores(self, found: Prediction) -> Block:
         """1 on the edge of the band."""
-        return np.abs(found.actual - found.expected) / self.allowance(found)
+        scores = found.actual - found.expected
+        scores /= self.allowance(found)
+        return np.abs(scores, out=scores)
 
     def band(self, block: Block, *, partial: bool = True) -> Floats:
         """The prediction and the band's edges in the data's own units, shape (3, relations, rows)."""
@@ -192,4 +210,5 @@ class Relations:
 
 def warped(values: Floats) -> Floats:
     """The scale on which the grid is even, so that a long tail does not crowd the bulk into one cell."""
-    return np.copysign(np.sqrt(np.abs(values)), values)
+    roots = np.abs(values)
+    return np.copysign(np.sqrt(roots, out=roots), values, out=roots)

@@ -6,9 +6,9 @@ import numpy as np
 
 from farout.arrays import Block, Floats, Ints
 from farout.stats.bands import measure_bands
-from farout.stats.data import count_true, present
+from farout.stats.data import ArrayData, chained, count_true, present
 from farout.stats.partners import choose_partners
-from farout.stats.quantiles import at_ranks, sort_columns, sort_in_place
+from farout.stats.quantiles import at_ranks, sort_columns
 from farout.stats.regression import Regressions, regress
 from farout.stats.relations import GRID, Features, Prediction, Relations
 from farout.stats.tails import tail_limits
@@ -49,19 +49,15 @@ def fit_relations(bulk: Block, width: int, targets: Ints, chance: float) -> Rela
 
 def _with_reach(relations: Relations, bulk: Block, chance: Floats) -> Relations:
     """Settle how far from its prediction a value may lie."""
-    found = relations.predict(bulk)
-    ordered = _residuals(found)
-    ordered /= found.spread
-    sort_in_place(ordered)
+    whole, partial = _standardised_residuals(relations, bulk)
+    ordered = sort_columns(whole)
     tails, count = tail_limits(ordered, chance), present(ordered)
     # Errors of all sizes look like a heavy tail and would excuse each other, so the few that are plainly far count.
     plainly_far, reach = 3 + 0.75 * np.log(bulk.shape[1]), np.column_stack([-tails.lower, tails.upper]).clip(3)
     cap = np.fmax(_short_of_a_few(ordered), plainly_far)
     # Rows that lack a partner may be a kind of their own.
     partial_cap = np.zeros(len(count))
-    if len(found.partial[0]):
-        partial, at = np.full(ordered.shape, np.nan), found.partial
-        partial[at] = (found.actual[at] - found.expected[at]) / found.spread[at]
+    if partial is not None:
         partial_cap = _short_of_a_few(sort_columns(partial)).max(axis=1)
         astray = count_true(np.abs(partial) > plainly_far) > np.maximum(0.1 * present(partial), _FEW_ROWS)
         relations.widening[astray, 1:] = np.nan
@@ -70,8 +66,30 @@ def _with_reach(relations: Relations, bulk: Block, chance: Floats) -> Relations:
         relations, reach=np.minimum(reach, cap), floor=floor, partial_reach=np.fmax(partial_cap, plainly_far)
     )
     # A relation that many rows break is a habit, not a law, and only a gross break of it counts.
-    habit = count_true(relations.scores(found) > 1) > np.maximum(_HABIT_SHARE * count, 2 * _FEW_ROWS)
+    near = 0.999 * relations.reach.min(axis=1, keepdims=True)
+    far = [((own > near) | (own < -near)).any(axis=0) for own in (whole, partial) if own is not None]
+    breaks = count_true(relations.scores(relations.predict(bulk[:, np.any(far, axis=0)])) > 1)
+    habit = breaks > np.maximum(_HABIT_SHARE * count, 2 * _FEW_ROWS)
     return replace(relations, floor=np.where(habit, _HABIT_FLOOR, floor))
+
+
+def _standardised_residuals(relations: Relations, bulk: Block) -> tuple[Block, Block | None]:
+    """In spreads: of the cells with all partners known, and of the others if there are any. The rest is NaN."""
+    whole = np.empty((len(relations.target), bulk.shape[1]))
+
+    def fill(block: Block, start: int) -> list[tuple[Ints, Ints, Floats]]:
+        found = relations.predict(block)
+        own = np.subtract(found.actual, found.expected, out=whole[:, start : start + block.shape[1]])
+        own /= found.spread
+        others, own[found.partial] = own[found.partial], np.nan
+        return [(found.partial[0], found.partial[1] + start, others)]
+
+    relation, row, others = map(np.concatenate, zip(*ArrayData(bulk).fold(fill, chained), strict=True))
+    if not len(others):
+        return whole, None
+    partial = np.full(whole.shape, np.nan)
+    partial[relation, row] = others
+    return whole, partial
 
 
 def _short_of_a_few(ordered: Block) -> Floats:

@@ -24,7 +24,7 @@ class Scaling:
     def __call__(self, block: Block, out: Block | None = None) -> Block:
         scaled = np.subtract(block, self.centre[:, None], out=out)
         scaled /= self.scale[:, None]
-        return np.clip(scaled, -LARGEST_SCALED, LARGEST_SCALED, out=scaled)
+        return scaled.clip(-LARGEST_SCALED, LARGEST_SCALED, out=scaled)
 
 
 def robust_scaling(ordered: Block) -> Scaling:

@@ -49,20 +49,23 @@ def blame(relations: Relations, rows: Block, convicted: Bools, oddness: Block) -
         slipped[relations.columns] = _looks_slipped(relations, found)[:, still]
         open_rows, broken = open_rows[still], broken[:, still]
         suspects, eligible = _suspects(relations, surprise, broken, len(rows))
-        unease = np.empty(suspects.shape)
-        for place, columns in enumerate(suspects):
-            trial = trusted[:, open_rows]
-            trial[columns, np.arange(len(columns))] = np.nan
-            after = relations.predict(trial)
-            squares = np.nan_to_num(((after.actual - after.expected) / after.spread) ** 2)
-            unease[place] = squares.max(axis=0) - (_LIMIT_SDS * oddness[columns, open_rows]) ** 2
-            unease[place] -= _SLIP_EVIDENCE * slipped[columns, np.arange(len(columns))]
+        each = np.arange(len(open_rows))
+        unease = _unease_without(relations, trusted[:, open_rows], suspects)
+        unease -= (_LIMIT_SDS * oddness[suspects, open_rows]) ** 2
+        unease -= _SLIP_EVIDENCE * slipped[suspects, each]
         unease -= 1e-3 * np.arange(len(suspects))[::-1, None]
-        culprits = suspects[
-            np.where(eligible, np.nan_to_num(unease, nan=1e300), np.inf).argmin(axis=0), np.arange(len(open_rows))
-        ]
+        culprits = suspects[np.where(eligible, np.nan_to_num(unease, nan=1e300), np.inf).argmin(axis=0), each]
         trusted[culprits, open_rows], blamed[culprits, open_rows] = np.nan, True
     return blamed
+
+
+def _unease_without(relations: Relations, rows: Block, suspects: Ints) -> Block:
+    """The largest squared residual, in spreads, that each row keeps when each of its suspects is hidden."""
+    trials = np.tile(rows, len(suspects))
+    trials[suspects.ravel(), np.arange(suspects.size)] = np.nan
+    after = relations.predict(trials)
+    squares = np.fmax.reduce(((after.actual - after.expected) / after.spread) ** 2, axis=0, initial=0.0)
+    return np.minimum(squares, np.finfo(np.float64).max).reshape(suspects.shape)
 
 
 def _looks_slipped(relations: Relations, found: Prediction) -> Bools:
