@@ -1,22 +1,36 @@
-"""Every job through every door at three sizes, then on wide, grouped, skewed, tied and gappy tables."""
+"""Every job through every door at three sizes, then on wide, skewed, tied, gappy and grouped tables."""
 
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import peers
 import polars as pl
 from datasets import correlated
-from timing import FAROUT, best, best_process, peak_bytes, script, seconds
+from timing import best, best_apart, peak_bytes, seconds, without_imports
 
 import farout
 from farout import sklearn as ours
 from farout.methods import METHODS
 
-# A peer is stopped after this many seconds, or after twice our time if that is more.
-PEER_LIMIT = 3
-# Their work is one native call that cannot be stopped, so past this many rows they get only that many: a lower bound.
-UNSTOPPABLE = {peers.pyod_knn: 50_000, peers.pyod_engine: 50_000, peers.seaborn_panels: 500_000}
+KEY = "key"
+FORMATS = {"CSV": "csv", "Parquet": "parquet"}
+# Their work is one native call, which only ending the process can stop.
+UNSTOPPABLE = {peers.pyod_knn, peers.pyod_engine, peers.seaborn_panels}
+
+
+def tables(rng):
+    def frame(values):
+        return pd.DataFrame(values).add_prefix("c")
+
+    for label, rows in {"500": 500, "50k": 50_000, "5M": 5_000_000}.items():
+        yield label, frame((50 + 10 * correlated(rng, rows, 10)).round(4))
+    yield "wide", frame(correlated(rng, 5_000, 500).round(4))
+    yield "skewed", frame(np.exp(0.5 * correlated(rng, 50_000, 10)).round(4))
+    yield "tied", frame((2 * correlated(rng, 50_000, 10)).round())
+    yield "gappy", frame(np.where(rng.random((50_000, 10)) < 0.1, np.nan, correlated(rng, 50_000, 10).round(4)))
+    yield "groups", frame(correlated(rng, 300_000, 3).round(4)).assign(**{KEY: rng.integers(10_000, size=300_000)})
 
 
 def call(job, table, **options):
@@ -34,118 +48,144 @@ def through_sklearn(job, values):
     return (special[job]() if job in special else ours.OutlierDetector(job)).fit_predict(values)
 
 
-def words(job, path):
+def python_doors(job, frame):
+    options = {"by": KEY} if KEY in frame else {}
+    doors = {
+        "pandas": partial(call, job, frame, **options),
+        "Polars": partial(call, job, pl.from_pandas(frame), **options),
+    }
+    if not options:
+        doors["NumPy"] = partial(call, job, values := np.ascontiguousarray(frame))
+        doors |= {} if job in ("compare", "report") else {"sklearn": partial(through_sklearn, job, values)}
+    return doors
+
+
+def our_command(job, path, grouped):
     out = path.with_stem("out")
-    if job in METHODS:
-        return ["scan", path, "--method", job]
-    return {
+    special = {
         "clean": ["clean", path, "--method", "iqr", "--action", "cap", "--force", "-o", out, "--overwrite"],
         "compare": ["compare", path],
         "report": ["report", path, "-o", out.with_suffix(".html"), "--overwrite"],
-    }[job]
+    }
+    words = (["scan", path, "--method", job] if job in METHODS else special[job]) + ["--by", KEY] * grouped
+    return f"sys.argv[1:] = {list(map(str, words))}\nfrom farout.cli import main\nassert not main()"
 
 
-def fastest_peer(job, frame, at_least, groups=None):
-    """Its name and seconds, negative where that is only a lower bound."""
-    found = []
+def awkward(frame):
+    """The options of `peers.run` for a table."""
+    return {"gaps": bool(frame.isna().any(axis=None)), "by": KEY if KEY in frame else None}
+
+
+def peer_script(job, peer, path, options):
+    kind, out = path.suffix[1:], str(path.with_stem("out"))
+    done = f"peers.run(peers.{peer.__name__}, pandas.read_{kind}({str(path)!r}), **{options})"
+    if job == "clean":
+        done = f"pandas.concat({done})" if options["by"] else done
+        done += f".to_{kind}({out!r}, index=False)"
+    return f"import pandas, peers\n{done}"
+
+
+def patience(our_time):
+    """How long a peer may run: enough to settle the cell."""
+    return max(3, int(2 * our_time) + 1)
+
+
+def warm_peers(job, frame, our_time):
+    """Seconds by peer; negative where it was stopped."""
+    found = {}
     for peer in peers.LIBRARIES[job]:
-        part = frame.iloc[: UNSTOPPABLE.get(peer, len(frame))]
-        gaps = part.isna().any(axis=None)
-
-        def run(peer=peer, part=part, gaps=gaps):
-            filled = part.fillna(part.median()) if gaps else part
-            return peer(filled) if groups is None else [peer(own) for _, own in filled.groupby(groups[: len(part)])]
-
-        try:
-            time = best(run, 0.3, max(PEER_LIMIT, int(2 * at_least) + 1))
-        except ValueError:  # feature-engine refuses a column without spread.
-            continue
-        found.append((peer.__name__, -abs(time) if len(part) < len(frame) else time))
-    return min(found, key=lambda item: abs(item[1]), default=("none", np.nan))
+        whole = partial(peers.run, peer, frame, **awkward(frame))
+        if peer in UNSTOPPABLE and frame.size > 5_000:
+            found[peer] = best_apart(whole, partial(peer, frame[:200].iloc[:, :3].fillna(0)), patience(our_time))
+        else:
+            found[peer] = best(whole, 0.3, patience(our_time))
+    return found
 
 
-class Table:
-    def __init__(self):
-        self.cells = self.misses = 0
-        print("| job | table | door | farout | peak MB | fastest library | its time | ratio | |\n|" + "---|" * 9)
+@dataclass
+class Cell:
+    job: str
+    table: str
+    door: str
+    time: float
+    peak: float
+    # Seconds by peer; negative for a lower bound.
+    rivals: dict
 
-    def add(self, job, table, door, time, peak, peer, theirs):
-        theirs = float(theirs)
-        met = not (time > abs(theirs) / 2 if abs(theirs) > 0.02 else time > abs(theirs) + 0.005)
-        verdict = "" if met else "unknown" if theirs < 0 else "MISS"
-        self.cells, self.misses = self.cells + (theirs == theirs), self.misses + (not met)
-        rival = f"{seconds(theirs)} | {'>' * (theirs < 0)}{abs(theirs) / time:.1f}x" if theirs == theirs else " | "
-        print(
-            f"| {job} | {table} | {door} | {seconds(time)} | {peak / 1e6:.0f} | {peer} | {rival} | {verdict} |",
-            flush=True,
-        )
+    @property
+    def theirs(self):
+        return min(self.rivals.values(), key=abs)
+
+    @property
+    def met(self):
+        return self.time <= (abs(self.theirs) / 2 if abs(self.theirs) > 0.02 else abs(self.theirs) + 0.005)
+
+    @property
+    def ratio(self):
+        return f"{'>' * (self.theirs < 0)}{abs(self.theirs) / self.time:.1f}"
+
+    def __str__(self):
+        own = f"| {self.job} | {self.table} | {self.door} | {seconds(self.time)} | {self.peak / 1e6:.0f} |"
+        if not self.rivals:
+            return own
+        peer = min(self.rivals, key=lambda peer: abs(self.rivals[peer]))
+        return f"{own} {peer.__name__} | {seconds(self.theirs)} | {self.ratio}x | {'MISS' * (not self.met)} |"
 
 
-def frames(table, job, label, values, doors):
-    frame, times = pd.DataFrame(values).add_prefix("c"), {}
-    fast = pl.from_pandas(frame)
-    calls = {"pandas": lambda: call(job, frame), "Polars": lambda: call(job, fast), "NumPy": lambda: call(job, values)}
-    calls |= {"sklearn": lambda: through_sklearn(job, values)} if job not in ("compare", "report") else {}
-    times = {door: best(calls[door], 0.3) for door in doors if door in calls}
-    peer, peak = fastest_peer(job, frame, max(times.values())), peak_bytes(calls["pandas"])
+def cells(job, label, frame, paths):
+    doors, grouped = python_doors(job, frame), KEY in frame
+    times = {door: best(run, 0.3) for door, run in doors.items()}
+    # Tracing is slow, so a slow job is traced through its first door alone.
+    peaks = {door: peak_bytes(run) for door, run in doors.items() if door == "pandas" or times[door] < 1}
+    warm = warm_peers(job, frame, max(times.values()))
     for door, time in times.items():
-        table.add(job, label, door, time, peak, *peer)
-    for baseline, own in zip(peers.BASELINES.get(job, ()), (frame, fast), strict=False):
-        time = best(partial(baseline, own), 0.3)
-        print(f"| {job} | {label} | (baseline) | | | {baseline.__name__} | {seconds(time)} | | |")
-    return peer
+        yield Cell(job, label, door, time, peaks.get(door, np.nan), warm)
+    for door, path in paths.items():
+        time, peak = without_imports(our_command(job, path, grouped))
+        # A peer that had to be stopped when warm, and had no file to read, need not run again.
+        rivals = {
+            peer: spent
+            if -spent > 2 * time
+            else without_imports(peer_script(job, peer, path, awkward(frame)), patience(time) + 4)[0]
+            for peer, spent in warm.items()
+        }
+        yield Cell(job, label, door, time, peak, rivals)
 
 
-@cache
-def import_time(modules):
-    return best_process(*script(f"import {modules}"))[0]
+def baselines(job, label, frame):
+    if KEY not in frame:
+        for baseline, own in zip(peers.BASELINES.get(job, ()), (frame, pl.from_pandas(frame)), strict=False):
+            time = best(partial(baseline, own), 0.3)
+            yield f"| {job} | {label} | (baseline) | | | {baseline.__name__} | {seconds(time)} |"
 
 
-def processes(table, job, label, paths, peer, file_times):
-    """Less our import time. The peer pays for pandas to read the file, and for clean to write it, but for no import."""
-    extra = {"forest": ", farout.stats.kernels", "envelope": ", scipy.special", "esd": ", scipy.special"}
-    extra |= dict.fromkeys(["knn", "ensemble"], extra["forest"]) | {
-        "compare": extra["forest"] + extra["esd"],
-        "report": ", farout.views.report",
-    }
-    imports = import_time(f"farout.cli.commands{extra.get(job, '')}")
-    for path in paths:
-        time, peak = best_process(*FAROUT, *words(job, path), runs=1 if path.stat().st_size > 1e8 else 2)
-        theirs = abs(peer[1]) + sum(file_times[path][: 1 + (job == "clean")])
-        table.add(
-            job,
-            label,
-            f"command, {path.suffix[1:]}",
-            max(time - imports, 1e-3),
-            peak,
-            peer[0],
-            np.copysign(theirs, peer[1]),
-        )
+def summarise(title, found):
+    """The ratio of each job and table through its worst door. Bold is a miss."""
+    labels, jobs = (list(dict.fromkeys(getattr(cell, name) for cell in found)) for name in ("table", "job"))
+    print(f"\n{title}: {sum(cell.met for cell in found)} of {len(found)} cells meet the target.\n")
+    print(f"| job | {' | '.join(labels)} |\n|---|{'--:|' * len(labels)}")
+    for job in jobs:
+        own = [[cell for cell in found if (cell.job, cell.table) == (job, label)] for label in labels]
+        worst = [min(doors, key=lambda cell: (cell.met, abs(cell.theirs) / cell.time)) for doors in own]
+        print(f"| `{job}` | {' | '.join(cell.ratio if cell.met else f'**{cell.ratio}**' for cell in worst)} |")
 
 
-def run(folder, jobs=tuple(peers.LIBRARIES), sizes=(500, 50_000, 5_000_000)):
-    rng, table = np.random.default_rng(1977), Table()
-    for rows in sizes:
-        values, label = (50 + 10 * correlated(rng, rows, 10)).round(4), f"{rows:,} x 10"
-        paths, frame = [folder / "t.csv", folder / "t.parquet"], pd.DataFrame(values).add_prefix("c")
-        writes = best(partial(frame.to_csv, paths[0], index=False), 0), best(partial(frame.to_parquet, paths[1]), 0)
-        reads = best(partial(pd.read_csv, paths[0]), 0), best(partial(pd.read_parquet, paths[1]), 0)
-        file_times = dict(zip(paths, zip(reads, writes, strict=True), strict=True))
+def run(folder, only=()):
+    """`only` may name jobs and tables."""
+    jobs, found = [job for job in peers.LIBRARIES if job in only] or list(peers.LIBRARIES), []
+    labels = set(only) - set(jobs)
+    print("| job | table | door | farout | peak MB | fastest library | its time | ratio | |\n|" + "---|" * 9)
+    for label, frame in tables(np.random.default_rng(1983)):
+        if labels and label not in labels:
+            continue
+        paths = {door: folder / f"table.{ending}" for door, ending in FORMATS.items()}
+        pl.from_pandas(frame).write_csv(paths["CSV"])
+        frame.to_parquet(paths["Parquet"])
         for job in jobs:
-            peer = frames(table, job, label, values, ["pandas", "Polars", "NumPy", "sklearn"])
-            processes(table, job, label, paths, peer, file_times)
-    shapes = {
-        "5,000 x 500": correlated(rng, 5_000, 500),
-        "50,000 x 10 skewed": np.exp(0.5 * correlated(rng, 50_000, 10)),
-        "50,000 x 10 tied": (2 * correlated(rng, 50_000, 10)).round(),
-        "50,000 x 10 gappy": np.where(rng.random((50_000, 10)) < 0.1, np.nan, correlated(rng, 50_000, 10)),
-    }
-    for label, values in shapes.items():
-        for job in jobs:
-            frames(table, job, label, values, ["pandas"])
-    frame, keys = pd.DataFrame(correlated(rng, 300_000, 3)).add_prefix("c"), rng.integers(10_000, size=300_000)
-    grouped = frame.assign(key=keys)
-    for job in (job for job in jobs if job not in ("compare", "report")):
-        time = best(lambda job=job: call(job, grouped, by="key"), 0)
-        table.add(job, "300,000 x 3, 10,000 groups", "pandas", time, np.nan, *fastest_peer(job, frame, time, keys))
-    print(f"\n{table.cells - table.misses} of {table.cells} cells with a peer meet the target.")
+            for cell in cells(job, label, frame, paths):
+                print(cell, flush=True)
+                found += [cell] * bool(cell.rivals)
+            for line in baselines(job, label, frame):
+                print(line)
+    summarise("From Python", [cell for cell in found if cell.door not in FORMATS])
+    summarise("From the command", [cell for cell in found if cell.door in FORMATS])

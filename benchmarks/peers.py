@@ -3,6 +3,12 @@
 import numpy as np
 
 
+def run(peer, frame, gaps, by):
+    """With what users add, since no peer takes gaps or groups."""
+    frame = frame.fillna(frame.median()) if gaps else frame
+    return [peer(own) for _, own in frame.drop(columns=by).groupby(frame[by])] if by else peer(frame)
+
+
 def pandas_iqr(frame):
     q1, q3 = frame.quantile([0.25, 0.75]).to_numpy()
     return ((frame < q1 - 1.5 * (q3 - q1)) | (frame > q3 + 1.5 * (q3 - q1))).any(axis=1)

@@ -8,16 +8,18 @@ from scipy.spatial.distance import cdist
 from statsmodels.stats.stattools import medcouple as their_medcouple
 
 from farout.stats import quantiles as selection
-from farout.stats import sweeps
 from farout.stats.correlation import correlation
 from farout.stats.data import ArrayData, finite
 from farout.stats.ellipsoid import Ellipsoid, robust_fit
 from farout.stats.esd import generalized_esd
 from farout.stats.forest import Forest
+from farout.stats.long_columns import LongColumn, cells_beyond, sweep
 from farout.stats.medcouple import medcouple
 from farout.stats.moments import moments
 from farout.stats.neighbours import Neighbours
 from farout.stats.normal import upper_score
+from farout.stats.partners import Partners
+from farout.stats.regression import regress
 from farout.stats.scaling import Scaling, robust_scaling
 
 seeds = st.integers(0, 2**32)
@@ -146,13 +148,35 @@ def test_neighbour_distances_match_scipy(rng):
     assert_allclose(search.score(block), nearest.mean(axis=1) / 5, rtol=1e-5)
 
 
-def test_the_kernels_for_long_columns_agree_with_numpy(rng):
-    column = rng.normal(size=(1, sweeps.LONG_COLUMN + 77)).round(2)
-    assert_allclose(np.ravel(sweeps.sums(column)), [column.sum(), (column**2).sum()], rtol=1e-9)
-    column[0, [1, 2, -1]] = np.nan, -np.inf, np.inf
-    for low, high in ((-3.0, 3.0), (0.5, 0.6)):
-        bounds, inside = (np.array([low]), np.array([high])), (column > low) & (column < high)
-        assert_array_equal(sweeps.beyond(column, *bounds), np.flatnonzero((column < low) | (column > high)))
-        values, *counts = sweeps.between(column, *bounds)
-        assert_array_equal(values, column[inside])
-        assert np.ravel(counts).tolist() == [inside.sum(), (column <= low).sum(), column.size - 3]
+@given(seeds, st.integers(128, 3_000), st.booleans())
+def test_a_sweep_agrees_with_numpy(seed, rows, tied):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=rows).round(1)
+    values[rng.integers(rows, size=3)] = np.nan, -np.inf, np.inf
+    known, low, high = values[np.isfinite(values)], np.array([[-0.5], [0.9]]), np.array([[0.5], [1.1]])
+    column = LongColumn(values)
+    column.watch(-2.0, 2.0)
+    (parts,) = sweep([column], centre=np.array([0.3]), brackets=(low, high, np.full(2, tied)))
+    sums = [len(known), (known - 0.3).sum(), ((known - 0.3) ** 2).sum()]
+    assert_allclose(np.sum([part[:3] for part in parts], axis=0), sums, atol=1e-9)
+    counts = np.array([known < low, known <= low, known < high, known <= high]).sum(axis=2).T
+    assert_array_equal(sum(part.counts for part in parts), counts if tied else counts[:, [1, 1, 2, 2]])
+    for k in range(2):
+        assert_array_equal(np.hstack([p.inside[k] for p in parts]), known[(known > low[k]) & (known < high[k])])
+    # The first limits lie beyond the watched ones; the second need a sweep of their own.
+    for limit in (2.2, 1.0):
+        ((found, cells),) = cells_beyond([column], np.array([-limit]), np.array([limit]))
+        assert_array_equal(found, np.flatnonzero(np.abs(values) > limit))
+        assert_array_equal(cells, values[found])
+
+
+def test_regressions_of_clean_columns_are_least_squares(rng):
+    block = rng.uniform(size=(4, 600))
+    block[0] += 3 * block[1] - 2 * block[2]
+    block[3] += 2 * block[1]
+    block[2, :100] = np.nan
+    fits = regress(block, Partners(np.array([0, 3]), np.array([[1, 2, 1, 1], [1, 1, 1, 1]]), np.array([2, 1])))
+    for fit, pattern, target, partners, first in ((0, 0, 0, [1, 2], 100), (0, 2, 0, [1], 100), (1, 0, 3, [1], 0)):
+        design = np.column_stack([np.ones(600), *block[partners]])[first:]
+        theirs = np.linalg.lstsq(design, block[target, first:])[0]
+        assert_allclose(fits.coefficients[fit, pattern], np.pad(theirs, (0, 5 - len(theirs))), atol=1e-6)

@@ -42,7 +42,6 @@ class RowFit(Fit):
     reach: Floats | None = None
     notes: list[str] = field(default_factory=list)
 
-
     def _grossness(self, block: Block) -> Block:
         """Over 1 in the cells that flag a row whatever the detector says."""
         if self.reach is None:

@@ -14,9 +14,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The last release on which loading without the compiler was tested.
 _NEWEST_TESTED = (0, 68)
+_Cache: Any = caching.FunctionCache
 
 
-class _QuickCache(caching.FunctionCache):
+class _QuickCache(_Cache):
     """Loads machine code without setting up the compiler first, which takes twice as long as importing Numba."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -27,7 +28,8 @@ class _QuickCache(caching.FunctionCache):
 
 def kernel(function: Function, **settings: Any) -> Function:
     # No kernel allocates, so none needs Numba's runtime, nor the reference counting that it puts inside loops.
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", _nrt=False, **settings)(function)
+    settings |= {"nogil": True, "error_model": "numpy", "_nrt": False}
+    compiled: Any = numba.njit(**settings)(function)
     # Numba raises this where it finds nowhere to write its cache.
     with suppress(RuntimeError):
         if numba.version_info.short <= _NEWEST_TESTED:

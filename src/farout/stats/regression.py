@@ -53,7 +53,7 @@ def _robust_moments(values: Floats, complete: Bools) -> tuple[Floats, Floats]:
     cells, padding = _evenly_spread(complete, count)
     ridge = _RIDGE * count[:, None, None] * np.eye(values.shape[1] - 1)
     slack, middle = _REJECT_SDS * (1 + 10 / count[:, None]), cells.shape[1] // 2
-    weights = np.ones(complete.shape)
+    weights: Array = np.ones(complete.shape)
     # Two soft rounds pull the fit towards the bulk; the hard ones leave clean normal data with plain least squares.
     for hard in (False, False, True, True):
         moments = (values * weights[:, None]) @ values.swapaxes(1, 2)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Block, Bools, Floats, Ints
+from farout.arrays import Array, Block, Bools, Floats, Ints
 from farout.stats.data import present
 from farout.stats.partners import MOST_PARTNERS
 from farout.stats.quantiles import at_ranks
@@ -120,7 +120,7 @@ class Relations:
         if total == width:
             return [self]
         target, partners = (index // total * width + index % width for index in (self.target, self.partners))
-        arrays = [target, partners, *(getattr(self, field.name) for field in fields(self)[3:])]
+        arrays: list[Array] = [target, partners, *(getattr(self, field.name) for field in fields(self)[3:])]
         edges = np.searchsorted(self.columns, np.arange(0, total + 1, width)).tolist()
         scaling = features.scaling[np.arange(2 * total).reshape(2, -1, width).swapaxes(0, 1).reshape(-1, 2 * width)]
         shifts, signs = features.shift.reshape(-1, width), features.sign.reshape(-1, width)

@@ -15,6 +15,10 @@ from farout.tables.style import Style
 
 def edited_column(column: pl.Series, rows: Ints, values: Floats, style: Callable[[str], Style]) -> pl.Series:
     """The same dtype. The values already fit it."""
+    if column.dtype in (pl.Float64, pl.Float32) and not column.null_count() and not np.isnan(values).any():
+        cells = column.to_numpy().copy()
+        cells[rows] = values
+        return pl.Series(column.name, cells)
     if column.dtype.is_decimal():
         new = pl.Series([None if v != v else Decimal(repr(v)) for v in values.tolist()]).cast(column.dtype)
     elif column.dtype.is_numeric():

@@ -78,7 +78,10 @@ def write_frames(
         scratch = Scratch()
         whole = spilled(frames, scratch)
         notes = {key: value for key, value in (metadata or {}).items() if key != _ARROW_SCHEMA}
-        whole.sink_parquet(out, metadata=notes or None) if format == "parquet" else whole.sink_ipc(out)
+        if format == "parquet":
+            whole.sink_parquet(out, compression="snappy", metadata=notes or None)
+        else:
+            whole.sink_ipc(out)
     else:
         for place, frame in enumerate(frames):
             if format == "jsonl":
@@ -97,18 +100,18 @@ def _write_for_pandas(frames: Iterable[pl.DataFrame], out: IO[bytes], metadata: 
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    known = (
-        pa.ipc.read_schema(pa.py_buffer(base64.b64decode(metadata[_ARROW_SCHEMA]))) if _ARROW_SCHEMA in metadata else []
-    )
-    fields, tables = (
-        {field.name: field.with_nullable(True) for field in known},
-        (f.to_arrow(compat_level=pl.CompatLevel.oldest()) for f in frames),
-    )
-    first = next(tables)
-    schema = pa.schema([fields.get(field.name, field) for field in first.schema], {"pandas": metadata["pandas"]})
-    with pq.ParquetWriter(out, schema) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table.cast(schema))
+    def arrow(frame: pl.DataFrame) -> pa.Table:
+        return frame.to_arrow(compat_level=pl.CompatLevel.oldest())
+
+    stored, rest = metadata.get(_ARROW_SCHEMA), iter(frames)
+    known = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored))) if stored else []
+    fields, first = {field.name: field.with_nullable(True) for field in known}, next(rest)
+    schema = pa.schema([fields.get(own.name, own) for own in arrow(first[:0]).schema], {"pandas": metadata["pandas"]})
+    # Trying a dictionary on values that hardly repeat takes as long as writing them.
+    repeating = [c.name for c in first[:5_000] if not c.dtype.is_float() or 2 * c.n_unique() < len(c)]
+    with pq.ParquetWriter(out, schema, use_dictionary=repeating) as writer:
+        for frame in chain([first], rest):
+            writer.write_table(arrow(frame).cast(schema))
 
 
 def _flat(frame: pl.DataFrame) -> pl.DataFrame:

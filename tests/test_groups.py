@@ -1,0 +1,45 @@
+"""Small groups are fitted in batches, which must not show in any result."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from datasets import correlated
+from numpy.testing import assert_allclose, assert_array_equal
+
+import farout
+from farout.engines import base
+from farout.methods import METHODS
+
+
+@pytest.fixture
+def grouped(rng):
+    keys = rng.permutation(np.repeat(np.arange(24), np.repeat([12, 45, 120], 8)))
+    values = correlated(rng, len(keys), 3, factors=1) + 10 * keys[:, None]
+    values[rng.random(values.shape) < 0.01] *= 10
+    values[rng.random(values.shape) < 0.03] = np.nan
+    return pd.DataFrame(values, columns=list("abc")).assign(key=keys)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_batch_gives_what_one_group_at_a_time_does(monkeypatch, grouped, method):
+    together = farout.scan(grouped, method, by="key")
+    monkeypatch.setattr(base, "_MOST_BATCHED_ROWS", 0)
+    alone = farout.fit(grouped, method, by="key").scan(grouped)
+    assert together.flagged_rows
+    assert_allclose(together.scores, alone.scores, rtol=1e-6)
+    pd.testing.assert_frame_equal(together.findings, alone.findings)
+
+
+def test_grouped_z_scores_match_pandas(grouped):
+    groups = grouped.groupby("key")
+    theirs = (grouped[list("abc")] - groups.transform("mean")) / groups.transform("std")
+    result = farout.scan(grouped, "zscore", by="key")
+    assert_allclose(result.cell_scores, theirs, atol=1e-9)
+    assert_array_equal(result.mask, (theirs.abs() > 3).any(axis=1))
+
+
+@pytest.mark.parametrize("method", ["auto", "esd"])
+def test_a_column_with_too_few_values_in_a_group_takes_the_whole_tables_limits(rng, method):
+    table = pd.DataFrame({"a": rng.normal(size=400), "b": rng.normal(size=400), "key": np.arange(400) // 20})
+    table.loc[:19, "b"] = [0.1, 500.0] + [np.nan] * 18
+    assert farout.scan(table, method, by="key").mask[1]
