@@ -1,6 +1,6 @@
 """Array types, named once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
@@ -36,6 +36,15 @@ def spans(start: int, stop: int, step: int) -> list[tuple[int, int]]:
 def joined(parts: list[Array]) -> Array:
     """`np.concatenate`, without a copy of a lone part."""
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def places_by_key(keys: Array) -> Iterator[tuple[int, Ints]]:
+    """Each distinct key, a small whole number, with its ascending places."""
+    # NumPy sorts 16-bit integers in linear time.
+    keys = keys.astype(np.uint16 if keys.max(initial=0) < 2**16 else np.int32)
+    order, sizes = np.argsort(keys, kind="stable"), np.bincount(keys)
+    edges = [0, *np.cumsum(sizes).tolist()]
+    return ((key, order[edges[key] : edges[key + 1]]) for key in np.flatnonzero(sizes).tolist())
 
 
 # Missing and infinite cells make 0/0 and inf - inf routine. Every public entry point wears this.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from farout.arrays import Array, Block, Floats, Ints
+from farout.arrays import Array, Block, Floats, Ints, places_by_key
 from farout.engines.base import Engine
 from farout.errors import CleanRefused, unknown
 from farout.fitted import is_code
@@ -93,8 +93,7 @@ class Treatment:
             row, column, old, values, source = joined
         # A capped value is rounded away from the old one, so that it ends up inside the limit.
         inwards, values = np.sign(values - old) * (self.action == "cap"), values.copy()
-        for place in np.flatnonzero(np.bincount(column)).tolist() if self.action != "blank" else ():
-            here = np.flatnonzero(column == place)
+        for place, here in places_by_key(column) if self.action != "blank" else ():
             values[here] = self.precisions[place].fit(values[here], inwards[here])
         order = np.argsort(row, kind="stable")
         order = order[(values != old)[order]]
@@ -107,8 +106,7 @@ class Treatment:
         if self.action == "drop":
             return Changes(dropped=findings.flagged_rows())
         edits, names = self.edits(block, findings), self.judge.fitted.names
-        columns = {names[place]: edits.column == place for place in np.flatnonzero(np.bincount(edits.column))}
-        return Changes(edits={name: (edits.row[here], edits.new[here]) for name, here in columns.items()})
+        return Changes(edits={names[c]: (edits.row[here], edits.new[here]) for c, here in places_by_key(edits.column)})
 
     def applied(self, block: Block, findings: Findings) -> Block:
         """The numbers after treatment. A dropped row stays, with every cell missing."""

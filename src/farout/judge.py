@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from farout import progress
-from farout.arrays import Array, Block, Floats, Ints
+from farout.arrays import Array, Block, Floats, Ints, places_by_key
 from farout.engines.base import Engine
 from farout.fitted import Fitted
 from farout.methods.base import Fit
@@ -66,13 +66,8 @@ class Judge:
     def by_fit(self, block: Block) -> Iterator[tuple[Fit, Ints | slice]]:
         """Each fit that judges some of the block's rows, with those rows."""
         if not self.fits:
-            yield self.fitted.whole, slice(None)
-            return
-        groups = block[-1].astype(np.uint16 if len(self.fits) < 2**16 else np.int32)
-        order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
-        stops = np.cumsum(sizes).tolist()
-        for group in np.flatnonzero(sizes).tolist():
-            yield self.fits[group], order[stops[group - 1] if group else 0 : stops[group]]
+            return iter([(self.fitted.whole, slice(None))])
+        return ((self.fits[group], places) for group, places in places_by_key(block[-1]))
 
     def __call__(self, block: Block, rows: Ints) -> Verdict:
         if self.scores is not None and self.findings is not None:
@@ -98,8 +93,8 @@ class Judge:
             verdict = self.limits.judge(values, self._places(block))
             return Verdict(verdict.scores, replace(verdict.findings, column=verdict.findings.column % len(values)))
         scores, parts = np.empty(block.shape[1]), []
-        for fit, places in self.by_fit(block):
-            assert not isinstance(places, slice)
+        for group, places in places_by_key(block[-1]):
+            fit = self.fits[group]
             known = None if self.fitted.selection.time else fit.training_scores
             # All the rows of a group, in the order in which it was fitted.
             if known is not None and len(known) == len(places) and fit is not self.fitted.whole:

@@ -22,7 +22,8 @@ def _fail(message: object, code: int) -> int:
 
 
 def _run(argv: Sequence[str] | None) -> int:
-    arguments = build_parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    arguments = build_parser(words).parse_args(words)
     from farout.cli.spinner import Spinner
 
     with Spinner(sys.stderr):

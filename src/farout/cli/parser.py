@@ -1,6 +1,7 @@
 """The command's arguments."""
 
 import argparse
+from collections.abc import Sequence
 from functools import cache
 from typing import NoReturn
 
@@ -84,17 +85,18 @@ def scan_options(arguments: argparse.Namespace) -> dict[str, object]:
     return {name: value for name, value in vars(arguments).items() if name in names and value is not None}
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
+    """A command that is not among `words` goes without the common options, which take a while to copy."""
     about = "Find the outliers in a table, see why each is one, and treat them without harming the rest."
     parser = _Parser(prog="farout", description=about, epilog=_EXITS, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"farout {__version__}")
-    commands, common = parser.add_subparsers(dest="command", required=True, metavar="COMMAND"), _common()
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         usage = f"farout {name} FILE [options]"
         return commands.add_parser(
             name,
-            parents=[common],
+            parents=[_common()] if name in words else [],
             help=summary,
             description=summary,
             usage=usage,

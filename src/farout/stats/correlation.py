@@ -2,38 +2,36 @@
 
 import numpy as np
 
-from farout.arrays import Floats
+from farout.arrays import Block, Floats
 from farout.stats.data import Data
 
 
-def pair_sums(block: Floats) -> Floats:
-    """Counts, sums, sums of squares and of products, each by pair of columns. Columns should be near 0.
+def pair_sums(block: Floats, other: Floats) -> list[Floats]:
+    """For each column of one block and each of the other: the count, two sums, two sums of squares, and the products'.
 
-    For a stack of blocks, each of the four is a stack too.
+    Columns should be near 0. Stacks of blocks give stacks of sums.
     """
-    known = np.isfinite(block)
-    sums = np.empty((4, *block.shape[:-1], block.shape[-2]))
-    if known.all():
-        sums[3] = block @ block.mT
-        sums[0], sums[1] = block.shape[-1], block.sum(axis=-1, keepdims=True)
-        sums[2] = np.linalg.diagonal(sums[3])[..., None]
-    else:
-        filled, weights = np.where(known, block, 0.0), known.astype(np.float64)
-        sums[0], sums[1] = weights @ weights.mT, filled @ weights.mT
-        sums[2], sums[3] = filled**2 @ weights.mT, filled @ filled.mT
-    return sums
+    known, other_known = np.isfinite(block), np.isfinite(other)
+    if known.all() and other_known.all():
+        own, others = (np.array([b.sum(axis=-1), np.einsum("...i,...i", b, b)])[..., None] for b in (block, other))
+        count = np.array(float(block.shape[-1]))
+        return list(np.broadcast_arrays(count, own[0], others[0].mT, own[1], others[1].mT, block @ other.mT))
+    a, b = np.where(known, block, 0.0), np.where(other_known, other, 0.0).mT
+    in_a, in_b = known.astype(np.float64), other_known.astype(np.float64).mT
+    sums, squares = a @ in_b, a**2 @ in_b
+    other_sums, other_squares = (sums.mT, squares.mT) if other is block else (in_a @ b, in_a @ b**2)
+    return [in_a @ in_b, sums, other_sums, squares, other_squares, a @ b]
 
 
-def from_sums(sums: Floats) -> Floats:
+def from_sums(sums: list[Floats]) -> Floats:
     """NaN where a column has no spread."""
-    pairs, totals, squares, products = sums
-    spread = squares - totals**2 / pairs
-    scale = np.sqrt(spread * spread.mT)
-    return np.where(scale > 0, (products - totals * totals.mT / pairs) / scale, np.nan).clip(-1, 1)
+    pairs, a, b, a_squares, b_squares, products = sums
+    scale = np.sqrt((a_squares - a * a / pairs) * (b_squares - b * b / pairs))
+    return np.where(scale > 0, (products - a * b / pairs) / scale, np.nan).clip(-1, 1)
 
 
 def correlation(data: Data, mean: Floats, sd: Floats) -> Floats:
-    centre, scale = mean[:, None], sd[:, None]
-    return from_sums(
-        data.fold(lambda block, _: pair_sums((block - centre) / scale), lambda parts: np.sum(parts, axis=0))
-    )
+    def summarise(block: Block, _: int) -> list[Floats]:
+        return pair_sums(scaled := (block - mean[:, None]) / sd[:, None], scaled)
+
+    return from_sums(data.fold(summarise, lambda parts: list(np.sum(parts, axis=0))))

@@ -45,7 +45,8 @@ class Columnar(Source):
         self.metadata: dict[str, str] = {}
         try:
             self.frame = self._scan(path)
-            schema, self.rows = self.frame.collect_schema(), self.frame.select(pl.len()).collect().item()
+            schema = self.schema = self.frame.collect_schema()
+            self.rows = self.frame.select(pl.len()).collect().item()
         except _FAULTS as error:
             raise _damaged(name, error) from None
         check_columns(len(schema))
@@ -79,7 +80,7 @@ class Columnar(Source):
         return frame.with_row_index(_INDEX).with_columns(pl.col(_INDEX).cast(pl.Int64) * index["step"] + index["start"])
 
     def precision(self, name: str) -> Precision | None:
-        return Precision.of(self.frame.collect_schema()[name])
+        return Precision.of(self.schema[name])
 
     def pieces(self) -> Iterable[Piece]:
         ranges = spans(0, self.rows, max(PIECE_CELLS // max(len(self.names), 1), 1_000)) or [(0, 0)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from typing import IO
 
@@ -18,7 +19,7 @@ from farout.tables.numbers import looks_numeric
 from farout.tables.records import QUOTE, Dialect, Records
 from farout.tables.request import ReadOptions
 from farout.tables.source import UNTYPED, Cells, Piece, Rewrite, Source, unique_names
-from farout.tables.textfile import Run, TextFile
+from farout.tables.textfile import Run, TextFile, piece_bytes
 from farout.threads import threaded
 from farout.wording import count
 
@@ -46,6 +47,7 @@ class Delimited(Source):
         labels, least_width = _labels(records, title, first)
         self.names = unique_names(labels)
         self.kinds, self.headerless = dict.fromkeys(self.names, UNTYPED), title is None and options.header is None
+        self.piece_bytes = piece_bytes(len(self.names))
         self.header_run = (
             None if title is None else Run(file.path, start + records.starts[title], start + records.stops[title])
         )
@@ -99,11 +101,13 @@ class Delimited(Source):
             return end
         return int(Records(data, self.dialect).starts[-1])
 
+    @cached_property
     def head(self) -> Cells:
         return self._head.cells()
 
     def pieces(self) -> Iterator[Piece]:
-        return (replace(self._head, run=run) for run in self.file.runs(self.start, self.stop, self._last_break))
+        runs = self.file.runs(self.start, self.stop, self._last_break, self.piece_bytes)
+        return (replace(self._head, run=run) for run in runs)
 
     def rewrite(self, out: IO[bytes], plan: Rewrite) -> None:
         def body(item: tuple[Piece, int, int]) -> bytes:

@@ -8,7 +8,7 @@ import polars as pl
 from farout.arrays import Ints
 from farout.errors import FaroutError
 from farout.tables import header
-from farout.tables.bounds import check_cell
+from farout.tables.bounds import MOST_CELL_BYTES, check_cell
 from farout.tables.numbers import looks_numeric
 from farout.tables.output import defused
 from farout.tables.records import QUOTE, Dialect, Records, field_text
@@ -35,9 +35,8 @@ class TextPiece(Piece):
         if frame is None:
             records = Records(data, self.dialect)
             frame, lines = self._irregular(records, hints or {}), records.line_at(records.starts[records.filled])
-        for column in frame:
-            if column.dtype == pl.String and len(data) > 1 << 20:
-                check_cell(column.str.len_bytes().fill_null(0).to_numpy().max(initial=0))
+        if len(data) > MOST_CELL_BYTES:
+            check_cell(frame.select(pl.selectors.string().str.len_bytes().max().fill_null(0)).to_numpy().max(initial=0))
         return Cells(len(frame), frame.get_column, np.arange(len(frame)) if lines is None else lines, line_count)
 
     def _parse(self, data: bytes, hints: Hints, separator: int, newline: int, quote: str | None) -> pl.DataFrame:
@@ -147,8 +146,9 @@ class TextPiece(Piece):
         records = Records(data, self.dialect)
         dropped = records.filled[changes.dropped]
         starts, stops, texts = [records.starts[dropped]], [records.stops[dropped]], [b""] * len(dropped)
+        columns = {name: place for place, name in enumerate(self.names)}
         for name, (rows, values) in changes.edits.items():
-            first, last = records.field_edges(records.filled[rows], self.names.index(name))
+            first, last = records.field_edges(records.filled[rows], columns[name])
             style = plan.style(name)
             for start, stop, value in zip(first.tolist(), last.tolist(), values.tolist(), strict=True):
                 old = data[start:stop]

@@ -108,7 +108,8 @@ def _write_for_pandas(frames: Iterable[pl.DataFrame], out: IO[bytes], metadata: 
     fields, first = {field.name: field.with_nullable(True) for field in known}, next(rest)
     schema = pa.schema([fields.get(own.name, own) for own in arrow(first[:0]).schema], {"pandas": metadata["pandas"]})
     # Trying a dictionary on values that hardly repeat takes as long as writing them.
-    repeating = [c.name for c in first[:5_000] if not c.dtype.is_float() or 2 * c.n_unique() < len(c)]
+    varied = first[:2_000].select(pl.selectors.float().n_unique() > min(len(first), 2_000) // 2)
+    repeating = list(set(first.columns) - {column.name for column in varied if column.item()})
     with pq.ParquetWriter(out, schema, use_dictionary=repeating) as writer:
         for frame in chain([first], rest):
             writer.write_table(arrow(frame).cast(schema))

@@ -1,6 +1,7 @@
 """The working guess at what each column means, made from the first rows and checked against all of them."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +30,12 @@ class Guess:
 
 
 def glimpse(cells: Cells, name: str) -> pl.Series:
-    return as_text(cells.series(name).gather_every(cells.rows // _GLIMPSE + 1))
+    return as_text(cells.series(name)[_spread_rows(cells.rows)])
+
+
+@lru_cache(maxsize=8)
+def _spread_rows(rows: int) -> pl.Series:
+    return pl.Series(np.arange(0, rows, rows // _GLIMPSE + 1, dtype=np.uint32))
 
 
 def numeric_marks(
@@ -44,7 +50,7 @@ def numeric_marks(
 def first_guess(guess: Guess, source: Source, options: ReadOptions) -> tuple[Guess, dict[str, Evidence]]:
     if source.format not in ("csv", "tsv"):
         return replace(guess, marks=dict.fromkeys(guess.marks, options.decimal or ".")), {}
-    head = source.head()
+    head = source.head
     read = read_columns({name: glimpse(head, name) for name in guess.marks}, guess.selection.missing_words, False)
     evidence = {name: found[2] for name, found in read.items()}
     marks = numeric_marks(guess, evidence, source, options)

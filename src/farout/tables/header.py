@@ -22,7 +22,7 @@ _NOTE = re.compile(r"\s*(?:[#*©]|(?:source|note|quelle)s?\b).*", re.IGNORECASE)
 
 
 def filled(record: Record) -> int:
-    return sum(1 for cell in record if cell.strip())
+    return sum(map(bool, map(str.strip, record)))
 
 
 def numeric_columns(records: Sequence[Record]) -> list[int]:

@@ -12,7 +12,7 @@ import numpy as np
 from farout.errors import FaroutError
 from farout.tables.bounds import check_cell
 from farout.tables.source import UNTYPED, Cells, Changes, Hints, Piece, Rewrite, Source, from_objects, unique_names
-from farout.tables.textfile import Run, TextFile, undecodable
+from farout.tables.textfile import Run, TextFile, piece_bytes, undecodable
 
 _DECODER = json.JSONDecoder()
 _PUNCTUATION = re.compile(r"\s*[{:,]?\s*")
@@ -97,7 +97,8 @@ class JsonLines(Source):
 
     def __init__(self, file: TextFile) -> None:
         self.file, self.name, self.size = file, file.name, file.size
-        runs = list(file.runs(file.start, file.size, lambda data: data.rfind(file.newline) + 1))
+        self.piece_bytes = piece_bytes()
+        runs = list(file.runs(file.start, file.size, lambda data: data.rfind(file.newline) + 1, self.piece_bytes))
         # A key may first appear on any line.
         keys = list(
             dict.fromkeys(key for run in runs for row in JsonPiece(file, run).objects()[1].values() for key in row)

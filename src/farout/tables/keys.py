@@ -51,7 +51,7 @@ def unread_times(stamps: pl.Series, times: Array) -> Evidence:
     rows, evidence = np.flatnonzero(np.isnan(times)), Evidence()
     words = as_text(stamps.gather(rows)).fill_null("")
     bad = ~words.str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS).to_numpy()
-    evidence.forms[[Form.WORD, Form.PLAIN]] = bad.sum(), len(times) - len(rows)
+    evidence.forms[Form.WORD], evidence.forms[Form.PLAIN] = int(bad.sum()), len(times) - len(rows)
     evidence.words = list(zip(rows[bad][: meaning.MOST_WORDS_KEPT].tolist(), words.filter(bad), strict=False))
     return evidence
 

@@ -27,7 +27,6 @@ from farout.tables.request import ReadOptions, Selection
 from farout.tables.scratch import new_path
 from farout.tables.source import NUMBER, TEXT, UNTYPED, Piece, Source
 from farout.tables.store import GROUP, TIME, DiskPart, MatrixPart, MemoryPart, Part, Store
-from farout.tables.textfile import PIECE_BYTES
 from farout.tables.totals import Ending, footer_rows
 
 Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
@@ -132,7 +131,9 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
     while True:
         progress.stage("reading")
         loaded: list[_Loaded] = list(
-            progress.tracked(mapper(partial(_load_piece, guess), source.pieces()), source.size // PIECE_BYTES + 1)
+            progress.tracked(
+                mapper(partial(_load_piece, guess), source.pieces()), source.size // source.piece_bytes + 1
+            )
         )
         evidence, first_row = {name: Evidence() for name in names}, 0
         day_order, bad_times = DayOrder(), Evidence()

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import add
 
 import numpy as np
 import polars as pl
 
-from farout.arrays import Array, Floats, Ints
+from farout.arrays import Array, Floats
 from farout.errors import FaroutError
 from farout.tables.numbers import Form, read_numbers
 from farout.tables.source import Column, Mixed, Source, as_text
@@ -16,7 +17,7 @@ from farout.wording import percent
 MOST_WORDS_KEPT = 1_000
 UNCALCULATED = "(formula not calculated)"
 _WITH_UNIT = re.compile(r"\s*-?[0-9][0-9.,]* ?[^\W\d][^\d]{0,5}")
-_DOUBTFUL = [Form.DOUBTFUL_POINT, Form.DOUBTFUL_COMMA]
+_FORMS = len(Form)
 
 
 @dataclass
@@ -24,19 +25,19 @@ class Evidence:
     """What was seen in one column."""
 
     # A count for each Form.
-    forms: Ints = field(default_factory=lambda: np.zeros(len(Form), np.int64))
+    forms: list[int] = field(default_factory=lambda: [0] * _FORMS)
     # The first cells that are neither numbers nor missing, with their rows.
     words: list[tuple[int, str]] = field(default_factory=list)
     doubtful: str = ""
 
     def add(self, more: "Evidence", first_row: int = 0) -> None:
-        self.forms = self.forms + more.forms
+        self.forms = list(map(add, self.forms, more.forms))
         self.words += [(first_row + row, word) for row, word in more.words[: MOST_WORDS_KEPT - len(self.words)]]
         self.doubtful = self.doubtful or more.doubtful
 
     @property
     def numbers(self) -> int:
-        return int(self.forms[Form.PLAIN :].sum())
+        return sum(self.forms[Form.PLAIN :])
 
     @property
     def is_numeric(self) -> bool:
@@ -67,11 +68,9 @@ def read_columns(
             texts[name] = as_text(column)
         else:
             if isinstance(column, pl.Series):
-                wide = column.dtype.is_decimal() or column.null_count() or column.dtype in (pl.Int128, pl.UInt128)
-                known, column = (
-                    len(column) - column.null_count(),
-                    (column.cast(pl.Float64) if wide else column).to_numpy(),
-                )
+                wide = column.null_count() or isinstance(column.dtype, pl.Decimal | pl.Int128 | pl.UInt128)
+                known = len(column) - column.null_count()
+                column = (column.cast(pl.Float64) if wide else column).to_numpy()
             else:
                 known = len(column)
             found[name] = column, None, Evidence()
@@ -87,17 +86,17 @@ def read_columns(
         if isinstance(mixed := columns[name], Mixed):
             real = ~np.isnan(mixed.numbers)
             values[real], forms[real] = mixed.numbers[real], Form.PLAIN
-        evidence = Evidence(np.bincount(forms, minlength=len(Form)))
+        evidence = Evidence(np.bincount(forms, minlength=_FORMS).tolist())
         if evidence.forms[Form.WORD]:
             rows = np.flatnonzero(forms == Form.WORD)[:MOST_WORDS_KEPT]
             evidence.words = list(zip(rows.tolist(), text.gather(rows).str.slice(0, 80), strict=True))
-        if evidence.forms[_DOUBTFUL].any():
+        if any(evidence.forms[Form.DOUBTFUL_POINT :]):
             evidence.doubtful = text[int((forms >= Form.DOUBTFUL_POINT).argmax())].strip()
         found[name] = values, forms, evidence
     return found
 
 
-def _proven_mark(forms: Ints) -> str | None:
+def _proven_mark(forms: list[int]) -> str | None:
     points, commas = forms[Form.POINT], forms[Form.COMMA]
     return "." if points > 10 * commas else "," if commas > 10 * points else None
 
@@ -110,10 +109,10 @@ def file_mark(evidence: dict[str, Evidence]) -> str | None:
 
 def column_mark(evidence: Evidence, of_file: str | None, source: Source) -> str | None:
     """None where a doubtful cell could be read either way."""
-    points, commas = evidence.forms[_DOUBTFUL]
+    points, commas = evidence.forms[Form.DOUBTFUL_POINT :]
     if own := _proven_mark(evidence.forms):
         return own
-    if evidence.forms[[Form.POINT, Form.COMMA]].any():
+    if evidence.forms[Form.POINT] or evidence.forms[Form.COMMA]:
         return None if points or commas else "."
     if not commas and (not points or (source.points_are_decimal and (of_file != "," or points == evidence.numbers))):
         return "." if points else of_file or "."

@@ -1,6 +1,7 @@
 """Making a new value one that its column can hold."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ def decimals_in(values: Floats) -> int | None:
     return next((d for d in range(_MOST_DECIMALS + 1) if (np.round(values, d) == values).all()), None)
 
 
+@cache
+def _numpy_type(dtype: pl.DataType) -> np.dtype[Any]:
+    return pl.Series(dtype=dtype).to_numpy().dtype
+
+
 @dataclass(frozen=True)
 class Precision:
     decimals: int | None = None
@@ -29,7 +35,7 @@ class Precision:
             return cls(None if dtype.kind == "f" else 0, dtype)
         if dtype.is_decimal() or dtype in (pl.Int128, pl.UInt128):
             return cls(getattr(dtype, "scale", 0))
-        return cls.of(pl.Series(dtype=dtype).to_numpy().dtype) if dtype.is_numeric() else None
+        return cls.of(_numpy_type(dtype)) if dtype.is_numeric() else None
 
     def fit(self, values: Floats, direction: Floats) -> Floats:
         """The nearest values that fit, but never below them where `direction` is positive, nor above where negative."""

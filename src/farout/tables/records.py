@@ -91,11 +91,14 @@ class Records:
 
     def field_edges(self, records: Ints, column: int) -> tuple[Ints, Ints]:
         """Of a field that each of these records has."""
-        after, delimiters = self.first_delimiters[records] + column, np.append(self.delimiters, 0)
-        starts = delimiters[after - 1] + 1 if column else self.starts[records]
-        return starts, np.where(self.widths[records] > column + 1, delimiters[after], self.ends[records])
+        after, inner = self.first_delimiters[records] + column, self.widths[records] > column + 1
+        stops = self.ends[records]
+        stops[inner] = self.delimiters[after[inner]]
+        return self.delimiters[after - 1] + 1 if column else self.starts[records], stops
 
     def fields(self, record: int) -> list[str]:
+        if QUOTE not in (whole := self.data[self.starts[record] : self.ends[record]]):
+            return whole.decode(errors="replace").split(chr(self.dialect.delimiter))
         cuts = self.delimiters[self.first_delimiters[record] : self.first_delimiters[record + 1]].tolist()
         edges = zip([self.starts[record], *(cut + 1 for cut in cuts)], [*cuts, self.ends[record]], strict=True)
         return [field_text(self.data[start:end]) for start, end in edges]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import IO, Any, TypeAlias
 
@@ -90,6 +91,8 @@ class Source(ABC):
     headerless = False
     # Bytes that reading it whole would take.
     size = 0
+    # About how many of them a piece holds, for showing progress.
+    piece_bytes = 32_000_000
     # Whether a point can be taken for a decimal mark without evidence, and whether that is at least likely.
     points_are_decimal = True
     points_are_usual = True
@@ -100,6 +103,7 @@ class Source(ABC):
     def check_unchanged(self) -> None:  # noqa: B027
         """Raise if the caller has changed the table since it was opened."""
 
+    @cached_property
     def head(self) -> Cells:
         """The first rows, from which the columns' meaning is first guessed."""
         return next(iter(self.pieces())).cells()

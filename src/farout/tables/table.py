@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from farout import progress
-from farout.arrays import Floats, Ints
+from farout.arrays import Floats, Ints, places_by_key
 from farout.tables.columnar import Columnar
 from farout.tables.edits import common_type, edited_frame, natural
 from farout.tables.files import Origin
@@ -64,7 +64,7 @@ class Table:
         for name, evidence in self.numbers.unreadable.items():
             rows, words = zip(*evidence.words[:5], strict=True)
             places = [f"{word!r} ({place})" for word, place in zip(words, self.places(np.array(rows)), strict=True)]
-            amount = int(evidence.forms[Form.WORD])
+            amount = evidence.forms[Form.WORD]
             more = [f"{amount - len(places):,} more"] * (amount > len(places))
             notes.append(
                 f"{count(amount, 'cell')} in {name} could not be read and went unchecked: {listing(places + more)}."
@@ -78,10 +78,8 @@ class Table:
     def _by_piece(self, rows: Ints) -> Iterator[tuple[int, Ints, Ints]]:
         """Each piece that holds some of these rows, which of them, and their positions in it."""
         starts = self.numbers.store.starts
-        pieces = np.searchsorted(starts, rows, side="right") - 1
-        order = np.argsort(pieces, kind="stable")
-        for which in np.split(order, np.flatnonzero(np.diff(pieces[order])) + 1) if len(rows) else ():
-            yield int(pieces[which[0]]), which, rows[which] - starts[pieces[which[0]]]
+        for piece, which in places_by_key(np.searchsorted(starts, rows, side="right") - 1):
+            yield piece, which, rows[which] - starts[piece]
 
     def lines(self, rows: Ints) -> pl.Series:
         if not self.numbers.lines:
@@ -147,13 +145,15 @@ class Table:
         if name not in self.numbers.marks:
             return Style(self.numbers.file_mark)
         if not self._styles:
-            head, styles = self.source.head(), {}
+            head, styles = self.source.head, {}
             for own, mark in self.numbers.marks.items():
                 column = head.column(own)
                 if isinstance(column, Mixed):
                     column = column.text.filter(np.isnan(column.numbers))
-                spelled = isinstance(column, pl.Series) and column.dtype == pl.String
-                styles[own] = Style.of(filter(looks_numeric, column.drop_nulls()[:200] if spelled else ()), mark)  # type: ignore[union-attr]
+                cells = []
+                if isinstance(column, pl.Series) and column.dtype == pl.String:
+                    cells = (column.drop_nulls() if column.null_count() else column)[:200].to_list()
+                styles[own] = Style.of(filter(looks_numeric, cells), mark)
             self._styles = styles
         return self._styles[name]
 

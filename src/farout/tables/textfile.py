@@ -28,6 +28,11 @@ class Run:
             return file.read(self.stop - self.start)
 
 
+def piece_bytes(columns: int = 1) -> int:
+    """Each column of each piece costs some calls, so a wide table takes larger pieces."""
+    return PIECE_BYTES * (1 if columns < 300 else 2 if columns < 1_000 else 4)
+
+
 def _telling_bytes(path: Path) -> bytes:
     """The first stretch of the file that is not plain ASCII, if there is one."""
     with path.open("rb") as file:
@@ -78,13 +83,13 @@ class TextFile:
     def read(self, start: int, stop: int) -> bytes:
         return Run(self.path, start, stop).read()
 
-    def runs(self, start: int, stop: int, last_break: Callable[[bytes], int]) -> Iterator[Run]:
+    def runs(self, start: int, stop: int, last_break: Callable[[bytes], int], usual: int) -> Iterator[Run]:
         """Split a range into whole records. `last_break` gives the length of the whole records in some bytes."""
-        size = PIECE_BYTES
+        size = usual
         while start + size < stop:
             if whole := last_break(self.read(start, start + size)):
                 yield Run(self.path, start, start + whole)
-                start, size = start + whole, PIECE_BYTES
+                start, size = start + whole, usual
             elif (size := 2 * size) > MOST_ROW_BYTES:
                 raise self.row_too_long(start)
         yield Run(self.path, start, stop)

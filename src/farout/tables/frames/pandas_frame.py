@@ -34,7 +34,7 @@ class PandasFrame(Frame):
         )
         self.names, self.rows = unique_names(self.frame.columns.tolist()), len(table)
         self.places = {name: place for place, name in enumerate(self.names)}
-        dtypes = self.frame.dtypes.tolist()
+        dtypes = self.dtypes = self.frame.dtypes.tolist()
         self.kinds = {name: self._kind(dtype, name) for name, dtype in zip(self.names, dtypes, strict=True)}
         # Fetching a pandas column is slow enough that, for a short table, a copy of them all is quicker.
         if self.rows < 30_000 and set(dtypes) == {np.dtype(np.float64)}:
@@ -70,7 +70,7 @@ class PandasFrame(Frame):
         return from_objects(column.astype(object).where(column.notna(), None).tolist())
 
     def precision(self, name: str) -> Precision | None:
-        dtype = self.frame.dtypes.iloc[self.places[name]]
+        dtype = self.dtypes[self.places[name]]
         return Precision.of(_numpy_type(dtype)) if dtype.kind in "iuf" else None
 
     def _edited_column(self, name: str, rows: Ints, values: Floats, style: Styles) -> Any:
@@ -93,7 +93,14 @@ class PandasFrame(Frame):
             array[rows[blank]] = np.nan if isinstance(array, np.ndarray) else None
         return array
 
-    def edited(self, changes: Changes, style: Styles) -> Any:
+    def _edited_cells(self, changes: Changes, style: Styles) -> Any:
+        if changes.edits and set(self.dtypes) == {np.dtype(np.float64)}:
+            # Replacing a pandas column costs time in proportion to the frame's width.
+            cells = self.frame.to_numpy(copy=True)
+            for name, (rows, values) in changes.edits.items():
+                cells[rows, self.places[name]] = values
+            frame = self.frame._constructor(cells, index=self.frame.index, columns=self.frame.columns, copy=False)
+            return frame.__finalize__(self.frame)
         # Before version 3, a shallow copy would let later edits of the result reach the input.
         frame = self.frame.copy(deep=int(self.pandas.__version__.split(".")[0]) < 3)
         for name, edit in changes.edits.items():
@@ -101,6 +108,10 @@ class PandasFrame(Frame):
             frame.isetitem(
                 self.places[name], column.array if hasattr(column, "index") and column.dtype != object else column
             )
+        return frame
+
+    def edited(self, changes: Changes, style: Styles) -> Any:
+        frame = self._edited_cells(changes, style)
         for column in changes.added if changes.added is not None else ():
             depth = frame.columns.nlevels
             frame[column.name if depth == 1 else (column.name, *[""] * (depth - 1))] = column.to_numpy()

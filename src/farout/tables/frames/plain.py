@@ -21,6 +21,10 @@ from farout.tables.source import (
 )
 
 
+def _place(name: str) -> int:
+    return int(name.removeprefix("column_")) - 1
+
+
 class ArrayFrame(Frame):
     """A NumPy array of numbers, with one or two dimensions."""
 
@@ -44,7 +48,7 @@ class ArrayFrame(Frame):
             raise FaroutError("The array has changed since it was scanned. Scan it again.")
 
     def column(self, name: str) -> Column:
-        return (self.array[:, None] if self.array.ndim == 1 else self.array)[:, int(name.removeprefix("column_")) - 1]
+        return (self.array[:, None] if self.array.ndim == 1 else self.array)[:, _place(name)]
 
     def edited(self, changes: Changes, style: Styles) -> Any:
         if changes.added is not None:
@@ -55,7 +59,7 @@ class ArrayFrame(Frame):
         blanks = any(np.isnan(values).any() for _, values in changes.edits.values())
         array = self.array.astype(np.float64 if blanks and self.array.dtype.kind != "f" else self.array.dtype)
         for name, (rows, values) in changes.edits.items():
-            array[(rows, self.names.index(name))[: array.ndim]] = values
+            array[(rows, _place(name))[: array.ndim]] = values
         return array
 
     def per_cell(self, block: Array, names: list[str]) -> Any:
