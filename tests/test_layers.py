@@ -9,8 +9,8 @@ import farout
 
 PACKAGE = Path(farout.__file__).parent
 ORDER = """
-wording errors arrays progress threads stats methods tables engines fitted judge scanning clean effects records options
-result spark_result model_file model comparison api views sklearn cli __init__ __main__
+wording errors arrays progress threads stats methods tables engines fitted judge scanning treatments cleaning effects
+records options result spark_result model_file model comparison api views sklearn cli __init__ __main__
 """.split()  # noqa: SIM905
 NEVER = {"tables": {"stats", "methods"}, "engines": {"methods"}}
 

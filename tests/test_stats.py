@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from datasets import correlated
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -18,7 +19,7 @@ from farout.stats.medcouple import medcouple
 from farout.stats.moments import moments
 from farout.stats.neighbours import Neighbours
 from farout.stats.normal import upper_score
-from farout.stats.partners import Partners
+from farout.stats.partners import Partners, choose_partners
 from farout.stats.regression import regress
 from farout.stats.scaling import Scaling, robust_scaling
 
@@ -168,6 +169,19 @@ def test_a_sweep_agrees_with_numpy(seed, rows, tied):
         ((found, cells),) = cells_beyond([column], np.array([-limit]), np.array([limit]))
         assert_array_equal(found, np.flatnonzero(np.abs(values) > limit))
         assert_array_equal(cells, values[found])
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+def test_a_wide_table_gets_the_same_partners_in_parts(monkeypatch, rng, gaps):
+    block = correlated(rng, 100, 60).T / 2
+    block[rng.random(block.shape) < gaps] = np.nan
+    whole = choose_partners(block, 30, np.arange(60), 0.3)
+    monkeypatch.setattr("farout.stats.partners._WIDEST_MATRIX", 20)
+    monkeypatch.setattr("farout.stats.partners._TARGETS_AT_ONCE", 7)
+    assert len(whole.target) > 30
+    assert_array_equal(whole.columns // 30, np.repeat(whole.target[:, None] // 30, 4, axis=1))
+    for ours, theirs in zip(choose_partners(block, 30, np.arange(60), 0.3), whole, strict=True):
+        assert_array_equal(ours, theirs)
 
 
 def test_regressions_of_clean_columns_are_least_squares(rng):

@@ -17,7 +17,7 @@ from farout.model import make_result
 from farout.records import strict
 from farout.result import Result
 from farout.stats.data import Data
-from farout.stats.quantiles import medians
+from farout.stats.ordered import medians
 from farout.wording import listing
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""The saved form of a model: JSON, with each column's limits and codes in the open. docs/models.md describes it."""
+"""The saved form of a model: JSON, with its limits and codes in the open. docs/models-and-engines.md describes it."""
 
 import base64
 import json
@@ -17,7 +17,7 @@ from farout.methods import make_method
 from farout.methods.auto import AutoFit
 from farout.methods.base import Code, ColumnRule, Fit
 from farout.methods.limits import Limits
-from farout.methods.rows import RowFit
+from farout.methods.row_fit import RowFit
 from farout.records import column_record, strict
 from farout.stats.ellipsoid import Ellipsoid
 from farout.stats.ensemble import Ensemble

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from farout.arrays import Array, Block, Floats, Ints, block_rows, quiet, spans
-from farout.clean import ACTIONS, STRUCTURE_SHARE, Treatment, check_allowed, refusal, treated
+from farout.arrays import Array, Block, Floats, Ints, quiet, spans
+from farout.cleaning import Cleaning
 from farout.effects import Summary
 from farout.engines.base import Engine
 from farout.errors import FaroutError
@@ -19,12 +19,11 @@ from farout.methods.findings import Findings, Verdict
 from farout.records import column_record, findings_frame, strict, strict_records
 from farout.scanning import scan_rows, worst
 from farout.stats.data import Data, chained
-from farout.tables.formats import is_gzip, opened, output_format, write_frames
-from farout.tables.loading import OWN_COLUMNS
-from farout.tables.output import Target, defused, is_replaceable, staged
-from farout.tables.source import Changes
+from farout.tables.formats import write_records
+from farout.tables.output import Target, is_replaceable, staged
 from farout.tables.store import GROUP
 from farout.tables.table import Table
+from farout.treatments import ACTIONS, STRUCTURE_SHARE, Treatment, check_allowed, refusal, treated
 from farout.wording import listing, percent
 
 if TYPE_CHECKING:
@@ -206,7 +205,7 @@ class Result:
     def save_findings(self, path: Target, *, overwrite: bool = False) -> None:
         """Write all findings, worst first, in the format that the name asks for."""
         with staged([path], [self.table.path], overwrite) as (draft,):
-            _write_records(self._finding_frames(), draft, path)
+            write_records(self._finding_frames(), draft, path)
 
     def check(self, action: str, *, force: bool = False) -> None:
         """Raise CleanRefused if `clean` would."""
@@ -215,14 +214,11 @@ class Result:
     def treatment(self, action: str) -> Treatment:
         if reason := refusal(action, self.tally):
             raise FaroutError(reason)
-        changing = {
-            *np.flatnonzero(self.tally.by_column).tolist(),
-            *(place for place, _ in self.fitted.coding.by_column),
-        }
-        changing = changing if action in ("cap", "impute") else set()
-        return Treatment(
-            action, self.judge, {place: self.table.precision(self.fitted.names[place]) for place in changing}
-        )
+        places: set[int] = set()
+        if action in ("cap", "impute"):
+            places = {*np.flatnonzero(self.tally.by_column).tolist(), *dict(self.fitted.coding.by_column)}
+        precisions = {place: self.table.precision(self.fitted.names[place]) for place in places}
+        return Treatment(action, self.judge, precisions)
 
     def data(self, action: str | None = None) -> Data:
         """The numbers of the fitted columns, before or after a treatment."""
@@ -257,23 +253,11 @@ class Result:
         `log` names a file for the list of changes. `force` goes ahead even with 30% or more of the rows flagged.
         """
         self.check(action, force=force)
-        treatment, cleaned = self.treatment(action), None
+        idle = action != "flag" and not self.flagged_rows and not self.treats_codes(action)
+        return self._cleaning(action).run(output, log, overwrite=overwrite, idle=idle)
 
-        def plan(start: int, stop: int) -> Changes:
-            if start == stop and action != "flag":
-                return Changes()
-            return treatment.changes(*self._rows(start, stop, treatment.reads_cells))
-
-        targets = [target for target in (output, log) if target is not None]
-        with staged(targets, [self.table.path], overwrite) as drafts:
-            if output is None:
-                cleaned = self.table.edited(plan)
-            else:
-                idle = action != "flag" and not self.flagged_rows and not self.treats_codes(action)
-                self.table.write(drafts[0], output, None if idle else plan, OWN_COLUMNS * (action == "flag"))
-            if log is not None:
-                _write_records(self._change_frames(treatment), drafts[-1], log)
-        return cleaned
+    def _cleaning(self, action: str) -> Cleaning:
+        return Cleaning(self.table, self.engine, self.treatment(action))
 
     def treats_codes(self, action: str) -> int:
         """How many coded cells the action changes."""
@@ -283,17 +267,7 @@ class Result:
     @quiet
     def changes(self, action: str) -> Any:
         """What `clean` would log: every change with its old value, new value and reason."""
-        return self.table.source.native(pl.concat(self._change_frames(self.treatment(action))))
-
-    def _rows(self, start: int, stop: int, with_cells: bool = True) -> tuple[Block, Ints]:
-        rows = np.arange(start, stop)
-        return self.engine.take(self.judge.keys if with_cells or self.judge.findings is None else [], rows), rows
-
-    def _change_frames(self, treatment: Treatment) -> Iterator[pl.DataFrame]:
-        for start, stop in spans(0, self.rows, 16 * block_rows(len(self.judge.keys))):
-            block, rows = self._rows(start, stop)
-            frame = treatment.log(block, self.judge.find(block, rows), start)
-            yield self.table.with_ids(frame.insert_column(1, self.table.lines(frame["row"].to_numpy())))
+        return self.table.source.native(pl.concat(self._cleaning(action).log()))
 
     # Views draw from a Result, so they are imported only when called.
 
@@ -345,9 +319,3 @@ class Result:
         from farout.views.notebook import notebook_html
 
         return notebook_html(self)
-
-
-def _write_records(frames: Iterator[pl.DataFrame], draft: Any, target: Target) -> None:
-    format = output_format(target, "csv")
-    with opened(draft, is_gzip(target)) as out:
-        write_frames(map(defused, frames) if format in ("csv", "tsv") else frames, out, format)

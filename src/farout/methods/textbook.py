@@ -1,5 +1,6 @@
 """The classic per-column rules, exactly as published."""
 
+import math
 from abc import abstractmethod
 from collections import defaultdict
 from dataclasses import dataclass
@@ -15,7 +16,8 @@ from farout.stats.esd import generalized_esd
 from farout.stats.medcouple import medcouple
 from farout.stats.moments import moments
 from farout.stats.normal import MAD_TO_SD
-from farout.stats.quantiles import medians, quantiles, sort_columns
+from farout.stats.ordered import medians, sort_columns
+from farout.stats.quantiles import quantiles
 from farout.stats.shape import bulk_skewness, shape_name
 from farout.threads import threaded
 from farout.wording import listing, number
@@ -46,16 +48,13 @@ def _quartiles(data: Data) -> Floats:
 
 def _limits(lower: Floats, upper: Floats, median: Floats, rule: str, spread: str, usable: Bools) -> list[ColumnRule]:
     flat = f"its {spread} is 0, so this rule would flag every other value; the method auto can judge it"
-    return [
-        ColumnRule(middle, low, high, rule)
-        if fine
-        else ColumnRule(middle, skipped=flat)
-        if middle == middle
-        else ColumnRule.too_few_values(middle)
-        for low, high, middle, fine in zip(
-            lower.tolist(), upper.tolist(), median.tolist(), usable.tolist(), strict=True
-        )
-    ]
+
+    def column(low: float, high: float, middle: float, has_spread: bool) -> ColumnRule:
+        if has_spread:
+            return ColumnRule(middle, low, high, rule)
+        return ColumnRule.too_few_values(middle) if math.isnan(middle) else ColumnRule(middle, skipped=flat)
+
+    return list(map(column, lower.tolist(), upper.tolist(), median.tolist(), usable.tolist()))
 
 
 def _caveats(columns: list[ColumnRule], names: list[str]) -> list[str]:

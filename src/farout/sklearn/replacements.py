@@ -11,7 +11,8 @@ from farout.methods.base import require_between
 from farout.sklearn.base import Detector, checked_array, row_scores, seed_from
 from farout.stats import ellipsoid
 from farout.stats.data import ArrayData
-from farout.stats.quantiles import quantiles, sort_columns
+from farout.stats.ordered import sort_columns
+from farout.stats.quantiles import quantiles
 from farout.stats.scaling import robust_scaling
 
 

@@ -32,14 +32,14 @@ def _average_paths(most: int) -> Floats:
 @cache
 def _levels() -> Array:
     """The scaled value of each key; negative keys index from the end."""
-    from farout.stats.kernels import KEY_OFFSET, KEY_SHIFT, KEY_ZERO, LARGEST_KEY
+    from farout.stats.forest_kernels import KEY_OFFSET, KEY_SHIFT, KEY_ZERO, LARGEST_KEY
 
     positive = ((np.arange(LARGEST_KEY + 1, dtype=np.int32) << KEY_SHIFT) + KEY_ZERO).view(np.float32) - KEY_OFFSET
     return np.concatenate([positive, -positive[:0:-1]])
 
 
 def _keys(block: Block, scaling: Scaling, tile_rows: int | None = None) -> Array:
-    from farout.stats.kernels import to_keys
+    from farout.stats.forest_kernels import to_keys
 
     tiles = empty_tiles(block, tile_rows, np.int16) if tile_rows else np.empty((1, *block.shape), np.int16)
     to_keys(np.require(block, requirements=["C", "W"]), scaling.centre, scaling.scale, tiles)
@@ -68,7 +68,7 @@ def _draw(
 
 @dataclass(frozen=True)
 class Forest:
-    """Arrays have one row per tree; `kernels.grow_tree` describes them."""
+    """Arrays have one row per tree; `forest_kernels.grow_tree` describes them."""
 
     scaling: Scaling
     tree_rows: int
@@ -83,7 +83,7 @@ class Forest:
     def grow(
         cls, sample: Block, scaling: Scaling, trees: int, rows: int, features: int, bootstrap: bool, seed: int
     ) -> "Forest":
-        from farout.stats.kernels import grow_trees
+        from farout.stats.forest_kernels import grow_trees
 
         values = _keys(fill_gaps(sample, seed), scaling)[0]
         room = rows + 1
@@ -117,7 +117,7 @@ class Forest:
     @cached_property
     def _steps(self) -> tuple[Array, Array]:
         """The splits to sweep, and where each tree's begin."""
-        from farout.stats.kernels import list_steps
+        from farout.stats.forest_kernels import list_steps
 
         steps, ends = np.empty((self.splits.sum(), 4), np.int16), np.zeros(len(self.splits) + 1, np.int64)
         list_steps(self.splits, self.feature, self.threshold, self.links, self.path, steps, ends)
@@ -133,7 +133,7 @@ class Forest:
         return float(-np.log(2) / (len(self.splits) * max(float(average_path(np.array(self.tree_rows))), 1)))
 
     def _walk(self, block: Block) -> tuple[Array, Array]:
-        from farout.stats.kernels import walk_trees
+        from farout.stats.forest_kernels import walk_trees
 
         keys = _keys(block, self.scaling)[0]
         blame, total = np.zeros(block.shape, np.float32), np.zeros(block.shape[1], np.float32)
@@ -142,7 +142,7 @@ class Forest:
 
     def score(self, block: Block) -> Floats:
         """From 0 to 1; about 0.5 is ordinary."""
-        from farout.stats.kernels import sweep_trees
+        from farout.stats.forest_kernels import sweep_trees
 
         if block.shape[1] < _LEAST_SWEPT_ROWS or self.splits.max() > _MOST_SWEPT_SPLITS:
             total = self._walk(block)[0]

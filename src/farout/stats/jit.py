@@ -1,4 +1,7 @@
-"""Numba kernels: compiled on first call, cached where that is possible, free of the GIL."""
+"""Numba kernels: compiled on first call, cached where that is possible, free of the GIL.
+
+Callers allocate every array, since kernels are built without Numba's memory runtime.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress

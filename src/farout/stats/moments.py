@@ -7,7 +7,7 @@ import numpy as np
 from farout.arrays import Block, Floats
 from farout.stats.data import Data, count_true
 from farout.stats.long_columns import LongColumn, sweep
-from farout.stats.quantiles import medians
+from farout.stats.ordered import medians
 
 _DOT_SIZE = 8_192
 

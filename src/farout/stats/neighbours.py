@@ -40,7 +40,7 @@ class Neighbours:
             raise ValueError("the reference rows are inconsistent")
 
     def score(self, block: Block) -> Floats:
-        from farout.stats.kernels import nearest_distances
+        from farout.stats.neighbours_kernel import nearest_distances
 
         tiles = tiled(self.scaling(block), _TILE_ROWS)
         size = tiles.shape[2]

@@ -81,7 +81,7 @@ def _choose_in_parts(block: Block, width: int, targets: Ints, least_fit: float) 
 
 
 def _eliminate(members: Ints, active: Bools, local: Floats, pairs: Floats, least_fit: float) -> Partners:
-    """Cut each shortlist down. `local` holds its correlations, and `pairs` the rows that each shares with its target."""
+    """Cut each shortlist down. `local` holds its correlations, and `pairs` the rows shared with its target."""
     size, own = members.shape[1], pairs[:, 0]
     local = np.where(active[:, :, None] & active[:, None, :], local, np.eye(size))
     # Pairwise estimates need not be positive definite.

@@ -9,52 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.arrays import Block, Bools, Floats, Ints, block_rows, joined, spans
+from farout.arrays import Block, Bools, Floats, Ints, block_rows, joined
 from farout.stats.data import Data, count_true, present
 from farout.stats.long_columns import sweep
+from farout.stats.ordered import block_quantiles, interpolate, sort_columns
 from farout.threads import threaded
 
 SORTED_WHOLE_ROWS = 3_000
 MOST_COLLECTED = 16_000_000
 _BRACKET_SDS = 3.9
-
-
-def sort_columns(block: Block) -> Block:
-    """Each column in ascending order, missing values last."""
-    ordered = np.empty(block.shape)
-
-    def sort(chunk: tuple[int, int]) -> None:
-        own = ordered[slice(*chunk)]
-        own[:] = block[slice(*chunk)]
-        own.sort(axis=1)
-
-    for _ in threaded(sort, spans(0, len(block), max(1, 40_000 // max(block.shape[1], 1)))):
-        pass
-    return ordered
-
-
-def at_ranks(ordered: Block, ranks: Floats) -> Floats:
-    """Interpolate sorted columns at fractional ranks of shape (columns, k)."""
-    ranks = np.maximum(ranks, 0)
-    below = ranks.astype(np.int64)
-    columns = np.arange(len(ordered))[:, None]
-    return _interpolate(ordered[columns, below], ordered[columns, np.ceil(ranks).astype(np.int64)], ranks - below)
-
-
-def _interpolate(low: Floats, high: Floats, share: Floats) -> Floats:
-    # NumPy's arithmetic, so that limits agree with it to the last bit.
-    return np.where(share < 0.5, low + (high - low) * share, high - (high - low) * (1 - share))
-
-
-def block_quantiles(block: Block, probabilities: Sequence[float]) -> Floats:
-    """Shape (probabilities, columns); NaN for an empty column. The block holds no infinite value."""
-    if not block.shape[1]:
-        return np.full((len(probabilities), len(block)), np.nan)
-    return at_ranks(sort_columns(block), (present(block) - 1)[:, None] * np.asarray(probabilities)).T
-
-
-def medians(block: Block) -> Floats:
-    return block_quantiles(block, [0.5])[0]
 
 
 def quantiles(data: Data, probabilities: Sequence[float]) -> Floats:
@@ -78,7 +41,7 @@ def quantiles(data: Data, probabilities: Sequence[float]) -> Floats:
     if unsettled.any():
         _, q, column = np.nonzero(unsettled)
         found[unsettled] = _narrow(data.pick(column), ranks[unsettled], tally, q, column)
-    return _interpolate(found[0], found[1], position - ranks[0])
+    return interpolate(found[0], found[1], position - ranks[0])
 
 
 def _stride(expected: float) -> int:

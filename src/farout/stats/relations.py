@@ -13,8 +13,8 @@ import numpy as np
 
 from farout.arrays import Array, Block, Bools, Floats, Ints
 from farout.stats.data import present
+from farout.stats.ordered import at_ranks
 from farout.stats.partners import MOST_PARTNERS
-from farout.stats.quantiles import at_ranks
 from farout.stats.scaling import Scaling, robust_scaling
 
 GRID = 128

@@ -7,8 +7,8 @@ import numpy as np
 from farout.arrays import Block, Floats, Ints
 from farout.stats.bands import measure_bands
 from farout.stats.data import ArrayData, chained, count_true, present
+from farout.stats.ordered import at_ranks, sort_columns
 from farout.stats.partners import choose_partners
-from farout.stats.quantiles import at_ranks, sort_columns
 from farout.stats.regression import Regressions, regress
 from farout.stats.relations import GRID, Features, Prediction, Relations
 from farout.stats.tails import tail_limits

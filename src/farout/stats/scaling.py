@@ -7,7 +7,7 @@ import numpy as np
 from farout.arrays import Block, Floats, Ints
 from farout.stats.data import present
 from farout.stats.normal import IQR_TO_SD, MEAN_DEVIATION_TO_SD
-from farout.stats.quantiles import at_ranks
+from farout.stats.ordered import at_ranks
 
 # Squares of scaled values, summed over thousands of columns, stay finite even in float32.
 LARGEST_SCALED = 1e15

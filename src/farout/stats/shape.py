@@ -4,7 +4,7 @@ import numpy as np
 
 from farout.arrays import Block, Bools, Floats
 from farout.stats.data import count_true
-from farout.stats.quantiles import block_quantiles
+from farout.stats.ordered import block_quantiles
 
 # The usual border between "about symmetric" and "moderately skewed" (Bulmer 1979).
 _SKEWED = 0.5

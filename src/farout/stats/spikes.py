@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from farout.arrays import Array, Block, Floats, Ints
 from farout.stats.data import Data, finite, present
-from farout.stats.quantiles import block_quantiles, medians, sort_columns
+from farout.stats.ordered import block_quantiles, medians, sort_columns
 from farout.stats.tails import tail_limits
 
 REACH = 3

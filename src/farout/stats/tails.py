@@ -14,7 +14,7 @@ from farout.arrays import Block, Floats, Ints
 from farout.stats.data import count_true, present
 from farout.stats.levels import Levels
 from farout.stats.normal import upper_score
-from farout.stats.quantiles import at_ranks
+from farout.stats.ordered import at_ranks
 
 LEAST_VALUES = 5
 _KNOTS = 10

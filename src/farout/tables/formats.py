@@ -12,38 +12,38 @@ from typing import IO, cast
 import polars as pl
 
 from farout.errors import FaroutError
-from farout.tables.output import Target
+from farout.tables.output import Target, defused
 from farout.tables.scratch import Scratch
+from farout.tables.sheet_writer import write_sheet
 from farout.tables.source import as_text
 
-_BY_SUFFIX = {
-    **{".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".xlsx": "xlsx", ".xlsm": "xlsx", ".jsonl": "jsonl"},
-    **{
-        ".ndjson": "jsonl",
-        ".parquet": "parquet",
-        ".pq": "parquet",
-        ".arrow": "arrow",
-        ".feather": "arrow",
-        ".ipc": "arrow",
-    },
+_SUFFIXES = {
+    "csv": [".csv"],
+    "tsv": [".tsv", ".tab"],
+    "xlsx": [".xlsx", ".xlsm"],
+    "jsonl": [".jsonl", ".ndjson"],
+    "parquet": [".parquet", ".pq"],
+    "arrow": [".arrow", ".feather", ".ipc"],
 }
+_UNWRITTEN = (".xls", ".ods", ".json", ".html", ".xml", ".zip", ".bz2", ".xz", ".zst")
 _ARROW_SCHEMA = "ARROW:schema"
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
 
 
 def is_gzip(target: Target) -> bool:
     return str(target).lower().endswith(".gz")
 
 
+def _suffix(target: Target) -> str:
+    return Path(str(target).lower().removesuffix(".gz")).suffix
+
+
 def format_of(target: Target) -> str | None:
-    return _BY_SUFFIX.get(Path(str(target).lower().removesuffix(".gz")).suffix)
+    suffix = _suffix(target)
+    return next((format for format, own in _SUFFIXES.items() if suffix in own), None)
 
 
 def output_format(target: Target, default: str, source_name: str = "") -> str:
-    suffix = Path(str(target).lower().removesuffix(".gz")).suffix
-    if suffix in (".xls", ".ods", ".json", ".html", ".xml", ".zip", ".bz2", ".xz", ".zst") and not source_name.endswith(
-        suffix
-    ):
+    if (suffix := _suffix(target)) in _UNWRITTEN and not source_name.endswith(suffix):
         raise FaroutError(f"farout does not write {suffix} tables. Use .csv, .tsv, .xlsx, .parquet, .arrow or .jsonl.")
     return format_of(target) or default
 
@@ -71,7 +71,7 @@ def write_frames(
 ) -> None:
     """There is at least one frame, and all have the same schema."""
     if format == "xlsx":
-        _write_sheet(frames, out)
+        write_sheet(map(_flat, frames), out)
     elif format == "parquet" and metadata and "pandas" in metadata and find_spec("pyarrow"):
         _write_for_pandas(frames, out, metadata)
     elif format in ("parquet", "arrow"):
@@ -93,6 +93,13 @@ def write_frames(
             else:
                 text = _flat(frame).write_csv(separator="\t" if format == "tsv" else ",", include_header=not place)
                 out.write(text.encode())
+
+
+def write_records(frames: Iterator[pl.DataFrame], draft: Path, target: Target) -> None:
+    """Write findings or changes to `draft`, in the format that `target` asks for."""
+    format = output_format(target, "csv")
+    with opened(draft, is_gzip(target)) as out:
+        write_frames(map(defused, frames) if format in ("csv", "tsv") else frames, out, format)
 
 
 def _write_for_pandas(frames: Iterable[pl.DataFrame], out: IO[bytes], metadata: dict[str, str]) -> None:
@@ -119,46 +126,3 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(
         as_text(c) for c in frame if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Duration, pl.Object)
     )
-
-
-def _write_sheet(frames: Iterable[pl.DataFrame], out: IO[bytes]) -> None:
-    import xlsxwriter
-
-    scratch = Scratch()
-    options = {
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
-        "constant_memory": True,
-        "tmpdir": scratch.folder,
-    }
-    book = xlsxwriter.Workbook(path := scratch.path(), options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"})
-    sheet, line = book.add_worksheet(), 0
-    # Left to itself, the writer takes "{=...}" for a formula whatever the options say.
-    sheet.add_write_handler(str, lambda own, *arguments: own.write_string(*arguments))
-    sheet.add_write_handler(
-        float, lambda own, row, column, v, *_: None if v - v == 0 else own.write_string(row, column, str(v))
-    )
-    for frame in frames:
-        frame = _flat(frame).with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64)).fill_nan(None)
-        frame = frame.with_columns(as_text(column) for column in frame if _beyond_a_sheet(column))
-        longest = frame.select(pl.selectors.string().str.len_chars().max().fill_null(0)).to_numpy().max(initial=0)
-        if line + len(frame) >= _SHEET_ROWS or frame.width > _SHEET_COLUMNS or longest > _SHEET_CELL:
-            raise FaroutError(
-                "The table has more rows, columns or text in a cell than a sheet holds. Write CSV or Parquet."
-            )
-        for row in [frame.columns] * (not line) + frame.rows():
-            sheet.write_row(line, 0, row)
-            line += 1
-    try:
-        book.close()
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise error.args[0] from None
-    out.write(path.read_bytes())
-
-
-def _beyond_a_sheet(column: pl.Series) -> bool:
-    """A sheet keeps 15 digits, no time zone and no date before 1901."""
-    if column.dtype.is_integer() or column.dtype.is_decimal():
-        return bool((column.cast(pl.Float64).abs() >= 1e15).any())
-    dated = column.dtype in (pl.Date, pl.Datetime)
-    return dated and bool(getattr(column.dtype, "time_zone", None) or (column.dt.year() <= 1900).any())

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from matplotlib.figure import Figure
 
-from farout.clean import ACTIONS
 from farout.errors import FaroutError, unknown
 from farout.options import column_names
 from farout.result import Result
+from farout.treatments import ACTIONS
 from farout.views import grids, phrases
 from farout.views.canvas import figure_of
 from farout.views.chart import Chart
@@ -76,9 +76,8 @@ def plot_comparison(results: dict[str, Result], column: str | None, against: str
     every = {method: _scenes(result) for method, result in results.items()}
     first = next(iter(every.values()))
     shared = [first.names[c] for c in first.ranked if all(first.names[c] in own.names for own in every.values())]
-    names = list(dict.fromkeys([*(first.names[first.place(n)] for n in (column, against) if n is not None), *shared]))[
-        :2
-    ]
+    named = [first.names[first.place(name)] for name in (column, against) if name is not None]
+    names = list(dict.fromkeys(named + shared))[:2]
     if not names:
         raise FaroutError("The methods checked no column in common, so there is nothing to draw side by side.")
     charts: list[Chart] = []

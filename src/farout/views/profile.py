@@ -8,7 +8,7 @@ from farout.arrays import Block, Floats, Ints
 from farout.stats.data import Data, present
 from farout.stats.levels import Levels
 from farout.stats.moments import extremes
-from farout.stats.quantiles import sort_columns
+from farout.stats.ordered import sort_columns
 from farout.views.chart import Axis
 
 SAMPLE_ROWS = 20_000

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from farout import __version__
-from farout.clean import refusal
 from farout.effects import moved_pairs
 from farout.result import Result
+from farout.treatments import refusal
 from farout.views import phrases
 from farout.views.layout import shorten
 from farout.views.pages import template

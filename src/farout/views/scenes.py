@@ -11,7 +11,7 @@ from farout.errors import FaroutError
 from farout.fitted import Codes
 from farout.methods.auto import AutoFit
 from farout.methods.findings import Findings, Kind
-from farout.methods.rows import RowFit
+from farout.methods.row_fit import RowFit
 from farout.options import column_names
 from farout.result import Result
 from farout.scanning import worst
@@ -27,6 +27,8 @@ MOST_MARKED = 400
 _SERIES_ROWS = 100_000
 _SERIES_GROUPS = 4
 _GRID = 120
+# For an axis of more than so many days: the ticks' unit and spelling.
+_TIME_TICKS = [(2_000, "Y", "%Y"), (150, "M", "%Y-%m"), (4, "D", "%Y-%m-%d"), (0, "m", "%m-%d %H:%M")]
 
 
 def _axis(label: str, values: Floats, *landmarks: Floats | list[float]) -> Axis:
@@ -123,10 +125,8 @@ class Scenes:
         if isinstance(fit, RowFit) and isinstance(shape := fit.detector, Ellipsoid):
             variances, axes = np.linalg.eigh(shape.covariance[np.ix_([x, y], [x, y])])
             turn = np.linspace(0, 2 * np.pi, _GRID)
-            outline = shape.mean[[x, y], None] + fit.cut_off * axes * np.sqrt(variances.clip(0)) @ [
-                np.cos(turn),
-                np.sin(turn),
-            ]
+            circle = np.array([np.cos(turn), np.sin(turn)])
+            outline = shape.mean[[x, y], None] + fit.cut_off * axes * np.sqrt(variances.clip(0)) @ circle
             across, up = outline * shape.scaling.scale[[x, y], None] + shape.scaling.centre[[x, y], None]
             chart.add("line", "limit", across, up, "cut-off" + ", seen from these two columns" * (len(self.names) > 2))
         elif isinstance(fit, RowFit):
@@ -183,9 +183,8 @@ class Scenes:
         for fit, rows in self.judge.by_fit(block):
             if isinstance(fit, AutoFit) and fit.relations is not None and column in fit.relations.columns:
                 values[:, rows] = fit.active(values[:, rows])
-                bands[:, rows] = fit.relations.band(values[:, rows], partial=False)[:, fit.relations.columns == column][
-                    :, 0
-                ]
+                own = fit.relations.columns.tolist().index(column)
+                bands[:, rows] = fit.relations.band(values[:, rows], partial=False)[:, own]
         known, plain = ~np.isnan(bands[0] + values[column]), slice(self._sample.shape[1])
         if not known.any() and not len(found):
             raise FaroutError(f"No other column predicts {name!r}. Name a second column with --against.")
@@ -219,9 +218,8 @@ class Scenes:
         profile = profiles(data, ["score"], [cut_off])[0]
         if cut_off and not profile.axis.holds(np.array(cut_off)).all() and np.isfinite(cut_off[0]):
             axis = Axis.over("score", min(profile.axis.low, cut_off[0]), max(profile.axis.high, 1.1 * cut_off[0]))
-            profile = profiles(data, [], [], [replace(profile, axis=axis, edges=np.linspace(axis.low, axis.high, 51))])[
-                0
-            ]
+            wider = replace(profile, axis=axis, edges=np.linspace(axis.low, axis.high, 51))
+            (profile,) = profiles(data, [], [], [wider])
         # The rare high scores are the point, so heights are logarithmic.
         heights = np.where(profile.counts[1:-1] > 0, np.log10(2 * profile.counts[1:-1].clip(1)), 0)
         ticks = [(power + np.log10(2), number(10.0**power)) for power in range(int(heights.max() - np.log10(2)) + 1)]
@@ -264,15 +262,7 @@ class Scenes:
         if len(table.selection.time) == 1 and any(map(looks_numeric, cells)):
             return axis
         days = (axis.high - axis.low) / 86_400
-        unit, pattern = (
-            ("Y", "%Y")
-            if days > 2_000
-            else ("M", "%Y-%m")
-            if days > 150
-            else ("D", "%Y-%m-%d")
-            if days > 4
-            else ("m", "%m-%d %H:%M")
-        )
+        unit, pattern = next((unit, pattern) for least, unit, pattern in _TIME_TICKS if days > least)
         first, last = (np.datetime64(int(end), "s").astype(f"datetime64[{unit}]") for end in (axis.low, axis.high))
         stamps = (
             np.arange(first + 1, last + 1, max((last - first).astype(int) // 6, 1))

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from farout.clean import ACTIONS, STRUCTURE_SHARE, refusal
 from farout.result import Result
+from farout.treatments import ACTIONS, STRUCTURE_SHARE, refusal
 from farout.views import phrases
 from farout.views.layout import paragraph, screen, table
 from farout.wording import beside, count, exact, listing, number, percent, printable

@@ -12,7 +12,7 @@ from farout.methods.base import ColumnRule
 from farout.methods.limits import Limits
 from farout.stats.data import count_true, present
 from farout.stats.levels import Levels
-from farout.stats.quantiles import at_ranks
+from farout.stats.ordered import at_ranks
 from farout.stats.tails import LEAST_VALUES, Tails, most_outliers, tail_limits
 from farout.wording import count as counted
 from farout.wording import exact, listing, number, percent

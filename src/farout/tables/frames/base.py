@@ -55,12 +55,8 @@ def edited_objects(cells: Array, rows: Ints, values: Floats, style: Callable[[],
             cells[row] = np.nan if isinstance(old, float) else None
         elif isinstance(old, str):
             cells[row] = style().write(value, old)
+        elif isinstance(old, Decimal):
+            cells[row] = Decimal(repr(value))
         else:
-            cells[row] = (
-                Decimal(repr(value))
-                if isinstance(old, Decimal)
-                else int(value)
-                if isinstance(old, int) and value.is_integer()
-                else value
-            )
+            cells[row] = int(value) if isinstance(old, int) and value.is_integer() else value
     return cells
