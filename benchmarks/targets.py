@@ -137,14 +137,11 @@ def commands(rng, folder):
 def sizes(rng):
     page = farout.scan(correlated(rng, 1_000_000, 20) * rng.lognormal(0, 0.3, (1_000_000, 20))).report()
     print(f"A report on 1M x 20 is {len(page.encode()) / 1e6:.2f} MB (under 3 MB wanted).")
-    frame = pl.DataFrame(correlated(rng, 1_000_000, 10))
-    shares = {
-        method: peak_bytes(lambda m=method: farout.scan(frame, m).mask) / frame.estimated_size() for method in METHODS
-    }
-    print(
-        "Peak memory of a scan of 1M x 10, over the data's size (1.5 at most):",
-        ", ".join(f"{m} {s:.2f}" for m, s in shares.items()),
-    )
+    for shape in ((1_000_000, 10), (20_000, 500), (50_000, 10)):
+        frame = pl.DataFrame(correlated(rng, *shape))
+        peaks = {method: peak_bytes(lambda m=method, f=frame: farout.scan(f, m).mask) for method in METHODS}
+        shares = ", ".join(f"{method} {peak / frame.estimated_size():.2f}" for method, peak in peaks.items())
+        print(f"Peak memory of a scan of {shape[0]:,} x {shape[1]}, over the data's size (1.5 at most): {shares}")
 
 
 def run(folder):

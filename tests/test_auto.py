@@ -192,3 +192,12 @@ def test_a_trend_neither_raises_nor_hides_a_spike(rng):
     sales[10] *= 1.5
     table = {"firm": np.arange(600) // 20, "year": np.arange(600) % 20, "sales": sales}
     assert flagged(farout.scan(table, by="firm", time="year")) == [10]
+
+
+@pytest.mark.parametrize(("levels", "unit"), [(True, 3.7), (False, 1e20)])
+def test_relations_do_not_depend_on_the_unit(rng, levels, unit):
+    for _ in range(10):
+        z = rng.normal(size=1_000)
+        values = np.column_stack([np.round(z).clip(-1, 2) if levels else z, 3 * z + rng.normal(0, 0.3, 1_000)])
+        values[:5, 1] += 6
+        assert np.allclose(farout.scan(0.9 * values).scores, farout.scan(0.9 * unit * values).scores, rtol=1e-4)

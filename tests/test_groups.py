@@ -42,4 +42,12 @@ def test_grouped_z_scores_match_pandas(grouped):
 def test_a_column_with_too_few_values_in_a_group_takes_the_whole_tables_limits(rng, method):
     table = pd.DataFrame({"a": rng.normal(size=400), "b": rng.normal(size=400), "key": np.arange(400) // 20})
     table.loc[:19, "b"] = [0.1, 500.0] + [np.nan] * 18
-    assert farout.scan(table, method, by="key").mask[1]
+    grouped, whole = farout.scan(table, method, by="key"), farout.scan(table, method, ignore="key")
+    assert grouped.findings["row"][0] == 1
+    assert grouped.findings.loc[0, ["score", "reason"]].tolist() == whole.findings.loc[0, ["score", "reason"]].tolist()
+
+
+def test_a_group_of_infinite_rows_is_flagged_whatever_the_contamination(rng):
+    table = pd.DataFrame({"a": rng.normal(size=60), "b": rng.normal(size=60), "key": np.arange(60) // 30})
+    table.loc[30:, "a"] = np.inf
+    assert farout.scan(table, "envelope", by="key", contamination=0.05).mask[30:].all()

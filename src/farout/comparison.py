@@ -51,6 +51,7 @@ class _Jury(Judge):
 
     @cached_property
     def limits(self) -> Limits | None:
+        """The vote's own limits only describe the columns."""
         return None
 
     def judge(self, block: Block, rows: Ints) -> Verdict:

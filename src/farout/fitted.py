@@ -12,7 +12,7 @@ from farout import progress
 from farout.arrays import Block
 from farout.engines.base import Engine
 from farout.errors import FaroutError
-from farout.methods.base import Code, ColumnRule, Fit, Method, Scope
+from farout.methods.base import Code, Fit, Method, Scope
 from farout.methods.limits import Limits
 from farout.stats.data import Data
 from farout.tables.request import Selection
@@ -104,13 +104,15 @@ def fit_table(table: Table, engine: Engine, method: Method, named_codes: dict[st
     progress.stage("fitting")
     coding, timed = fitted.checked_coding, method.uses_time and bool(selection.time)
     scope = Scope(checked, survey, in_time_order=timed and not selection.by)
+    if survey.codes or survey.skipped or scope.in_time_order:
+        survey.ordered = None
     data = (engine.in_order() if scope.in_time_order else engine).data(checked)
     (fitted.whole,) = method.fit(coding.hidden(data), scope)
     if not selection.by:
         fitted.notes = fitted.whole.notes
         return fitted
 
-    least, rows, whole = method.least_rows(len(checked)), table.rows, fitted.whole.rules()
+    least, rows, whole = method.least_rows(len(checked)), table.rows, fitted.whole
 
     survey = replace(survey, ordered=None)
 
@@ -119,7 +121,10 @@ def fit_table(table: Table, engine: Engine, method: Method, named_codes: dict[st
             return [None] * len(groups)
         scope = Scope(checked, survey, data.rows / rows, timed, len(groups))
         hidden = Codes.of(checked * len(groups), codes).hidden(data)
-        return [_with_fallback(fit, whole) for fit in method.fit(hidden, scope)]
+        fits = method.fit(hidden, scope)
+        for fit in fits:
+            fit.fall_back(whole)
+        return fits
 
     fits = {table.numbers.groups[number]: fit for number, fit in engine.each_group(checked, fit_groups).items()}
     fitted.groups = {key: fit for key, fit in fits.items() if fit is not None}
@@ -143,16 +148,6 @@ def _check_columns(table: Table, numeric: list[str]) -> None:
             else ""
         )
         raise FaroutError(f"{table.source.name} has no numeric column to check: {reasons}.{hint}")
-
-
-def _with_fallback(fit: Fit, whole: list[ColumnRule]) -> Fit:
-    """A column with too few values in this group takes the whole table's limits."""
-    rules = fit.rules()
-    for place, rule in enumerate(rules):
-        if rule.too_few:
-            rules[place] = whole[place]._replace(why="too few values in this group, so the whole table's limits")
-            fit.training_scores = None
-    return fit
 
 
 def _group_notes(fitted: Fitted, least: int) -> list[str]:

@@ -86,7 +86,7 @@ class LocalEngine(Engine):
             if size * len(keys) > _GROUP_CELLS_IN_MEMORY:
                 data = replace(ordered, rows=size, offset=int(starts[batch[0]])).data(keys)
             else:
-                data = ArrayData(ordered.store.side_by_side(keys, starts[batch], size))
+                data = ArrayData(ordered.store.read_runs(keys, starts[batch], size))
             return dict(zip(batch, function(batch, data), strict=True))
 
         work = alike_groups(dict(zip(used.tolist(), sizes[used].tolist(), strict=True)), len(keys))

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Survey:
     skipped: dict[str, str] = field(default_factory=dict)
     codes: dict[str, list[Code]] = field(default_factory=dict)
     roles: dict[str, str] = field(default_factory=dict)
-    # The survey's sorted sample, which a fit on the same cells need not sort again.
+    # The survey's sorted sample, kept only for a fit on the very same cells.
     ordered: Block | None = None
 
 
@@ -85,7 +85,8 @@ class Fit(ABC):
     notes: list[str]
     # The score past which a row is flagged.
     cut_off: float
-    # Left by a fit that scored its own rows anyway and needs no more for their `verdict`, so that a scan need not.
+    # The scores of the rows that it was fitted on, if fitting made them anyway and `verdict` needs no more.
+    # They serve a scan of that very table, so a model forgets them.
     training_scores: Floats | None = None
 
     @abstractmethod
@@ -112,6 +113,9 @@ class Fit(ABC):
     def verdict(self, scores: Floats) -> Verdict:
         """From scores alone."""
         return Verdict(scores, NO_FINDINGS)
+
+    def fall_back(self, whole: Self) -> None:  # noqa: B027
+        """Give each column that has too few values in this group the limits of the whole table."""
 
     def spikes(self, in_time_order: Data) -> Findings:
         """Cells that are odd beside their neighbours in time."""

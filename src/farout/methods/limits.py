@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -34,6 +34,13 @@ class Limits(Fit):
 
     def part(self, columns: slice) -> "Limits":
         return Limits(self.columns[columns], self.centre[columns], self.cut_off)
+
+    def fall_back(self, whole: Self) -> None:
+        """Before any use, since the arrays below are made once."""
+        why = "too few values in this group, so the whole table's limits"
+        for place, column in enumerate(self.columns):
+            if column.too_few:
+                self.columns[place], self.centre[place] = whole.columns[place]._replace(why=why), whole.centre[place]
 
     @cached_property
     def lower(self) -> Floats:
@@ -92,14 +99,17 @@ class Limits(Fit):
         column, row = np.divmod(np.flatnonzero(self.outside(block, places)), max(block.shape[1], 1))
         return row, places[column, row] if isinstance(places, np.ndarray) else column, block[column, row]
 
+    def crossed(self, column: Ints, value: Floats) -> Floats:
+        """The limit that each of these values is outside of."""
+        return np.where(value < self.lower[column], self.lower[column], self.upper[column])
+
     def findings_at(self, row: Ints, column: Ints, value: Floats) -> Findings:
         """For cells outside their limits, given column by column."""
         if not len(row):
             return NO_FINDINGS
         order = np.argsort(row, kind="stable")
         row, column, value = row[order], column[order], value[order]
-        limit = np.where(value < self.lower[column], self.lower[column], self.upper[column])
-        kind = np.full(len(row), Kind.COLUMN, np.int8)
+        limit, kind = self.crossed(column, value), np.full(len(row), Kind.COLUMN, np.int8)
         return Findings(row, column, kind, value, self.typical[column], limit, self.distances(value, column))
 
     def judge(self, block: Block, places: Places = _IN_ORDER) -> Verdict:

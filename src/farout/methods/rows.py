@@ -97,7 +97,8 @@ def _score_quantile(fit: RowFit, data: Data, probability: float) -> float:
         scored: Data = ArrayData(fit.training_scores[None])
     else:
         scored = data.derive(lambda block: fit.scores(block)[None], 1)
-    return float(quantiles(scored, [probability])[0, 0])
+    # Without a finite score there is no quantile, and only the infinite ones are flagged.
+    return float(np.nan_to_num(quantiles(scored, [probability])[0, 0], nan=np.inf))
 
 
 @dataclass(frozen=True)

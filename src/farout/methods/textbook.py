@@ -25,6 +25,7 @@ from farout.wording import listing, number
 # Where a rule does not need the median, a larger table takes its expected value from a sample.
 EXACT_MEDIAN_ROWS = 100_000
 _SAMPLE_ROWS = 2_000
+# Limits from this many rows are seldom too wide by as much as this share leaves out.
 _ROUGH_ROWS, _WATCHED_FROM = 1_000, 0.86
 SHAPE_ROWS = 10_000
 MEDCOUPLE_ROWS = 100_000

@@ -49,13 +49,19 @@ def _bands(expected: Block, residuals: Block) -> tuple[Floats, Floats, Floats]:
         return span, bias, spread
     grid, centres = np.linspace(span[:, 0], span[:, 1], GRID, axis=1), expected[:, binned[:, binned.shape[1] // 2]]
     grid *= np.abs(grid)
-    level, band = (np.array(list(map(np.interp, grid, centres, values))) for values in (bias, spread))
+    for end in (0, -1):
+        # Bins that share the outermost prediction share their figures, or rounding would pick one of them.
+        tied = centres == expected[:, [end]]
+        means = np.vecdot([bias, spread], tied) / count_true(tied)
+        bias, spread = np.where(tied, means[:, :, None], [bias, spread])
+    bias_on_grid, spread_on_grid = (np.array(list(map(np.interp, grid, centres, own))) for own in (bias, spread))
     # A spread that grows towards an end keeps growing past the last bin.
     for end, inner in ((0, bins // 2), (-1, (bins - 1) // 2)):
         growth = spread[:, end] - spread[:, inner]
         rate = growth / (centres[:, end] - centres[:, inner])
-        band += np.maximum(np.where((growth > 0) & np.isfinite(rate), rate, 0)[:, None] * (grid - centres[:, [end]]), 0)
-    return span, level, band
+        rate[~((growth > 0) & np.isfinite(rate))] = 0
+        spread_on_grid += np.maximum(rate[:, None] * (grid - centres[:, [end]]), 0)
+    return span, bias_on_grid, spread_on_grid
 
 
 def _level_and_spread(bins: Floats) -> tuple[Floats, Floats]:

@@ -47,11 +47,14 @@ class Features:
         shift = np.where(
             ((low >= 0) | (high <= 0)) & (positive < np.inf), positive * ((low == 0) | (high == 0)), np.nan
         )
-        plain = cls(shift, sign, Scaling(np.zeros(2 * len(ordered)), np.ones(2 * len(ordered))))
-        return replace(plain, scaling=robust_scaling(plain(ordered)))
+        unscaled = cls(shift, sign, Scaling(np.empty(0), np.empty(0)))
+        return replace(unscaled, scaling=robust_scaling(unscaled._unscaled(ordered, np.arange(2 * len(ordered)))))
 
-    def __call__(self, block: Block, wanted: Ints | None = None) -> Block:
-        wanted = np.arange(2 * len(block)) if wanted is None else wanted
+    def __call__(self, block: Block, wanted: Ints) -> Block:
+        values = self._unscaled(block, wanted)
+        return self.scaling[wanted](values, out=values)
+
+    def _unscaled(self, block: Block, wanted: Ints) -> Block:
         columns = wanted % len(block)
         values = block[columns]
         if (logged := np.flatnonzero(self.is_log(wanted))).size:
@@ -62,7 +65,7 @@ class Features:
             # A value of the wrong sign is as far out as a log can say.
             np.log(np.maximum(sizes, 1e-300, out=sizes), out=sizes)
             values[logged] = np.multiply(sizes, sign, out=sizes)
-        return self.scaling[wanted](values, out=values)
+        return values
 
     def is_log(self, features: Ints) -> Bools:
         return (features >= len(self.shift)) & ~np.isnan(self.shift[features % len(self.shift)])

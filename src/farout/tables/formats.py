@@ -79,7 +79,7 @@ def write_frames(
         whole = spilled(frames, scratch)
         notes = {key: value for key, value in (metadata or {}).items() if key != _ARROW_SCHEMA}
         if format == "parquet":
-            whole.sink_parquet(out, compression="snappy", metadata=notes or None)
+            whole.sink_parquet(out, metadata=notes or None)
         else:
             whole.sink_ipc(out)
     else:

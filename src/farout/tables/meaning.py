@@ -90,7 +90,7 @@ def read_columns(
         if evidence.forms[Form.WORD]:
             rows = np.flatnonzero(forms == Form.WORD)[:MOST_WORDS_KEPT]
             evidence.words = list(zip(rows.tolist(), text.gather(rows).str.slice(0, 80), strict=True))
-        if any(evidence.forms[Form.DOUBTFUL_POINT :]):
+        if evidence.forms[Form.DOUBTFUL_POINT] or evidence.forms[Form.DOUBTFUL_COMMA]:
             evidence.doubtful = text[int((forms >= Form.DOUBTFUL_POINT).argmax())].strip()
         found[name] = values, forms, evidence
     return found
@@ -109,7 +109,7 @@ def file_mark(evidence: dict[str, Evidence]) -> str | None:
 
 def column_mark(evidence: Evidence, of_file: str | None, source: Source) -> str | None:
     """None where a doubtful cell could be read either way."""
-    points, commas = evidence.forms[Form.DOUBTFUL_POINT :]
+    points, commas = evidence.forms[Form.DOUBTFUL_POINT], evidence.forms[Form.DOUBTFUL_COMMA]
     if own := _proven_mark(evidence.forms):
         return own
     if evidence.forms[Form.POINT] or evidence.forms[Form.COMMA]:

@@ -88,7 +88,7 @@ class Store:
         only = self.parts[0]
         return only.columns if len(self.parts) == 1 and isinstance(only, MemoryPart) else {}
 
-    def side_by_side(self, keys: Sequence[str], starts: Ints, rows: int) -> Block:
+    def read_runs(self, keys: Sequence[str], starts: Ints, rows: int) -> Block:
         """Runs of equal length at these ascending positions: the columns of the first, then of the second..."""
         if len(starts) == 1 or not self.whole_columns():
             return np.concatenate([self.read(keys, start, start + rows) for start in starts.tolist()])

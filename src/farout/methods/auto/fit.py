@@ -1,6 +1,7 @@
 """The fitted form of `auto`: judging rows by limits, relations and spikes, and saying why."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -29,6 +30,11 @@ class AutoFit(Fit):
     series: Spikes | None
     notes: list[str]
     cut_off: float = 1.0
+
+    def fall_back(self, whole: Self) -> None:
+        if places := [place for place, rule in enumerate(self.rules()) if rule.too_few]:
+            self.usual[:, places], self.training_scores = whole.usual[:, places], None
+            self.limits.fall_back(whole.limits)
 
     def active(self, block: Block) -> Block:
         """The block as the relations see it."""
@@ -62,7 +68,7 @@ class AutoFit(Fit):
         place, column = np.nonzero((outside | blamed).T)
         at, alone = (column, place), outside[column, place]
         value = rows[at]
-        own_limit = np.where(value < self.limits.lower[column], self.limits.lower[column], self.limits.upper[column])
+        own_limit = self.limits.crossed(column, value)
         expected = self._bounded(other.expected[at], column)
         # A cell blamed for its partners' relations may itself lie within its band.
         edge = np.where(other.score[at] > 1, other.limit[at], expected)

@@ -64,7 +64,7 @@ class Auto(Method):
             if name not in survey.skipped and (reason := roles.reason_to_skip(levels, cells, data.rows)):
                 survey.skipped[name] = reason
             survey.roles[name] = roles.role(levels)
-        survey.ordered = None if survey.codes else ordered
+        survey.ordered = ordered
         return survey
 
     def fit(self, data: Data, scope: Scope) -> list[AutoFit]:
@@ -79,9 +79,7 @@ class Auto(Method):
             chance *= 1 - _TIME_SHARE
         # A sample holds only its share of the rows that could raise a false alarm. Relations get half of it.
         chance *= sample.shape[1] / data.rows / min(width, 2)
-        ordered = scope.survey.ordered
-        if ordered is None or ordered.shape != sample.shape or scope.in_time_order:
-            ordered = sort_columns(sample)
+        ordered = sort_columns(sample) if scope.survey.ordered is None else scope.survey.ordered
         columns = fit_columns(ordered, scope.names, kinds, chance / width)
         outside = columns.limits.outside(sample)
         bulk = np.where(outside | (sample == columns.inert[:, None]), np.nan, sample)

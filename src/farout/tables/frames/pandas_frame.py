@@ -36,8 +36,9 @@ class PandasFrame(Frame):
         self.places = {name: place for place, name in enumerate(self.names)}
         dtypes = self.dtypes = self.frame.dtypes.tolist()
         self.kinds = {name: self._kind(dtype, name) for name, dtype in zip(self.names, dtypes, strict=True)}
+        self.all_floats = set(dtypes) == {np.dtype(np.float64)}
         # Fetching a pandas column is slow enough that, for a short table, a copy of them all is quicker.
-        if self.rows < 30_000 and set(dtypes) == {np.dtype(np.float64)}:
+        if self.rows < 30_000 and self.all_floats:
             self.matrix = self.frame.to_numpy()
 
     def _kind(self, dtype: Any, name: str) -> str:
@@ -94,13 +95,13 @@ class PandasFrame(Frame):
         return array
 
     def _edited_cells(self, changes: Changes, style: Styles) -> Any:
-        if changes.edits and set(self.dtypes) == {np.dtype(np.float64)}:
+        if changes.edits and self.all_floats:
             # Replacing a pandas column costs time in proportion to the frame's width.
             cells = self.frame.to_numpy(copy=True)
             for name, (rows, values) in changes.edits.items():
                 cells[rows, self.places[name]] = values
-            frame = self.frame._constructor(cells, index=self.frame.index, columns=self.frame.columns, copy=False)
-            return frame.__finalize__(self.frame)
+            index, columns = (axis.copy() for axis in self.frame.axes)
+            return self.frame._constructor(cells, index=index, columns=columns, copy=False).__finalize__(self.frame)
         # Before version 3, a shallow copy would let later edits of the result reach the input.
         frame = self.frame.copy(deep=int(self.pandas.__version__.split(".")[0]) < 3)
         for name, edit in changes.edits.items():
