@@ -33,6 +33,11 @@ def spans(start: int, stop: int, step: int) -> list[tuple[int, int]]:
     return [(first, min(first + step, stop)) for first in range(start, stop, step)]
 
 
+def column_runs(shape: tuple[int, ...], cells: int = BLOCK_CELLS) -> list[slice]:
+    """Whole columns, about this many cells at a time."""
+    return [slice(*span) for span in spans(0, shape[0], max(cells // max(shape[1], 1), 1))]
+
+
 def joined(parts: list[Array]) -> Array:
     """`np.concatenate`, without a copy of a lone part."""
     return parts[0] if len(parts) == 1 else np.concatenate(parts)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 
@@ -113,8 +113,6 @@ def fit_table(table: Table, engine: Engine, method: Method, named_codes: dict[st
         return fitted
 
     least, rows, whole = method.least_rows(len(checked)), table.rows, fitted.whole
-
-    survey = replace(survey, ordered=None)
 
     def fit_groups(groups: list[int], data: Data) -> Sequence[Fit | None]:
         if data.rows < least:

@@ -13,6 +13,7 @@ from farout.errors import FaroutError
 from farout.methods.findings import NO_FINDINGS, Findings, Verdict
 from farout.stats.data import Data
 from farout.stats.moments import extremes
+from farout.stats.ordered import sort_columns
 from farout.wording import exact
 
 _TOO_FEW = "too few values"
@@ -36,6 +37,10 @@ class Survey:
     roles: dict[str, str] = field(default_factory=dict)
     # The survey's sorted sample, kept only for a fit on the very same cells.
     ordered: Block | None = None
+
+    def take_ordered(self, sample: Block) -> Block:
+        ordered, self.ordered = self.ordered, None
+        return sort_columns(sample) if ordered is None else ordered
 
 
 @dataclass(frozen=True)

@@ -91,8 +91,7 @@ def fitted_to(scaled: Block, kept: Bools, scaling: Scaling, factor: float = 1.0)
 
 
 def _squares(scaled: Block, shape: Ellipsoid) -> Floats:
-    white = shape.whitener @ (scaled - shape.mean[:, None])
-    return np.einsum("ji,ji->i", white, white)
+    return mcd.whitened_squares(scaled, shape.mean[None], shape.whitener[None])[0]
 
 
 @dataclass(frozen=True)
@@ -119,12 +118,14 @@ def robust_fit(
     if not complete.all():
         enough = complete.sum() >= max(5 * len(sample), min(sample.shape[1] // 2, 1_000))
         sample = sample.compress(complete, axis=1) if enough else fill_gaps(sample, seed)
-    scaled = np.clip(scaling(sample), -_FIT_CLIP, _FIT_CLIP)
+    scaled = scaling(sample)
+    scaled.clip(-_FIT_CLIP, _FIT_CLIP, out=scaled)
     width, rows = scaled.shape
     searched = np.linspace(0, rows - 1, min(rows, MOST_SEARCHED_ROWS)).astype(np.int64)
     size = mcd.default_size(len(searched), width) if share is None else max(int(share * len(searched)), width + 1)
     raw_rows = np.zeros(rows, bool)
-    raw_rows[searched[mcd.mcd_subset(np.take(scaled, searched, axis=1), size, seed, thorough)]] = True
+    subset = mcd.mcd_subset(scaled if len(searched) == rows else scaled.take(searched, axis=1), size, seed, thorough)
+    raw_rows[searched[subset]] = True
     raw = fitted_to(scaled, raw_rows, scaling)
     rank, degenerate = _rank(raw), False
     if rank < width:

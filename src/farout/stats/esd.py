@@ -1,16 +1,15 @@
 """Rosner's (1983) generalized extreme Studentized deviate test. Its first step is Grubbs' test."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Block, Floats, Ints
+from farout.arrays import Block, Floats, Ints, column_runs
 from farout.stats.data import Data, finite
 from farout.stats.moments import extremes, moments
 
 
-@dataclass(frozen=True)
-class Esd:
+class Esd(NamedTuple):
     # Shape (steps, columns); NaN past a column's last step.
     statistics: Floats
     critical: Floats
@@ -32,6 +31,14 @@ def critical_values(n: Floats, alpha: float) -> Floats:
 def generalized_esd(data: Data, count: Ints, most: Ints, alpha: float) -> Esd:
     """Test each column, of `count` finite values, for up to `most` outliers. `most` is under half of `count`."""
     steps, columns = int(most.max()), np.arange(data.width)
+    # The test holds some twenty numbers for each column and step, so a wide table goes in parts.
+    runs = column_runs((data.width, steps))
+    parts = [_test(data.pick(columns[run]), count[run], most[run], steps, alpha) for run in runs]
+    return Esd._make(np.concatenate(own, axis=-1) for own in zip(*parts, strict=True))
+
+
+def _test(data: Data, count: Ints, most: Ints, steps: int, alpha: float) -> Esd:
+    columns = np.arange(data.width)
     low, high = extremes(data, steps + 1)
     inner_low, inner_high = low[columns, most], high[columns, most]
     # Sums are built outwards from the clipped bulk. Subtracting a gross value from a total would lose the bulk.

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Block, Floats, Ints
+from farout.arrays import Array, Block, Floats, Ints, column_runs, spans
 
 # Multiply-adds that the random starts may cost.
 _START_WORK = 6e6
 _MOST_STARTS, _QUICK_STARTS = 500, 40
 _SWAPPED_ROWS = 150
+# Of a temporary array.
+_MOST_CELLS = 500_000
 REWEIGHT_LEVEL = 0.975
 
 
@@ -29,6 +31,9 @@ def consistency(share: float, width: int) -> float:
 
 def scatter(values: Block, subsets: Ints) -> tuple[Floats, Floats]:
     """Means, shape (subsets, columns), and covariances, shape (subsets, columns, columns)."""
+    if len(subsets) > 1 and subsets.size * len(values) > _MOST_CELLS:
+        means, covariances = zip(*(scatter(values, subset[None]) for subset in subsets), strict=True)
+        return np.concatenate(means), np.concatenate(covariances)
     chosen = np.take(values, subsets, axis=1).swapaxes(0, 1)
     means = chosen.mean(axis=2)
     chosen -= means[:, :, None]
@@ -47,10 +52,16 @@ def _log_determinants(covariances: Floats) -> Floats:
 
 def squared_distances(values: Block, means: Floats, covariances: Floats) -> Floats:
     """Mahalanobis, shape (subsets, rows)."""
-    whiteners = np.linalg.inv(_factors(covariances))
-    white = (whiteners.reshape(-1, len(values)) @ values).reshape(len(means), *values.shape)
-    white -= whiteners @ means[:, :, None]
-    return np.einsum("sji,sji->si", white, white)
+    return whitened_squares(values, means, np.linalg.inv(_factors(covariances)))
+
+
+def whitened_squares(values: Block, means: Floats, whiteners: Array) -> Floats:
+    squares, shifts = np.empty((len(means), values.shape[1])), whiteners @ means[:, :, None]
+    for start, stop in spans(0, values.shape[1], max(_MOST_CELLS // means.size, 1)):
+        white = (whiteners.reshape(-1, len(values)) @ values[:, start:stop]).reshape(*means.shape, -1)
+        white -= shifts
+        squares[:, start:stop] = np.einsum("sji,sji->si", white, white)
+    return squares
 
 
 def _closest(distances: Floats, size: int) -> Ints:
@@ -96,12 +107,21 @@ def _swap(values: Block, subset: Ints) -> Ints:
 
 def _deterministic_starts(values: Block, size: int) -> tuple[Floats, Floats]:
     """The rows nearest the median, plain and decorrelated, and the classical estimate of all rows."""
-    axes = np.linalg.eigh(np.tanh(values) @ np.tanh(values).T)[1]
-    turned = axes.T @ values
-    turned -= np.median(turned, axis=1, keepdims=True)
-    turned /= np.median(np.abs(turned), axis=1, keepdims=True) + 1e-12
     classical = squared_distances(values, *scatter(values, np.arange(values.shape[1])[None]))[0]
-    return scatter(values, _closest(np.array([(values**2).sum(axis=0), (turned**2).sum(axis=0), classical]), size))
+    distances = [np.einsum("ji,ji->i", values, values), _decorrelated_squares(values), classical]
+    return scatter(values, _closest(np.array(distances), size))
+
+
+def _decorrelated_squares(values: Block) -> Floats:
+    """Squared distances from the median along the axes of a robust correlation matrix, each over its MAD."""
+    squashed, squares = np.tanh(values), np.zeros(values.shape[1])
+    axes = np.linalg.eigh(squashed @ squashed.T)[1].T
+    for run in column_runs(values.shape, _MOST_CELLS):
+        turned = axes[run] @ values
+        turned -= np.median(turned, axis=1, keepdims=True)
+        turned /= np.median(np.abs(turned), axis=1, keepdims=True) + 1e-12
+        squares += (turned**2).sum(axis=0)
+    return squares
 
 
 def _without_captor(values: Block, best: _Candidates, steps: int) -> _Candidates:
@@ -131,14 +151,18 @@ def mcd_subset(values: Block, size: int, seed: int, thorough: bool) -> Ints:
     rng = np.random.default_rng(seed)
     swapping = thorough and rows <= _SWAPPED_ROWS
     shuffled = rng.permutation(rows)
-    small, medium = (values[:, np.sort(shuffled[:n])] for n in (max(200, 10 * width), max(1_500, 20 * width)))
+
+    def some(amount: int) -> Block:
+        return values if amount >= rows else values[:, np.sort(shuffled[:amount])]
+
+    medium, few = some(max(1_500, 20 * width)), min(max(200, 10 * width), rows)
 
     def size_in(part: Block) -> int:
         return max(size * part.shape[1] // rows, width + 1)
 
     means, covariances = _deterministic_starts(medium, size_in(medium))
-    if starts := int(min(_START_WORK / (small.size * (width + 10)), _MOST_STARTS if thorough else _QUICK_STARTS)):
-        elemental = _closest(rng.random((starts, small.shape[1])), width + 1)
+    if starts := int(min(_START_WORK / (few * width * (width + 10)), _MOST_STARTS if thorough else _QUICK_STARTS)):
+        small, elemental = some(few), _closest(rng.random((starts, few)), width + 1)
         found = _concentrate(small, *scatter(small, elemental), size_in(small), 2)
         found = found.best(40 if swapping else 4)
         means, covariances = np.vstack([means, found.means]), np.vstack([covariances, found.covariances])

@@ -83,7 +83,7 @@ def smallest(data: Data, amount: int) -> Block:
     """The `amount` smallest finite values of each column in ascending order, padded with infinity."""
 
     def keep(block: Block) -> Block:
-        return np.partition(block, amount - 1, axis=1)[:, :amount] if block.shape[1] > amount else block
+        return np.partition(block, amount - 1, axis=1)[:, :amount].copy() if block.shape[1] > amount else block
 
     found = data.fold(
         lambda block, _: keep(np.where(np.isfinite(block), block, np.inf)), lambda parts: keep(np.hstack(parts))

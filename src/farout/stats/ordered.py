@@ -4,21 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from farout.arrays import Block, Floats, spans
+from farout.arrays import Block, Floats, column_runs
 from farout.stats.data import present
 from farout.threads import threaded
 
 
-def sort_columns(block: Block) -> Block:
+def sort_columns(block: Block, *, in_place: bool = False) -> Block:
     """Each column in ascending order, missing values last."""
-    ordered = np.empty(block.shape)
+    ordered = block if in_place else np.empty(block.shape)
 
-    def sort(chunk: tuple[int, int]) -> None:
-        own = ordered[slice(*chunk)]
-        own[:] = block[slice(*chunk)]
-        own.sort(axis=1)
+    def sort(columns: slice) -> None:
+        ordered[columns] = block[columns]
+        ordered[columns].sort(axis=1)
 
-    for _ in threaded(sort, spans(0, len(block), max(1, 40_000 // max(block.shape[1], 1)))):
+    for _ in threaded(sort, column_runs(block.shape, 40_000)):
         pass
     return ordered
 

@@ -1,6 +1,7 @@
 """Finding the relations among columns, and measuring the band around each."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,7 @@ _LEAST_FIT = 0.45
 # overruled, and where breaks are common.
 _FLOOR, _CAPPED_FLOOR, _HABIT_FLOOR = 0.25, 0.5, 1.5
 _HABIT_SHARE, _FEW_SHARE, _FEW_ROWS = 0.005, 0.0005, 6
+_LEAST_REACH = 3
 # Logs win a near tie: they show a value that is too small by a factor.
 _LOG_PREFERENCE = 0.05
 _FIT_ROWS, _FIT_CELLS, _LEAST_FIT_ROWS = 10_000, 200_000, 1_500
@@ -49,47 +51,56 @@ def fit_relations(bulk: Block, width: int, targets: Ints, chance: float) -> Rela
 
 def _with_reach(relations: Relations, bulk: Block, chance: Floats) -> Relations:
     """Settle how far from its prediction a value may lie."""
-    whole, partial = _standardised_residuals(relations, bulk)
-    ordered = sort_columns(whole)
+    whole, partial, wide = _standardised_residuals(relations, bulk)
+    ordered = sort_columns(whole, in_place=True)
     tails, count = tail_limits(ordered, chance), present(ordered)
     # Errors of all sizes look like a heavy tail and would excuse each other, so the few that are plainly far count.
-    plainly_far, reach = 3 + 0.75 * np.log(bulk.shape[1]), np.column_stack([-tails.lower, tails.upper]).clip(3)
+    plainly_far, reach = (
+        3 + 0.75 * np.log(bulk.shape[1]),
+        np.column_stack([-tails.lower, tails.upper]).clip(_LEAST_REACH),
+    )
     cap = np.fmax(_short_of_a_few(ordered), plainly_far)
     # Rows that lack a partner may be a kind of their own.
     partial_cap = np.zeros(len(count))
-    if partial is not None:
-        partial_cap = _short_of_a_few(sort_columns(partial)).max(axis=1)
-        astray = count_true(np.abs(partial) > plainly_far) > np.maximum(0.1 * present(partial), _FEW_ROWS)
-        relations.widening[astray, 1:] = np.nan
+    if len(partial.row):
+        others = np.full(ordered.shape, np.nan)
+        others[partial.relation, partial.row] = partial.residual
+        partial_cap = _short_of_a_few(sort_columns(others, in_place=True)).max(axis=1)
+        far = count_true(others > plainly_far) + count_true(others < -plainly_far)
+        relations.widening[far > np.maximum(0.1 * present(others), _FEW_ROWS), 1:] = np.nan
     floor = np.where((cap < reach).any(axis=1), _CAPPED_FLOOR, _FLOOR)
     relations = replace(
         relations, reach=np.minimum(reach, cap), floor=floor, partial_reach=np.fmax(partial_cap, plainly_far)
     )
     # A relation that many rows break is a habit, not a law, and only a gross break of it counts.
-    near = 0.999 * relations.reach.min(axis=1, keepdims=True)
-    far = [((own > near) | (own < -near)).any(axis=0) for own in (whole, partial) if own is not None]
-    breaks = count_true(relations.scores(relations.predict(bulk[:, np.any(far, axis=0)])) > 1)
+    doubtful = wide.row[np.abs(wide.residual) > 0.999 * relations.reach.min(axis=1)[wide.relation]]
+    breaks = count_true(relations.scores(relations.predict(bulk[:, np.flatnonzero(np.bincount(doubtful))])) > 1)
     habit = breaks > np.maximum(_HABIT_SHARE * count, 2 * _FEW_ROWS)
     return replace(relations, floor=np.where(habit, _HABIT_FLOOR, floor))
 
 
-def _standardised_residuals(relations: Relations, bulk: Block) -> tuple[Block, Block | None]:
-    """In spreads: of the cells with all partners known, and of the others if there are any. The rest is NaN."""
+class _Cells(NamedTuple):
+    relation: Ints
+    row: Ints
+    residual: Floats
+
+
+def _standardised_residuals(relations: Relations, bulk: Block) -> tuple[Block, _Cells, _Cells]:
+    """In spreads: the residuals with every partner known, those without, and those of both that may be breaks."""
     whole = np.empty((len(relations.target), bulk.shape[1]))
 
-    def fill(block: Block, start: int) -> list[tuple[Ints, Ints, Floats]]:
+    def fill(block: Block, start: int) -> list[list[_Cells]]:
         found = relations.predict(block)
         own = np.subtract(found.actual, found.expected, out=whole[:, start : start + block.shape[1]])
         own /= found.spread
-        others, own[found.partial] = own[found.partial], np.nan
-        return [(found.partial[0], found.partial[1] + start, others)]
+        wide = np.divmod(np.flatnonzero(np.abs(own) > 0.999 * _LEAST_REACH), block.shape[1])
+        listed = [_Cells(relation, row + start, own[relation, row]) for relation, row in (found.partial, wide)]
+        own[found.partial] = np.nan
+        return [listed]
 
-    relation, row, others = map(np.concatenate, zip(*ArrayData(bulk).fold(fill, chained), strict=True))
-    if not len(others):
-        return whole, None
-    partial = np.full(whole.shape, np.nan)
-    partial[relation, row] = others
-    return whole, partial
+    kinds = zip(*ArrayData(bulk).fold(fill, chained), strict=True)
+    partial, wide = (_Cells._make(map(np.concatenate, zip(*parts, strict=True))) for parts in kinds)
+    return whole, partial, wide
 
 
 def _short_of_a_few(ordered: Block) -> Floats:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from farout.arrays import Block, Bools, Floats
+from farout.arrays import Block, Bools, Floats, column_runs
 from farout.stats.data import count_true
 from farout.stats.ordered import block_quantiles
+from farout.threads import threaded
 
 # The usual border between "about symmetric" and "moderately skewed" (Bulmer 1979).
 _SKEWED = 0.5
@@ -12,6 +13,12 @@ _SKEWED = 0.5
 
 def bulk_skewness(sample: Block) -> tuple[Floats, Bools]:
     """The skewness inside Tukey's fences (NaN where they meet), and whether it is material and beyond chance."""
+    parts = threaded(lambda columns: _skewness(sample[columns]), column_runs(sample.shape))
+    skewness, skewed = map(np.concatenate, zip(*parts, strict=True))
+    return skewness, skewed
+
+
+def _skewness(sample: Block) -> tuple[Floats, Bools]:
     q1, median, q3 = block_quantiles(sample, [0.25, 0.5, 0.75])[:, :, None]
     inside = (sample >= q1 - 1.5 * (q3 - q1)) & (sample <= q3 + 1.5 * (q3 - q1))
     count = count_true(inside)

@@ -1,6 +1,7 @@
 """Values that stand for "missing": repeated, at one end, apart from the rest, and of a sentinel's form."""
 
 import re
+from collections.abc import Iterator
 from itertools import compress
 
 import numpy as np
@@ -130,25 +131,25 @@ def _outermost(data: Data, low: Block, high: Block) -> list[Levels]:
     return data.fold(summarise, merge)
 
 
-def column_levels(data: Data, ordered: Block) -> list[Levels]:
+def column_levels(data: Data, ordered: Block) -> Iterator[Levels]:
     """Each column's levels in a sorted sample, joined by repeated extremes too rare for the sample to show."""
-    count = present(ordered)
-    levels = [Levels.of(column[:size]) for column, size in zip(ordered, count, strict=True)]
+    columns = [column[:size] for column, size in zip(ordered, present(ordered), strict=True)]
     if ordered.shape[1] == data.rows:
-        return levels
-    low = np.array([[_open_end(own)] for own in levels])
-    high = -np.array([[_open_end(own.negated())] for own in levels])
-    for column, outer in enumerate(_outermost(data, low, high)):
+        yield from map(Levels.of, columns)
+        return
+    low = np.array([[_open_end(column[:2])] for column in columns])
+    high = -np.array([[_open_end(-column[:-3:-1])] for column in columns])
+    for levels, outer in zip(map(Levels.of, columns), _outermost(data, low, high), strict=True):
         outer = outer.where(outer.counts > 1)
         if len(outer.values):
-            kept = levels[column].where(~np.isin(levels[column].values, outer.values))
+            kept = levels.where(~np.isin(levels.values, outer.values))
             values, counts = np.concatenate([kept.values, outer.values]), np.concatenate([kept.counts, outer.counts])
-            levels[column] = Levels(values, counts).where(np.argsort(values, kind="stable"))
-    return levels
+            levels = Levels(values, counts).where(np.argsort(values, kind="stable"))
+        yield levels
 
 
-def _open_end(levels: Levels) -> float:
-    """The highest value at the low end that the sample has not already seen repeat."""
-    if not len(levels.values):
+def _open_end(lowest: Floats) -> float:
+    """Given a sample's two lowest values: the highest value at that end that it has not already seen repeat."""
+    if not len(lowest):
         return np.inf
-    return float(levels.values[0] if levels.counts[0] == 1 else np.nextafter(levels.values[0], -np.inf))
+    return float(np.nextafter(lowest[0], -np.inf) if len(lowest) > 1 and lowest[0] == lowest[1] else lowest[0])

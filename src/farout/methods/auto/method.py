@@ -79,17 +79,19 @@ class Auto(Method):
             chance *= 1 - _TIME_SHARE
         # A sample holds only its share of the rows that could raise a false alarm. Relations get half of it.
         chance *= sample.shape[1] / data.rows / min(width, 2)
-        ordered = sort_columns(sample) if scope.survey.ordered is None else scope.survey.ordered
-        columns = fit_columns(ordered, scope.names, kinds, chance / width)
+        columns = fit_columns(scope.survey.take_ordered(sample), scope.names, kinds, chance / width)
         outside = columns.limits.outside(sample)
         bulk = np.where(outside | (sample == columns.inert[:, None]), np.nan, sample)
+        # Only the far rows are needed again, and a wide sample is large.
+        far_rows = [sample[part][:, outside[part].any(axis=0)] for part in scope.parts]
+        del sample
         relations = fit_relations(bulk, width, np.flatnonzero(measured * scope.groups), chance)
         related = relations.apart(width) if relations else [None] * scope.groups
         fits = []
-        for part, own, spikes, notes in zip(scope.parts, related, series, columns.notes, strict=True):
+        for part, far, own, spikes, notes in zip(scope.parts, far_rows, related, series, columns.notes, strict=True):
             fit = AutoFit(columns.limits.part(part), columns.usual[:, part], columns.inert[part], own, spikes, notes)
-            if own is not None and (far := outside[part].any(axis=0)).any():
-                fit.limits = _widened(fit, sample[part][:, far])
+            if own is not None and far.size:
+                fit.limits = _widened(fit, far)
             fits.append(fit)
         if scope.groups > 1:
             _score_together(AutoFit(columns.limits, columns.usual, columns.inert, relations, None, []), fits, data)
