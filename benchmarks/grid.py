@@ -122,10 +122,12 @@ class Cell:
 
     @property
     def ratio(self):
-        return f"{'>' * (self.theirs < 0)}{abs(self.theirs) / self.time:.1f}"
+        ratio = abs(self.theirs) / self.time
+        return f"{'>' * (self.theirs < 0)}{ratio:.{2 if ratio < 0.1 else 1}f}"
 
     def __str__(self):
-        own = f"| {self.job} | {self.table} | {self.door} | {seconds(self.time)} | {self.peak / 1e6:.0f} |"
+        peak = "" if np.isnan(self.peak) else f"{self.peak / 1e6:.0f}"
+        own = f"| {self.job} | {self.table} | {self.door} | {seconds(self.time)} | {peak} |"
         if not self.rivals:
             return own
         peer = min(self.rivals, key=lambda peer: abs(self.rivals[peer]))

@@ -71,6 +71,10 @@ class OutlierDetector(Detector):
         self.offset_ = -self.model_.cut_off
         return self
 
+    def predict(self, X: Any) -> Array:
+        """-1 for outliers and +1 for the others."""
+        return np.where(_scan(self, X).flags(), -1, 1)
+
     def score_samples(self, X: Any) -> Floats:
         """Below `offset_` exactly for the flagged rows, even where groups have cut-offs of their own."""
         result = _scan(self, X)
