@@ -72,5 +72,4 @@ def spark(_):
             counts = []
             spent = best(lambda: counts.append(count(frame)), 0, SPARK_LIMIT)  # noqa: B023
             print(f"{rows:,} x 10, {name}: {seconds(spent)}, rows flagged: {counts[:1]}", flush=True)
-    session.sparkContext.cancelAllJobs()
     session.stop()
