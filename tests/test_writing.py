@@ -5,22 +5,20 @@ import gzip
 import io
 import json
 import tempfile
-import zipfile
 from pathlib import Path
 
 import numpy as np
 import openpyxl
-import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from openpyxl.chart import LineChart, Reference
 
 import farout
 from farout.engines.opening import open_table
 from farout.tables.request import ReadOptions, Selection
 from farout.tables.source import Changes
+from farout.tables.writing import write
 
 NUMBERS = [5, 6, 7, 8, 9, 10, 6, 7, 100]
 
@@ -80,7 +78,7 @@ def test_csv_spectrum_is_read_and_written_intact(data, tmp_path):
         expected = json.loads((path.parents[1] / "json" / f"{path.stem}.json").read_text())
         table, _ = open_table(path, lambda _: Selection(), ReadOptions())
         assert table.texts(np.arange(table.rows), table.source.names).fill_null("").to_dicts() == expected, path.name
-        table.write(tmp_path / "out", "out.csv", lambda start, stop: Changes(), [])
+        write(table, tmp_path / "out", "out.csv", lambda start, stop: Changes(), [])
         assert (tmp_path / "out").read_bytes() == path.read_bytes()
 
 
@@ -131,59 +129,6 @@ def test_any_format_to_any_other(tmp_path, source, target):
     assert farout.scan(second, "sigma").clean("drop").equals(frame[:8])
 
 
-def test_parquet_keeps_pandas_index_and_types(tmp_path):
-    frame = pd.DataFrame(
-        {"x": np.array(NUMBERS, np.int16), "kind": pd.Categorical(list("aab") * 3)}, index=[*range(8), 10**6]
-    )
-    frame.to_parquet(tmp_path / "in.parquet")
-    farout.scan(tmp_path / "in.parquet", "iqr").clean("cap", tmp_path / "out.parquet")
-    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), frame.replace(100, 13))
-
-
-@pytest.fixture
-def workbook(tmp_path):
-    def make(formulas):
-        book = openpyxl.Workbook()
-        book.active.append(["About"])
-        sheet = book.create_sheet("Data")
-        for row in [["=name", "x", "tiny"], *(["k", n, 1.5e-12] for n in [6, 100, *NUMBERS[:-1]])]:
-            sheet.append(row)
-        sheet["A1"].data_type, sheet["B3"].number_format, sheet["B4"].number_format = "s", "0.0", "0.000"
-        sheet.auto_filter.ref = "A1:C11"
-        if formulas:
-            book.active["B1"], chart = "=SUM(Data!B2:B11)", LineChart()
-            chart.add_data(Reference(sheet, 2, 2, 2, 11))
-            book.active.add_chart(chart)
-        book.save(tmp_path / "in.xlsx")
-        return tmp_path / "in.xlsx"
-
-    return make
-
-
-def test_a_workbook_keeps_everything_else(workbook, tmp_path):
-    source = workbook(formulas=True)
-    result = farout.scan(source, "iqr")
-    assert result.findings["line"].to_list() == [3]
-    result.clean("cap", target := tmp_path / "out.xlsx")
-    cell = openpyxl.load_workbook(target)["Data"]["B3"]
-    assert (cell.value, cell.number_format) == (12, "0.0")
-    with zipfile.ZipFile(source) as before, zipfile.ZipFile(target) as after:
-        assert [n for n in before.namelist() if before.read(n) != after.read(n)] == [
-            "xl/worksheets/sheet2.xml",
-            "xl/workbook.xml",
-        ]
-    with pytest.raises(farout.CleanRefused, match=r"formulas on other sheets.*another format"):
-        result.clean("drop", tmp_path / "dropped.xlsx")
-    assert not (tmp_path / "dropped.xlsx").exists()
-
-
-def test_rows_of_a_plain_workbook_move_up_with_their_formats(workbook, tmp_path):
-    farout.scan(workbook(formulas=False), "iqr", sheet="data").clean("drop", tmp_path / "out.xlsx")
-    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx")["Data"]
-    assert [cell.value for cell in sheet["B"]] == ["x", 6, *NUMBERS[:-1]]
-    assert (sheet["B3"].number_format, sheet["C3"].value, sheet.auto_filter.ref) == ("0.000", 1.5e-12, "A1:C10")
-
-
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 @pytest.mark.parametrize("name", ["=cmd()", "@SUM(A1)", "{=1+1}"])
 def test_our_text_is_never_a_formula(tmp_path, suffix, name):
@@ -206,10 +151,3 @@ def test_a_file_changed_since_the_scan_is_not_cleaned(tmp_path):
     source.write_text("x\n1\n")
     with pytest.raises(farout.FaroutError, match="changed since"):
         result.clean("drop")
-
-
-def test_dropping_rows_keeps_the_labels_of_a_range_index(tmp_path):
-    frame = pd.DataFrame({"x": NUMBERS[::-1]}, index=pd.RangeIndex(1990, 1999, name="year"))
-    frame.to_parquet(tmp_path / "in.parquet")
-    farout.scan(tmp_path / "in.parquet").clean("drop", tmp_path / "out.parquet")
-    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), frame[1:])

@@ -9,6 +9,7 @@ import polars as pl
 
 from farout.arrays import Block, Ints, block_rows, spans
 from farout.engines.base import Engine
+from farout.tables import writing
 from farout.tables.formats import write_records
 from farout.tables.loading import OWN_COLUMNS
 from farout.tables.output import Target, staged
@@ -44,10 +45,10 @@ class Cleaning:
         targets, cleaned = [target for target in (output, log) if target is not None], None
         with staged(targets, [self.table.path], overwrite) as drafts:
             if output is None:
-                cleaned = self.table.edited(self._plan)
+                cleaned = writing.edited(self.table, self._plan)
             else:
                 added = OWN_COLUMNS if self.treatment.action == "flag" else []
-                self.table.write(drafts[0], output, None if idle else self._plan, added)
+                writing.write(self.table, drafts[0], output, None if idle else self._plan, added)
             if log is not None:
                 write_records(self.log(), drafts[-1], log)
         return cleaned

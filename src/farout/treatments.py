@@ -101,7 +101,10 @@ class Treatment:
 
     def changes(self, block: Block, rows: Ints) -> Changes:
         if self.action == "flag":
-            return Changes(added=self._flags(block, self.judge(block, rows)))
+            verdict = self.judge(block, rows)
+            found, names = verdict.findings, self.judge.fitted.names
+            marked = {names[column]: found.row[here] for column, here in places_by_key(found.column)}
+            return Changes(added=self._flags(block, verdict), marked=marked)
         findings = self.judge.find(block, rows)
         if self.action == "drop":
             return Changes(dropped=findings.flagged_rows())

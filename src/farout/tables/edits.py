@@ -1,4 +1,4 @@
-"""Applying changes to Polars frames, and giving a text file's columns their natural types."""
+"""Applying changes to Polars frames."""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -7,9 +7,7 @@ import numpy as np
 import polars as pl
 
 from farout.arrays import Floats, Ints
-from farout.tables.meaning import read_columns
-from farout.tables.numbers import Form, with_mark
-from farout.tables.source import Cells, Changes, as_text
+from farout.tables.source import Changes, as_text
 from farout.tables.style import Style
 
 
@@ -48,37 +46,3 @@ def edited_frame(frame: pl.DataFrame, changes: Changes, style: Callable[[str], S
     if changes.added is not None:
         frame = frame.hstack(changes.added)
     return frame.filter(kept_rows(len(frame), changes)) if len(changes.dropped) else frame
-
-
-def natural(cells: Cells, name: str, rows: int, mark: str | None, missing_words: list[str]) -> pl.Series:
-    """The first `rows` cells as numbers if that loses nothing: no word, leading zero, dialling code or 17th digit."""
-    column = cells.series(name)[:rows]
-    if column.null_count() == len(column):
-        return column.cast(pl.Null) if column.dtype == pl.String else column
-    if column.dtype != pl.String:
-        return column
-    if column.str.contains(r"^\s*(?:-?0[0-9]|\+[0-9]{7})").any():
-        return column
-    if (whole := column.str.strip_chars().cast(pl.Int64, strict=False)).null_count() == column.null_count():
-        return whole
-    if mark is None and column[:20].str.contains(r"[A-Za-z]{4}").any():
-        return column
-    values, forms, _ = read_columns({name: cells.column(name)}, missing_words, False)[name]
-    assert forms is not None
-    values, forms = with_mark(values, forms, mark or ".")[:rows], forms[:rows]
-    doubtful = mark is None and (forms == Form.DOUBTFUL_COMMA).any()
-    if doubtful or (forms == Form.WORD).any() or column.str.contains(r"^\s*[+-]?[0-9]{16,}\s*$").any():
-        return column
-    numbers = pl.Series(name, values, nan_to_null=True)
-    return (
-        numbers.cast(pl.Int64)
-        if (forms <= Form.PLAIN).all() and (np.nan_to_num(values) % 1 == 0).all() and not (np.abs(values) > 2**53).any()
-        else numbers
-    )
-
-
-def common_type(dtypes: set[pl.DataType]) -> pl.DataType:
-    known = dtypes - {pl.Null()}
-    if len(known) == 1:
-        return known.pop()
-    return pl.Float64() if known == {pl.Int64(), pl.Float64()} else pl.String()

@@ -65,7 +65,14 @@ class Changes:
     dropped: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     # By column: ascending rows, and their new values. NaN blanks the cell.
     edits: dict[str, tuple[Ints, Floats]] = field(default_factory=dict)
+    # A row for each of the run's rows. One that is null throughout, such as a totals row's, gets nothing.
     added: pl.DataFrame | None = None
+    # By column: the ascending rows whose cell is flagged, for formats that can colour it.
+    marked: dict[str, Ints] = field(default_factory=dict)
+
+
+# Gives the changes for the rows from a start up to a stop.
+Plan: TypeAlias = Callable[[int, int], Changes]
 
 
 @dataclass(frozen=True)
@@ -74,7 +81,7 @@ class Rewrite:
 
     # Each piece, with the range of the table's rows in it.
     pieces: list[tuple[Piece, int, int]]
-    changes: Callable[[int, int], Changes]
+    changes: Plan
     style: Callable[[str], Style]
     added_names: list[str]
 
@@ -86,6 +93,8 @@ class Source(ABC):
     kinds: dict[str, str]
     # Facts on how it was read.
     reading: Sequence[str] = ()
+    # Sentences on what else it holds, which is neither checked nor changed.
+    notes: Sequence[str] = ()
     # The line of the first piece's first line; None where rows have no lines.
     first_line: int | None = None
     headerless = False

@@ -1,35 +1,27 @@
 """A table once read: its numbers for the methods, and the untouched original for people and for cleaning."""
 
-import shutil
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from farout import progress
 from farout.arrays import Floats, Ints, places_by_key
-from farout.tables.columnar import Columnar
-from farout.tables.edits import common_type, edited_frame, natural
 from farout.tables.files import Origin
-from farout.tables.formats import is_gzip, opened, output_format, spilled, write_frames
-from farout.tables.frames import Frame
 from farout.tables.keys import joined_ids
 from farout.tables.loading import Numbers
 from farout.tables.numbers import Form, looks_numeric
 from farout.tables.output import Target
 from farout.tables.precision import Precision, decimals_in
 from farout.tables.request import Selection
-from farout.tables.scratch import UNTIL_EXIT, Scratch
-from farout.tables.source import UNTYPED, Changes, Mixed, Piece, Rewrite, Source, as_text
+from farout.tables.scratch import Scratch
+from farout.tables.source import Mixed, Piece, Plan, Rewrite, Source, as_text
 from farout.tables.style import Style
 from farout.threads import threaded
 from farout.wording import count, listing
 
-Plan = Callable[[int, int], Changes]
 _STYLE_ROWS = 2_000
 
 
@@ -60,7 +52,7 @@ class Table:
         return ", ".join(facts + ["decimal comma"] * ("," in self.numbers.marks.values()))
 
     def notes(self) -> list[str]:
-        notes = []
+        notes = list(self.source.notes)
         for name, evidence in self.numbers.unreadable.items():
             rows, words = zip(*evidence.words[:5], strict=True)
             places = [f"{word!r} ({place})" for word, place in zip(words, self.places(np.array(rows)), strict=True)]
@@ -95,7 +87,7 @@ class Table:
 
     def texts(self, rows: Ints, names: list[str]) -> pl.DataFrame:
         """The cells of these rows, in this order, as their source spells them."""
-        self._check_unchanged()
+        self.check_unchanged()
 
         def fetch(item: tuple[int, Ints, Ints]) -> tuple[Ints, pl.DataFrame]:
             cells = self.numbers.pieces[item[0]].cells()
@@ -126,7 +118,7 @@ class Table:
         place = bisect_left(range(self.rows), line, key=lambda row: self.lines(np.array([row]))[0])
         return place if place < self.rows and self.lines(np.array([place]))[0] == line else None
 
-    def _check_unchanged(self) -> None:
+    def check_unchanged(self) -> None:
         (self.origin or self.source).check_unchanged()
 
     def _spread_sample(self, name: str) -> Floats:
@@ -157,61 +149,10 @@ class Table:
             self._styles = styles
         return self._styles[name]
 
-    def _ranges(self) -> list[tuple[Piece, int, int]]:
+    def ranges(self) -> list[tuple[Piece, int, int]]:
         starts = np.minimum(self.numbers.store.starts, self.rows).tolist()
         return list(zip(self.numbers.pieces, starts, starts[1:], strict=False))
 
-    def _frames(self, plan: Plan, typed: bool) -> Iterator[pl.DataFrame]:
-        """The edited table in Polars. Untyped columns become numbers only where all their pieces allow it."""
-        untyped = [name for name, kind in self.source.kinds.items() if kind == UNTYPED] if typed else []
-
-        def read(item: tuple[Piece, int, int], schema: dict[str, pl.DataType]) -> pl.DataFrame:
-            cells, rows = item[0].cells(), item[2] - item[1]
-            columns = {name: cells.series(name)[:rows] for name in self.source.names}
-            for name in untyped:
-                if schema.get(name) == pl.String:
-                    columns[name] = as_text(columns[name])
-                else:
-                    found = natural(cells, name, rows, self.numbers.marks.get(name), self.selection.missing_words)
-                    columns[name] = found.cast(schema.get(name, found.dtype))
-            return pl.DataFrame(columns)
-
-        ranges, schema = self._ranges(), {}
-        if untyped and len(ranges) > 1:
-            schemas = list(threaded(lambda item: read(item, {}).schema, ranges))
-            schema = {name: common_type({own[name] for own in schemas}) for name in untyped}
-        return threaded(lambda item: edited_frame(read(item, schema), plan(*item[1:]), self.style), ranges)
-
-    def edited(self, plan: Plan) -> Any:
-        """A new table of the input's kind; a Polars frame for a file."""
-        self._check_unchanged()
-        if isinstance(self.source, Frame):
-            found = self.source.edited(plan(0, self.rows), self.style)
-            return found.lazy() if self.lazy else found
-        frames = self._frames(plan, typed=True)
-        return spilled(frames, UNTIL_EXIT) if self.lazy else pl.concat(frames)
-
-    def write(self, draft: Path, target: Target, plan: Plan | None, added_names: list[str]) -> None:
-        """Write to `draft` in the format that `target` asks for. A plan of None changes nothing."""
-        self._check_unchanged()
-        progress.stage("writing")
-        own = self.source.format
-        format = output_format(target, "csv" if own == "frame" else own, self.source.name)
-        origin = self.origin
-        if plan is None and format == own and origin and origin.path.is_file() and origin.compressed == is_gzip(target):
-            with origin.path.open("rb") as original, draft.open("wb") as copy:
-                shutil.copyfileobj(original, copy, 1 << 20)
-            return
-        changes = plan or (lambda start, stop: Changes())
-
-        def tracked(start: int, stop: int) -> Changes:
-            progress.status.share = start / self.rows
-            return changes(start, stop)
-
-        with opened(draft, is_gzip(target)) as out:
-            if format == own and not isinstance(self.source, Columnar):
-                self.source.rewrite(out, Rewrite(self._ranges(), tracked, self.style, added_names))
-            else:
-                text_to_text = {own, format} <= {"csv", "tsv"}
-                metadata = self.source.metadata if isinstance(self.source, Columnar) else None
-                write_frames(self._frames(tracked, typed=not text_to_text), out, format, metadata)
+    def rewrite(self, plan: Plan, added_names: list[str]) -> Rewrite:
+        """A plan as the source needs it to write itself again."""
+        return Rewrite(self.ranges(), plan, self.style, added_names)

@@ -1,0 +1,52 @@
+"""Applying a plan of changes to a whole table: a new frame, or a file in any format."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from farout import progress
+from farout.tables.columnar import Columnar
+from farout.tables.converting import converted
+from farout.tables.formats import is_gzip, opened, output_format, spilled, write_frames
+from farout.tables.frames import Frame
+from farout.tables.output import Target
+from farout.tables.scratch import UNTIL_EXIT
+from farout.tables.source import Changes, Plan
+from farout.tables.table import Table
+
+
+def edited(table: Table, plan: Plan) -> Any:
+    """A new table of the input's kind; a Polars frame for a file."""
+    table.check_unchanged()
+    if isinstance(table.source, Frame):
+        found = table.source.edited(plan(0, table.rows), table.style)
+        return found.lazy() if table.lazy else found
+    frames = converted(table, plan, "frame")
+    return spilled(frames, UNTIL_EXIT) if table.lazy else pl.concat(frames)
+
+
+def write(table: Table, draft: Path, target: Target, plan: Plan | None, added_names: list[str]) -> None:
+    """Write to `draft` in the format that `target` asks for. A plan of None changes nothing."""
+    table.check_unchanged()
+    progress.stage("writing")
+    own = table.source.format
+    format = output_format(target, "csv" if own == "frame" else own, table.source.name)
+    origin = table.origin
+    if plan is None and format == own and origin and origin.path.is_file() and origin.compressed == is_gzip(target):
+        with origin.path.open("rb") as original, draft.open("wb") as copy:
+            shutil.copyfileobj(original, copy, 1 << 20)
+        return
+    changes = plan or (lambda start, stop: Changes())
+
+    def tracked(start: int, stop: int) -> Changes:
+        progress.status.share = start / table.rows
+        return changes(start, stop)
+
+    with opened(draft, is_gzip(target)) as out:
+        if format == own and not isinstance(table.source, Columnar):
+            table.source.rewrite(out, table.rewrite(tracked, added_names))
+        else:
+            metadata = table.source.metadata if isinstance(table.source, Columnar) else None
+            write_frames(converted(table, tracked, format), out, format, metadata)
