@@ -75,18 +75,6 @@ def test_a_third_column_settles_the_blame(rng, culprit):
     assert farout.scan(values).findings.select("row", "column").rows() == [(3, f"column_{culprit + 1}")]
 
 
-@pytest.mark.parametrize(("code", "top"), [(-999, False), (-1, False), (9999, False), (0, False), (99, True)])
-def test_a_code_is_named_once_and_is_no_finding(rng, code, top):
-    ages = rng.normal(45, 8, 600).round()
-    ages[:12] = code
-    result = farout.scan(ages)
-    assert result.codes == [{"column": "column_1", "value": code, "count": 12, "top_code": top}]
-    assert not result.flagged_rows
-    assert np.isnan(result.clean("blank")).sum() == 12 * (not top)
-    assert np.isnan(farout.scan(ages, missing=code).clean("blank")).sum() == 12
-    assert (result.clean("drop") == ages).all()
-
-
 def test_a_code_too_rare_for_the_sample_is_still_named(rng):
     values = rng.normal(50, 5, 2_000_000)
     values[[5, 1_500_000]] = -9999

@@ -100,7 +100,7 @@ def test_column_options(method, values):
     result = farout.scan(frame, method, ignore="c", id="key", missing="a=-777")
     assert result.findings["id"][0] == "7"
     assert not result.mask[[9, 30, 31]].any()
-    assert result.codes == [{"column": "a", "value": -777, "count": 2, "top_code": False}]
+    assert result.codes == [{"column": "a", "value": -777, "count": 2, "certain": True, "top_code": False}]
     assert farout.scan(frame, method, columns=["c"]).findings["row"][0] == 9
 
 

@@ -56,7 +56,7 @@ def test_people_can_edit_limits_and_codes(edited, example):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda d: d.update(version=2), "newer farout"),
+        (lambda d: d.update(version=3), "newer farout"),
         (lambda d: d.pop("format"), "not a farout model"),
         (lambda d: d.pop("fitted"), "lacks 'fitted'"),
         (lambda d: d["columns"].pop(), "damaged"),
@@ -107,3 +107,18 @@ def test_python_replaces_an_older_model_but_no_other_file(run, example, tmp_path
     path.write_text("{}")
     with pytest.raises(farout.FaroutError, match="already exists"):
         farout.fit(example).save(path)
+
+
+@pytest.mark.parametrize("convert", [pl.DataFrame, pl.DataFrame.to_pandas, pl.DataFrame.to_arrow, pl.DataFrame.to_dict])
+def test_score_matches_columns_by_name(convert):
+    table = sensors().select("wave", "load", "power")
+    model, reordered = farout.fit(table, "iqr"), table.select("power", pl.lit("x"), "wave", "load")
+    assert_array_equal(model.score(convert(reordered)), model.score(table.to_numpy()))
+    assert model.score(reordered.row(7, named=True)) == model.score(table.row(7))
+    with pytest.raises(farout.FaroutError, match="No column named 'load'"):
+        model.score(convert(reordered.rename({"load": "other"})))
+
+
+def test_flag_gives_no_score_to_a_row_with_nothing_to_check():
+    table = pl.DataFrame({"x": [5, 6, 7, None, 8, 6], "y": [1.5, None, 2.5, None, 2.0, 1.0]})
+    assert farout.scan(table, "iqr").clean("flag")["farout_score"].is_null().arg_true().to_list() == [3]

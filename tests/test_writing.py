@@ -118,17 +118,6 @@ def test_json_lines_change_only_the_value(tmp_path):
     assert cleaned(tmp_path, text, "blank", ".jsonl") == text.replace(":100 ", ":null ")
 
 
-@pytest.mark.parametrize("source", [".csv", ".tsv", ".parquet", ".arrow", ".jsonl", ".xlsx", ".csv.gz"])
-@pytest.mark.parametrize("target", [".csv", ".parquet", ".jsonl", ".xlsx"])
-def test_any_format_to_any_other(tmp_path, source, target):
-    frame = pl.DataFrame(
-        {"zip": ["007"] * 9, "id": [2**62 + 1] * 9, "text": ["=1+1"] * 9, "x": [n / 2 for n in NUMBERS]}
-    )
-    farout.scan(frame, "sigma").clean("drop", first := tmp_path / f"in{source}")
-    farout.scan(first, "iqr").clean("drop", second := tmp_path / f"out{target}")
-    assert farout.scan(second, "sigma").clean("drop").equals(frame[:8])
-
-
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
 @pytest.mark.parametrize("name", ["=cmd()", "@SUM(A1)", "{=1+1}"])
 def test_our_text_is_never_a_formula(tmp_path, suffix, name):

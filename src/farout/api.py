@@ -34,7 +34,7 @@ def _fit_all(given: Any, names: Sequence[str], options: dict[str, Any]) -> tuple
         for name in names
     ]
     table, engine = open_table(given, columns.selection, reading)
-    codes = columns.codes(table.source, list(table.numbers.marks))
+    codes = columns.codes(table.source, table.numbers)
     return table, engine, [fit_table(table, engine, method, codes) for method in methods]
 
 

@@ -31,13 +31,14 @@ class Cleaning:
     def _plan(self, start: int, stop: int) -> Changes:
         if start == stop and self.treatment.action != "flag":
             return Changes()
-        return self.treatment.changes(*self._rows(start, stop, self.treatment.reads_cells))
+        changes = self.treatment.changes(*self._rows(start, stop, self.treatment.reads_cells))
+        return self.table.changes_from_zero(changes)
 
     def log(self) -> Iterator[pl.DataFrame]:
         table, judge = self.table, self.treatment.judge
         for start, stop in spans(0, table.rows, 16 * block_rows(len(judge.keys))):
             block, rows = self._rows(start, stop)
-            frame = self.treatment.log(block, judge.find(block, rows), start)
+            frame = table.from_zero(self.treatment.log(block, judge.find(block, rows), start), "old", "new")
             yield table.with_ids(frame.insert_column(1, table.lines(frame["row"].to_numpy())))
 
     def run(self, output: Target | None, log: Target | None, *, overwrite: bool, idle: bool) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 
 from farout.arrays import Array, Block, Ints, quiet
 from farout.effects import Summary, moved_pairs
-from farout.fitted import Codes, Fitted
+from farout.fitted import Fitted
 from farout.judge import Judge
 from farout.methods.base import ColumnRule, Fit, Method, Scope, Survey, require_whole
 from farout.methods.findings import Findings, Kind, Verdict
@@ -135,9 +135,8 @@ class Comparison:
     def _without(self, bits: int) -> Summary:
         """The columns that every method checks, without the rows that these methods flag."""
         names = [n for n in self._common.checked if all(n in result.fitted.checked for result in self.results.values())]
-        codes, gone = Codes.of(names, self._common.codes), (self._ballots & bits) != 0
-        data = self.first.engine.data(names).derive(lambda block: codes.hide(block, top_too=False), len(names))
-        return Summary.of(data.without(gone), names, data.rows - int(gone.sum()))
+        data, gone = self.first.engine.data(names), (self._ballots & bits) != 0
+        return Summary.of(data.without(gone), names, data.rows - int(gone.sum()), self.first.table.numbers.origins)
 
     @quiet
     def to_dict(self) -> dict[str, Any]:

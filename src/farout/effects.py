@@ -24,13 +24,16 @@ class Summary:
     sd: Floats
     total: Floats
     data: Data
+    # The means of `data`, where a column may count from an origin.
+    centre: Floats
 
     @classmethod
-    def of(cls, data: Data, names: list[str], rows: int) -> "Summary":
+    def of(cls, data: Data, names: list[str], rows: int, origins: dict[str, int]) -> "Summary":
         if not names:
-            return cls(names, rows, np.empty(0), np.empty(0), np.empty(0), data)
+            return cls(names, rows, np.empty(0), np.empty(0), np.empty(0), data, np.empty(0))
         found = moments(data)
-        return cls(names, rows, np.where(found.count > 0, found.mean, np.nan), found.sd, found.mean * found.count, data)
+        mean = found.mean + np.array([origins.get(name, 0) for name in names], np.float64)
+        return cls(names, rows, np.where(found.count > 0, mean, np.nan), found.sd, mean * found.count, data, found.mean)
 
     def frame(self) -> pl.DataFrame:
         columns = {"column": pl.Series(self.names, dtype=pl.String), "rows": np.full(len(self.names), self.rows)}
@@ -40,7 +43,9 @@ class Summary:
         """Among the first MOST_CORRELATED columns."""
         chosen = np.arange(min(len(self.names), MOST_CORRELATED))
         return (
-            correlation(self.data.pick(chosen), self.mean[chosen], self.sd[chosen]) if len(chosen) else np.empty((0, 0))
+            correlation(self.data.pick(chosen), self.centre[chosen], self.sd[chosen])
+            if len(chosen)
+            else np.empty((0, 0))
         )
 
     def shifts(self, after: "Summary") -> Floats:

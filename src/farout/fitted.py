@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 
@@ -32,12 +32,11 @@ class Codes:
     def of(cls, names: list[str], codes: dict[str, list[Code]]) -> "Codes":
         return cls(tuple((place, code) for place, name in enumerate(names) for code in codes.get(name, ())))
 
-    def hide(self, block: Block, *, top_too: bool = True) -> Block:
+    def hide(self, block: Block) -> Block:
         if self.by_column:
             block = block.copy()
         for place, code in self.by_column:
-            if top_too or not code.top:
-                block[place, is_code(block[place], code)] = np.nan
+            block[place, is_code(block[place], code)] = np.nan
         return block
 
     def hidden(self, data: Data) -> Data:
@@ -72,6 +71,14 @@ class Fitted:
         for fit in (self.whole, *self.groups.values()):
             fit.training_scores = None
 
+    def with_codes(self, named: dict[str, list[Code]]) -> "Fitted":
+        """With more codes, which replace any guessed ones of the same value."""
+        codes = dict(self.codes)
+        for name, own in named.items():
+            values = {code.value for code in own}
+            codes[name] = own + [code for code in codes.get(name, []) if code.value not in values]
+        return replace(self, codes=codes)
+
     @cached_property
     def names(self) -> list[str]:
         """The columns that judging reads: the checked ones, then those that only have codes."""
@@ -87,7 +94,7 @@ class Fitted:
 
 
 def fit_table(table: Table, engine: Engine, method: Method, named_codes: dict[str, list[Code]]) -> Fitted:
-    numeric, selection = list(table.numbers.marks), table.selection
+    numeric, selection = list(table.numbers.marks), replace(table.selection, origins=table.numbers.origins)
     _check_columns(table, numeric)
     progress.stage("looking at the columns")
     survey = method.survey(Codes.of(numeric, named_codes).hidden(engine.data(numeric)), numeric)
@@ -95,6 +102,8 @@ def fit_table(table: Table, engine: Engine, method: Method, named_codes: dict[st
         # An infinite cell is a finding even in a column with nothing else to check.
         infinite = engine.fold(dull, lambda block, _: np.isinf(block).any(axis=1), lambda parts: np.any(parts, axis=0))
         survey.skipped = {name: survey.skipped[name] for name in compress(dull, np.ravel(~infinite))}
+    # Counted from an origin, a true value may look like a code.
+    survey.codes = {name: own for name, own in survey.codes.items() if name not in table.numbers.origins}
     skipped = table.numbers.skipped | survey.skipped
     checked = [name for name in numeric if name not in survey.skipped]
     codes = {name: own for name in numeric if (own := named_codes.get(name, []) + survey.codes.get(name, []))}

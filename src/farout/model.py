@@ -1,5 +1,6 @@
 """A fitted method, ready to judge other tables."""
 
+import re
 import warnings
 from dataclasses import replace
 from typing import Any
@@ -13,7 +14,7 @@ from farout.errors import FaroutError, unknown
 from farout.fitted import Fitted
 from farout.judge import Judge
 from farout.model_file import FORMAT, dumps
-from farout.options import column_names, take_reading
+from farout.options import ColumnOptions, column_names, take_reading
 from farout.records import column_record
 from farout.result import Result
 from farout.tables.output import Target, is_replaceable, staged
@@ -23,6 +24,7 @@ from farout.tables.table import Table
 from farout.wording import count, listing
 
 HOLDS_ROWS = "This model holds rows of the training data. Share it only where you would share the data."
+_MADE_UP_NAME = re.compile(r"(column_)?[0-9]+")
 
 
 def make_result(table: Table, engine: Engine, judge: Judge, options: dict[str, Any]) -> Result:
@@ -31,6 +33,19 @@ def make_result(table: Table, engine: Engine, judge: Judge, options: dict[str, A
     from farout.spark_result import SparkResult
 
     return SparkResult(table, engine, judge, options)
+
+
+def _named_columns(rows: Any, names: list[str]) -> list[Any] | None:
+    """The columns of a frame, or the cells of a record, that have these names. None for bare numbers."""
+    labels = rows.keys() if hasattr(rows, "keys") else getattr(rows, "column_names", getattr(rows, "columns", None))
+    if labels is None:
+        return None
+    own = {str(label): label for label in labels}
+    # Positions are no names, whether in the rows given or in the table that was fitted.
+    positions = [str(place) for place in range(len(own))]
+    if not own.keys() >= set(names) and (list(own) == positions or all(map(_MADE_UP_NAME.fullmatch, names))):
+        return None
+    return [rows[own[find_column(name, list(own))]] for name in names]
 
 
 class Model:
@@ -52,14 +67,15 @@ class Model:
 
     @quiet
     def scan(self, table: Any, **options: Any) -> Result:
-        """Judge a table that has the fitted columns. Takes `id` and the options for reading files."""
+        """Judge a table that has the fitted columns. Takes `id`, `missing` and the options for reading files."""
         given = {"model": self._path or "MODEL.json", **options}
         reading, ids = take_reading(options), options.pop("id", None)
+        named = ColumnOptions(missing=options.pop("missing", None))
         if fixed := [name for name, value in options.items() if value is not None]:
             raise FaroutError(
                 f"A fitted model takes no option {fixed[0]!r}: its method and columns are set. Fit a new one."
             )
-        opened, engine = open_table(table, lambda source: self._selection(source, ids), reading)
+        opened, engine = open_table(table, lambda source: self._selection(source, ids, named.words(source)), reading)
         fitted, names = self.fitted, opened.selection.columns or []
         for name in names:
             if (why := opened.numbers.skipped.get(name, "no values")) != "no values":
@@ -71,9 +87,11 @@ class Model:
             fitted = replace(
                 fitted, checked=names[: len(fitted.checked)], codes={spelling[n]: c for n, c in fitted.codes.items()}
             )
+        if confirmed := named.codes(opened.source, opened.numbers):
+            fitted = fitted.with_codes(confirmed)
         return make_result(opened, engine, Judge.bind(fitted, engine, opened.numbers.groups), given)
 
-    def _selection(self, source: Source, ids: Any) -> Selection:
+    def _selection(self, source: Source, ids: Any, words: list[str]) -> Selection:
         own, present = self.fitted.selection, set(source.names)
 
         def located(name: str) -> str:
@@ -86,23 +104,27 @@ class Model:
 
         columns, by, time = (list(map(located, names)) for names in (self.fitted.names, own.by, own.time))
         ids = [name for name in own.id if name in present] if ids is None else column_names(ids, source)
-        return Selection(columns, [], by, time, ids, own.missing_words)
+        origins = {located(name): origin for name, origin in (own.origins or {}).items() if name in self.fitted.names}
+        return Selection(columns, [], by, time, ids, own.missing_words + words, origins)
 
     @quiet
     def score(self, rows: Any) -> Floats:
-        """The scores of one row or several, given as bare numbers in the order of `columns`.
+        """The scores of one row or several, as bare numbers in the order of `columns`, or under their names.
 
         The quick way to score events as they come: a score above `cut_off` is one that `scan` would flag.
         """
         fitted = self.fitted
         if fitted.selection.by:
             raise FaroutError("This model has groups, so it needs a table with their column. Use scan.")
+        columns = _named_columns(rows, fitted.checked)
         try:
-            block = np.array(rows, np.float64, ndmin=2).T
+            block = np.array(rows if columns is None else np.transpose(columns), np.float64, ndmin=2).T
         except (TypeError, ValueError):
             block = np.empty(0)
         if block.ndim != 2 or len(block) != len(fitted.checked):
             raise FaroutError(f"Each row must be the numbers {listing(fitted.checked)}. For a table, use scan.")
+        if origins := fitted.selection.origins:
+            block = block - np.array([[origins.get(name, 0)] for name in fitted.checked], np.float64)
         return fitted.whole.scores(fitted.checked_coding.hide(np.ascontiguousarray(block)))
 
     @property

@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+import re
 import zlib
 from dataclasses import asdict, fields, is_dataclass
 from pathlib import Path
@@ -29,7 +30,7 @@ from farout.stats.spikes import Spikes
 from farout.tables.output import Target
 from farout.tables.request import Selection
 
-FORMAT, VERSION = "farout-model", 1
+FORMAT, VERSION = "farout-model", 2
 
 # The only types that a file can ask for. Their names here and their fields are part of the format.
 _TYPES: dict[str, type] = {
@@ -37,6 +38,8 @@ _TYPES: dict[str, type] = {
     **{"neighbours": Neighbours, "ensemble": Ensemble, "features": Features, "relations": Relations, "spikes": Spikes},
 }
 _TYPE_NAMES = {kind: name for name, kind in _TYPES.items()}
+# The guesses that true values can look like: 0, 9, -1 to -9, and round amounts such as -500.
+_COULD_BE_TRUE = re.compile(r"0|9|-[1-9]0*")
 _DTYPES = {"<f8", "<f4", "<i8", "<i4", "<u4", "<i2"}
 
 
@@ -133,9 +136,12 @@ def dumps(fitted: Fitted) -> str:
         "rows": fitted.rows,
         "holds_training_rows": fitted.method.keeps_rows,
         **{"by": selection.by, "time": selection.time, "id": selection.id, "missing_words": selection.missing_words},
+        "origins": selection.origins or {},
         "columns": whole["columns"],
         "codes": [
-            {"column": n, "value": strict(c.value), "top_code": c.top} for n, own in fitted.codes.items() for c in own
+            {"column": n, "value": strict(c.value), "certain": c.certain, "top_code": c.top}
+            for n, own in fitted.codes.items()
+            for c in own
         ],
         "skipped": fitted.skipped,
         "notes": fitted.notes,
@@ -152,15 +158,30 @@ def _texts(values: object) -> list[str]:
     return values
 
 
-def _read_version_1(document: dict[str, Any]) -> Fitted:
+def _from_version_1(document: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 did not say which codes are certain, so those that `auto` may have guessed are told by their digits."""
+
+    def is_certain(code: dict[str, Any]) -> bool:
+        # Only `auto` guesses, and a record without `top_code` was added by hand.
+        if document["method"] != "auto" or "top_code" not in code:
+            return True
+        return not code["top_code"] and not _COULD_BE_TRUE.fullmatch(f"{_number(code['value'], math.nan):.15g}")
+
+    return document | {"origins": {}, "codes": [code | {"certain": is_certain(code)} for code in document["codes"]]}
+
+
+def _read_document(document: dict[str, Any]) -> Fitted:
     checked, codes = _texts([column["name"] for column in document["columns"]]), dict[str, list[Code]]()
     if len(set(checked)) < len(checked):
         raise ValueError("a column is listed twice")
     for code in document["codes"]:
+        top = bool(code.get("top_code"))
         codes.setdefault(str(code["column"]), []).append(
-            Code(_number(code["value"], math.nan), bool(code.get("top_code")))
+            Code(_number(code["value"], math.nan), bool(code.get("certain", not top)), top)
         )
-    selection = Selection(None, [], *(_texts(document[key]) for key in ("by", "time", "id", "missing_words")))
+    by, time, ids, words = (_texts(document[key]) for key in ("by", "time", "id", "missing_words"))
+    origins = {name: int(origin) for name, origin in document["origins"].items()}
+    selection = Selection(None, [], by, time, ids, words, origins)
     return Fitted(
         make_method(document["method"], document["options"]),
         selection,
@@ -193,9 +214,9 @@ def read_model(path: Target) -> Fitted:
             f"{path} has format version {version}, from a newer farout; this one reads {VERSION}. Upgrade farout."
         )
     try:
-        if version != VERSION:
+        if version not in (1, VERSION):
             raise ValueError("it has no valid version")
-        return _read_version_1(document)
+        return _read_document(_from_version_1(document) if version == 1 else document)
     except (
         ValueError,
         KeyError,

@@ -1,6 +1,7 @@
 """Sorting the keyword options of `scan` and `fit` into those for reading, for columns and for the method."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Real
@@ -8,11 +9,13 @@ from typing import Any
 
 from farout.errors import FaroutError
 from farout.methods.base import Code
+from farout.tables.loading import Numbers
 from farout.tables.request import ReadOptions, Selection, find_column, find_columns
 from farout.tables.source import Source
 
 _READING = [field.name for field in fields(ReadOptions)]
 _DEFAULT_READING = ReadOptions()
+_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 
 
 def take_reading(options: dict[str, Any]) -> ReadOptions:
@@ -58,28 +61,50 @@ class ColumnOptions:
 
     def selection(self, source: Source) -> Selection:
         ignore, by, time, ids = (column_names(names, source) for names in (self.ignore, self.by, self.time, self.id))
-        words = [value.strip().lower() for _, value in self._missing(source) if isinstance(value, str)]
+        words = self.words(source)
         return Selection(
             None if self.columns is None else column_names(self.columns, source), ignore, by, time, ids, words
         )
 
-    def codes(self, source: Source, names: list[str]) -> dict[str, list[Code]]:
+    def words(self, source: Source) -> list[str]:
+        """The words named as missing."""
+        return [value.strip().lower() for _, value in self._missing(source) if isinstance(value, str)]
+
+    def codes(self, source: Source, numbers: Numbers) -> dict[str, list[Code]]:
+        """The numbers named as missing, for each numeric column."""
+        if "," in numbers.marks.values():
+            self._refuse_decimal_commas()
         codes: dict[str, list[Code]] = {}
         for column, value in dict.fromkeys(self._missing(source)):
-            for name in names if isinstance(value, float) else ():
-                if column in (None, name) and Code(float(value)) not in codes.setdefault(name, []):
-                    codes[name].append(Code(float(value)))
-        return {name: own for name, own in codes.items() if own}
+            for name in numbers.marks:
+                if isinstance(value, float) and column in (None, name):
+                    codes.setdefault(name, []).append(Code(value - numbers.origins.get(name, 0)))
+        return {name: list(dict.fromkeys(own)) for name, own in codes.items()}
+
+    def _refuse_decimal_commas(self) -> None:
+        entries = self.missing.values() if isinstance(self.missing, Mapping) else [self.missing]
+        for entry in (entry for own in entries for entry in as_list(own) if isinstance(entry, str)):
+            if found := _DECIMAL_COMMA.fullmatch(entry.rpartition("=")[2]):
+                raise FaroutError(
+                    f"In a table with decimal commas, the missing value {found[0]!r} could be one number or two. "
+                    f"Write {found[0].replace(',', '.')}, or give --missing once for each."
+                )
 
     def _missing(self, source: Source) -> list[tuple[str | None, float | str]]:
         """Pairs of a column, or None for all, and a number or a word."""
+        given: list[tuple[str | None, object]] = []
         if isinstance(self.missing, Mapping):
-            return [(column_names([c], source)[0], _value(v)) for c, own in self.missing.items() for v in as_list(own)]
-        pairs: list[tuple[str | None, float | str]] = []
-        for entry in as_list(self.missing):
-            column, _, value = entry.rpartition("=") if isinstance(entry, str) else ("", "", entry)
-            pairs.append((find_column(column, source.names) if column else None, _value(value)))
-        return pairs
+            given = [(column_names([c], source)[0], v) for c, own in self.missing.items() for v in as_list(own)]
+        else:
+            for entry in as_list(self.missing):
+                column, _, value = entry.rpartition("=") if isinstance(entry, str) else ("", "", entry)
+                given.append((find_column(column, source.names) if column else None, value))
+        return [(column, _value(item)) for column, value in given for item in _items(value)]
+
+
+def _items(given: object) -> list[object]:
+    """Text such as "97,98,99" is a list. It also counts whole, since a word may hold a comma."""
+    return [*given.split(","), given] if isinstance(given, str) and "," in given else [given]
 
 
 def _value(given: object) -> float | str:

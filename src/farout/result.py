@@ -104,13 +104,16 @@ class Result:
 
     @property
     def codes(self) -> list[dict[str, Any]]:
-        """Values that stand for "missing", once per column."""
-        names, seen = self.fitted.names, zip(self.fitted.coding.by_column, self.tally.code_counts.tolist(), strict=True)
-        return [
-            {"column": names[c], "value": strict(code.value), "count": n, "top_code": code.top}
-            for (c, code), n in seen
-            if n
-        ]
+        """Values that stand for "missing", once per column. Treatments change only those that are `certain`."""
+        records = []
+        for (place, code), cells in zip(self.fitted.coding.by_column, self.tally.code_counts.tolist(), strict=True):
+            name = self.fitted.names[place]
+            value = strict(code.value + self.table.numbers.origins.get(name, 0))
+            if cells:
+                records.append(
+                    {"column": name, "value": value, "count": cells, "certain": code.certain, "top_code": code.top}
+                )
+        return records
 
     @cached_property
     def notes(self) -> list[str]:
@@ -175,7 +178,7 @@ class Result:
         frame = findings_frame(*self.judge.explain(rows, findings), self.fitted.names, self.table.lines(findings.row))
         if self.judge.fits:
             frame = frame.with_columns(group=pl.Series(self.table.numbers.groups).gather(rows[-1].astype(np.int64)))
-        return self.table.with_ids(frame)
+        return self.table.with_ids(self.table.from_zero(frame, "value", "expected"))
 
     def rows_at(self, keys: list[str], rows: Ints) -> Block:
         """As `Engine.take`, for rows in any order and with repeats."""
@@ -226,7 +229,8 @@ class Result:
 
     @quiet
     def summary(self, action: str | None = None) -> Summary:
-        return Summary.of(self.data(action), self.fitted.checked, self.rows - self.flagged_rows * (action == "drop"))
+        rows = self.rows - self.flagged_rows if action == "drop" else self.rows
+        return Summary.of(self.data(action), self.fitted.checked, rows, self.table.numbers.origins)
 
     def preview(self) -> Any:
         """Each column's row count, mean, spread and total: as it is, and after each action that applies."""
@@ -261,7 +265,7 @@ class Result:
 
     def treats_codes(self, action: str) -> int:
         """How many coded cells the action changes."""
-        codes = [code for code in self.codes if not code["top_code"] and action in ("blank", "impute")]
+        codes = [code for code in self.codes if code["certain"] and action in ("blank", "impute")]
         return sum(code["count"] for code in codes if action == "blank" or code["column"] in self.fitted.checked)
 
     @quiet

@@ -82,7 +82,11 @@ class Treatment:
         for place, code in self.judge.fitted.coding.by_column if self.action != "cap" else ():
             coded = np.flatnonzero(is_code(block[place], code))
             # A column that is not checked has no expected value.
-            if code.top or not coded.size or (self.action == "impute" and place >= len(self.judge.fitted.checked)):
+            if (
+                not code.certain
+                or not coded.size
+                or (self.action == "impute" and place >= len(self.judge.fitted.checked))
+            ):
                 continue
             places, fill = np.full(len(coded), place), np.full(len(coded), np.nan)
             fill = self.judge.expected(block[:, coded], places) if self.action == "impute" else fill
@@ -144,7 +148,10 @@ class Treatment:
         flagged = np.zeros(len(verdict.scores), bool)
         flagged[findings.row] = True
         reason = pl.repeat(None, len(flagged), dtype=pl.String, eager=True).scatter(joined["row"], joined["text"])
-        return pl.DataFrame(dict(zip(OWN_COLUMNS, [flagged, np.round(verdict.scores, 4), reason], strict=True)))
+        # A score of 0 would vouch for a row in which there was nothing to check.
+        unjudged = np.isnan(self.judge.checked(block)).all(axis=0)
+        scores = pl.Series(np.where(unjudged, np.nan, np.round(verdict.scores, 4)), nan_to_null=True)
+        return pl.DataFrame(dict(zip(OWN_COLUMNS, [flagged, scores, reason], strict=True)))
 
     def log(self, block: Block, findings: Findings, start: int) -> pl.DataFrame:
         """A record for each changed cell or, for drop and flag, for each finding behind a changed row."""
@@ -169,11 +176,10 @@ class Treatment:
 
 
 def treated(engine: Engine, judge: Judge, treatment: Treatment | None) -> Data:
-    """The checked columns as a treatment would leave them, or as they are. Codes for "missing" are missing."""
+    """The checked columns as a treatment would leave them, or as they are. A code that stays counts as its number."""
     width = len(judge.fitted.checked)
 
     def view(block: Block, rows: Ints) -> Block:
-        block = treatment.applied(block, judge.find(block, rows)) if treatment else block
-        return judge.fitted.coding.hide(block, top_too=False)[:width]
+        return (treatment.applied(block, judge.find(block, rows)) if treatment else block)[:width]
 
     return engine.data(judge.keys).derive_by_row(view, width)

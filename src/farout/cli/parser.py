@@ -49,7 +49,7 @@ def _common() -> _Parser:
     add("--by", action="append", metavar="GROUP", help="judge each row within its group")
     add("--time", action="append", metavar="COLUMN", help="order rows by this column; auto then also finds spikes")
     add("--id", action="append", metavar="COLUMN", help="show this column with each finding")
-    add("--missing", action="append", metavar="[COLUMN=]VALUE", help="a value that stands for missing; repeatable")
+    add("--missing", action="append", metavar="[COLUMN=]V,W", help="values that stand for missing; repeatable")
 
     add = parser.add_argument_group("method").add_argument
     add("--method", metavar="M", help=_METHODS)

@@ -203,6 +203,7 @@ def _with_keys(
 ) -> tuple[DataFrame, list[str]]:
     """Add each row's group number and time, read as they are on every other engine."""
     by, time = [fields[name] for name in selection.by], [fields[name] for name in selection.time]
+    time_names = selection.time
 
     def columns(batch: pa.RecordBatch, names: list[str]) -> list[pl.Series]:
         return [pl.Series(batch.column(name)) for name in names]
@@ -213,7 +214,7 @@ def _with_keys(
             keys.update(read_groups(columns(batch, by))[1] if by else ())
             check_groups(len(keys))
             if time:
-                times, seen = read_times(stamps := time_column(columns(batch, time)), options.date_order or "dmy")
+                times, seen = read_times(stamps := time_column(columns(batch, time), time_names), options.date_order)
                 day_order += seen
                 bad.add(unread_times(stamps, times))
         yield keys, day_order, bad
@@ -237,7 +238,7 @@ def _with_keys(
                 )
             if time:
                 batch = batch.append_column(
-                    _OWN[TIME], pa.array(read_times(time_column(columns(batch, time)), str(order))[0])
+                    _OWN[TIME], pa.array(read_times(time_column(columns(batch, time), time_names), str(order))[0])
                 )
             yield batch
 

@@ -24,7 +24,9 @@ class Code:
     """A value that stands for "missing" in one column."""
 
     value: float
-    # It may mean "this much or more", so no treatment changes it.
+    # The user named it, or no true value could look like it. No treatment changes any other code.
+    certain: bool = True
+    # It may mean "this much or more", so it is never certain.
     top: bool = False
 
 

@@ -1,70 +1,86 @@
-"""A table as typed Polars frames, for writing it in another format."""
+"""A table as typed Polars frames, for writing it in another format without changing what any cell means."""
 
 from collections.abc import Iterator
+from functools import reduce
 
-import numpy as np
 import polars as pl
 
 from farout.tables.edits import edited_frame
-from farout.tables.meaning import read_columns
-from farout.tables.numbers import Form, with_mark
-from farout.tables.source import UNTYPED, Cells, Piece, Plan, as_text
+from farout.tables.numbers import DOUBTFUL
+from farout.tables.retyping import TEXT_ONLY, Retyping, as_numbers
+from farout.tables.source import UNTYPED, Cells, Mixed, Piece, Plan, as_text
 from farout.tables.table import Table
 from farout.threads import threaded
 
+_DELIMITED = ("csv", "tsv")
+# What a spreadsheet would run: a formula, or a call after a sign. A phone number or a dash does no harm.
+_RUNNABLE = r"^\s*(?:=.|[+\-@].*(?:[A-Za-z]\(|[|!]))"
+
 
 def converted(table: Table, plan: Plan, format: str) -> Iterator[pl.DataFrame]:
-    """The edited table in Polars. Untyped columns become numbers only where all their pieces allow it."""
-    typed = not {table.source.format, format} <= {"csv", "tsv"}
-    untyped = [name for name, kind in table.source.kinds.items() if kind == UNTYPED] if typed else []
+    """The edited table, a piece at a time, for writing as `format`. All the frames have one schema."""
+    source, ranges = table.source, table.ranges()
+    source.check_text()
+    from_text, to_text = source.format in _DELIMITED, format in _DELIMITED
+    untyped = [] if from_text and to_text else [name for name, kind in source.kinds.items() if kind == UNTYPED]
 
-    def read(item: tuple[Piece, int, int], schema: dict[str, pl.DataType]) -> pl.DataFrame:
-        cells, rows = item[0].cells(), item[2] - item[1]
-        columns = {name: cells.series(name)[:rows] for name in table.source.names}
-        for name in untyped:
-            if schema.get(name) == pl.String:
-                columns[name] = as_text(columns[name])
-            else:
-                found = natural(cells, name, rows, table.numbers.marks.get(name), table.selection.missing_words)
-                columns[name] = found.cast(schema.get(name, found.dtype))
-        return pl.DataFrame(columns)
+    def survey(item: tuple[Piece, int, int]) -> list[Retyping]:
+        cells = item[0].cells()
+        return [_retyping(table, cells, name) for name in untyped]
 
-    ranges, schema = table.ranges(), {}
-    if untyped and len(ranges) > 1:
-        schemas = list(threaded(lambda item: read(item, {}).schema, ranges))
-        schema = {name: common_type({own[name] for own in schemas}) for name in untyped}
-    return threaded(lambda item: edited_frame(read(item, schema), plan(*item[1:]), table.style), ranges)
+    types: dict[str, pl.DataType] = {}
+    if untyped:
+        by_column = zip(*threaded(survey, ranges), strict=True)
+        types = {name: reduce(Retyping.merged, own).dtype for name, own in zip(untyped, by_column, strict=True)}
+
+    def read(item: tuple[Piece, int, int]) -> pl.DataFrame:
+        cells = item[0].cells()
+        columns = [_retyped(table, cells, name, types.get(name)) for name in source.names]
+        frame = edited_frame(pl.DataFrame(columns), plan(*item[1:]), table.style)
+        # Other formats know text from a formula. In CSV, only an apostrophe says so.
+        return _kept_as_text(frame) if to_text and not from_text else frame
+
+    return threaded(read, ranges)
 
 
-def natural(cells: Cells, name: str, rows: int, mark: str | None, missing_words: list[str]) -> pl.Series:
-    """The first `rows` cells as numbers if that loses nothing: no word, leading zero, dialling code or 17th digit."""
-    column = cells.series(name)[:rows]
-    if column.null_count() == len(column):
-        return column.cast(pl.Null) if column.dtype == pl.String else column
-    if column.dtype != pl.String:
+def _mark(table: Table, cells: Cells, name: str) -> str:
+    # The real numbers among a sheet's text are spelled with a point.
+    if isinstance(cells.column(name), Mixed):
+        return "."
+    return table.numbers.marks.get(name) or table.numbers.file_mark or "."
+
+
+def _retyping(table: Table, cells: Cells, name: str) -> Retyping:
+    column, words = cells.column(name), table.selection.missing_words
+    if isinstance(column, Mixed):
+        return Retyping.of_mixed(column, words)
+    series = cells.series(name)
+    if table.source.format not in _DELIMITED:
+        return Retyping.of_typed(series, words)
+    if name not in table.numbers.marks and not table.numbers.file_mark:
+        # Nothing has settled whether 1,234 is a thousand.
+        doubtful = series.filter(series.str.strip_chars().str.contains(DOUBTFUL))
+        if doubtful.str.contains("," if table.source.points_are_decimal else "[.,]").any():
+            return TEXT_ONLY
+    return Retyping.of_text(series, _mark(table, cells, name), words)
+
+
+def _retyped(table: Table, cells: Cells, name: str, dtype: pl.DataType | None) -> pl.Series:
+    column = cells.series(name)
+    if dtype is None or column.dtype == dtype:
         return column
-    if column.str.contains(r"^\s*(?:-?0[0-9]|\+[0-9]{7})").any():
-        return column
-    if (whole := column.str.strip_chars().cast(pl.Int64, strict=False)).null_count() == column.null_count():
-        return whole
-    if mark is None and column[:20].str.contains(r"[A-Za-z]{4}").any():
-        return column
-    values, forms, _ = read_columns({name: cells.column(name)}, missing_words, False)[name]
-    assert forms is not None
-    values, forms = with_mark(values, forms, mark or ".")[:rows], forms[:rows]
-    doubtful = mark is None and (forms == Form.DOUBTFUL_COMMA).any()
-    if doubtful or (forms == Form.WORD).any() or column.str.contains(r"^\s*[+-]?[0-9]{16,}\s*$").any():
-        return column
-    numbers = pl.Series(name, values, nan_to_null=True)
-    return (
-        numbers.cast(pl.Int64)
-        if (forms <= Form.PLAIN).all() and (np.nan_to_num(values) % 1 == 0).all() and not (np.abs(values) > 2**53).any()
-        else numbers
-    )
+    if dtype == pl.String:
+        return as_text(column)
+    if column.dtype == pl.String and dtype.is_numeric():
+        return as_numbers(column, _mark(table, cells, name), dtype)
+    return column.cast(dtype, strict=False)
 
 
-def common_type(dtypes: set[pl.DataType]) -> pl.DataType:
-    known = dtypes - {pl.Null()}
-    if len(known) == 1:
-        return known.pop()
-    return pl.Float64() if known == {pl.Int64(), pl.Float64()} else pl.String()
+def _kept_as_text(frame: pl.DataFrame) -> pl.DataFrame:
+    def marked(text: pl.Series) -> pl.Series:
+        return ("'" + text).zip_with(text.str.contains(_RUNNABLE).fill_null(False), text).alias(text.name)
+
+    texts = (column.cast(pl.String) for column in frame if column.dtype in (pl.String, pl.Categorical, pl.Enum))
+    frame = frame.with_columns(map(marked, texts))
+    frame.columns = marked(pl.Series(frame.columns)).to_list()
+    return frame

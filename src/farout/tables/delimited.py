@@ -9,14 +9,12 @@ from typing import IO
 
 import numpy as np
 
-from farout.arrays import Ints
-from farout.errors import FaroutError
-from farout.tables import header
-from farout.tables.bounds import MOST_ROW_BYTES, check_columns
+from farout.tables import foot, header
+from farout.tables.bounds import MOST_ROW_BYTES
+from farout.tables.delimited_edit import spliced, with_names
 from farout.tables.delimited_piece import TextPiece
-from farout.tables.dialect import DELIMITERS, find_delimiter, usual_width
-from farout.tables.numbers import looks_numeric
-from farout.tables.records import QUOTE, Dialect, Records
+from farout.tables.dialect import choose_reading
+from farout.tables.records import QUOTE, Records
 from farout.tables.request import ReadOptions
 from farout.tables.source import UNTYPED, Cells, Piece, Rewrite, Source, unique_names
 from farout.tables.textfile import Run, TextFile, piece_bytes
@@ -24,7 +22,6 @@ from farout.threads import threaded
 from farout.wording import count
 
 _HEAD_BYTES = 1 << 15
-_ROW_NAMES = "row_names"
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 
 
@@ -35,17 +32,13 @@ class Delimited(Source):
         declared = _SEPARATOR_LINE.match(file.read(file.start, file.start + 1_000))
         start = file.start + (declared.end() if declared else 0)
         head = self._whole_lines(start, options.header or 0)
-        delimiter = options.delimiter or (declared[1].decode() if declared else find_delimiter(head, file.newline[0]))
-        self.dialect = Dialect(ord(delimiter), file.newline[0])
-        self.points_are_decimal, self.points_are_usual = delimiter == ",", delimiter != ";"
-        records = Records(head, self.dialect)
-        if not len(records.filled):
-            raise FaroutError(f"{self.name} is empty.")
-        check_columns(int(records.widths.max()))
-        lines = file.line_at(start) + records.line_at(records.starts)
-        title, first = _locate(records, lines, options.header, self.name)
-        labels, least_width = _labels(records, title, first)
-        self.names = unique_names(labels)
+        delimiter = options.delimiter or (declared[1].decode() if declared else None)
+        line = file.line_at(start)
+        reading = choose_reading(head, file.newline[0], line, delimiter, options.header, self.name)
+        records, title, first = reading.records, reading.title, reading.first
+        self.dialect, self.names = records.dialect, unique_names(reading.labels)
+        self.points_are_decimal = self.dialect.delimiter == ord(",")
+        self.points_are_usual = self.dialect.delimiter != ord(";")
         self.kinds, self.headerless = dict.fromkeys(self.names, UNTYPED), title is None and options.header is None
         self.piece_bytes = piece_bytes(len(self.names))
         self.header_run = (
@@ -55,14 +48,21 @@ class Delimited(Source):
         self.first_line = file.line_at(self.start)
         self.stop = self._before_notes()
         whole = records.stops[-1] if start + len(head) == file.size else records.starts[-1]
-        head_stop = min(max(start + int(whole), self.start), self.stop)
-        self._head = TextPiece(file, Run(file.path, self.start, head_stop), self.dialect, self.names, least_width)
+        head_run = Run(file.path, self.start, min(max(start + int(whole), self.start), self.stop))
+        line_width = int((records.ends - records.starts)[title or first :].max(initial=0))
+        self._head = TextPiece(
+            file, head_run, self.dialect, self.names, reading.labels, reading.least_width, reading.numeric, line_width
+        )
 
-        above = int((records.filled < (first if title is None else title)).sum())
-        self.reading = [f"{(DELIMITERS | {' ': 'space'}).get(delimiter, repr(delimiter))}-separated", file.encoding]
-        self.reading.append("no header" if title is None else f"header on line {lines[title]}")
-        self.reading += [f"{count(above, 'title row')} skipped"] * bool(above)
-        self.reading += ["a row of units skipped"] * (title is not None and first > title + 1)
+        self.reading = [str(self.dialect), file.encoding]
+        if title is None:
+            self.reading.append("no header")
+        else:
+            self.reading.append(f"header on line {line + records.line_at(records.starts[title])}")
+        if above := int((records.filled < (first if title is None else title)).sum()):
+            self.reading.append(f"{count(above, 'title row')} skipped")
+        if title is not None and first > title + 1:
+            self.reading.append("a row of units skipped")
         if file.read(self.stop, file.size).strip(b'\r\n\t ,;|"\x1a'):
             self.reading.append(f"notes from line {file.line_at(self.stop):,} on skipped")
 
@@ -80,15 +80,22 @@ class Delimited(Source):
     def _before_notes(self) -> int:
         begin = max(self.start, self.file.size - _HEAD_BYTES)
         lines = self.file.read(begin, self.file.size).splitlines(keepends=True)[begin > self.start :]
-        lines = lines[-header.MOST_NOTE_RECORDS :]
+        lines = lines[-foot.MOST_NOTE_RECORDS :]
         # A line with an odd quote may be the end of a quoted cell.
         lines = lines[max((i + 1 for i, line in enumerate(lines) if line.count(b'"') % 2), default=0) :]
         tail = [Records(line.rstrip(b"\r\n") + b" ", self.dialect).fields(0) for line in lines]
-        notes = header.count_notes(tail, len(self.names))
+        notes = foot.count_notes(tail, len(self.names))
         # Without a line break or an empty row before it, a lone word is more likely the stump of a row.
         if notes and lines[-1][-1] not in b"\r\n" and all(map(header.filled, tail[-notes:])):
             return self.file.size
         return self.file.size - sum(map(len, lines[len(lines) - notes :]))
+
+    def _piece_end(self, data: bytes) -> int:
+        """Empty rows go with the next piece, which can then see that another table may start after them."""
+        end = self._last_break(data)
+        tail = data[max(end - _HEAD_BYTES, 0) : end]
+        filled = len(tail.rstrip(b" \t\r\n" + bytes([self.dialect.delimiter])))
+        return end - len(tail) + tail.index(self.file.newline, filled) + 1 if filled else end
 
     def _last_break(self, data: bytes) -> int:
         end = data.rfind(self.file.newline) + 1
@@ -106,42 +113,19 @@ class Delimited(Source):
         return self._head.cells()
 
     def pieces(self) -> Iterator[Piece]:
-        runs = self.file.runs(self.start, self.stop, self._last_break, self.piece_bytes)
+        runs = self.file.runs(self.start, self.stop, self._piece_end, self.piece_bytes)
         return (replace(self._head, run=run) for run in runs)
+
+    def check_text(self) -> None:
+        self.file.check_decoded()
 
     def rewrite(self, out: IO[bytes], plan: Rewrite) -> None:
         def body(item: tuple[Piece, int, int]) -> bytes:
             assert isinstance(item[0], TextPiece)
-            return item[0].spliced(plan.changes(*item[1:]), plan)
+            return spliced(item[0], plan.changes(*item[1:]), plan)
 
-        top = self.file.read(0, self.start)
-        if plan.added_names and self.header_run:
-            names = "".join(chr(self.dialect.delimiter) + name for name in plan.added_names).encode()
-            records = Records(self.header_run.read(), self.dialect)
-            place = int(self._head.appended(records, records.filled, [names])[0][0]) + self.header_run.start
-            lack = len(self.names) - records.widths[0] - (self.names[0] == _ROW_NAMES)
-            top = top[:place] + bytes([self.dialect.delimiter]) * max(lack, 0) + names + top[place:]
-        self.file.write(out, chain([top], threaded(body, plan.pieces), [self.file.read(self.stop, self.file.size)]))
-
-
-def _locate(records: Records, lines: Ints, wanted: int | bool | None, name: str) -> tuple[int | None, int]:
-    if wanted is None:
-        return header.find_header(
-            [records.fields(i) for i in range(min(len(records), records.filled[0] + header.HEAD_RECORDS))]
-        )
-    return header.given_header(wanted, records.filled.tolist(), lines[records.filled].tolist(), name)
-
-
-def _labels(records: Records, title: int | None, first: int) -> tuple[list[str], int]:
-    """A label for each column, and the fewest fields that a row may have."""
-    width = usual_width(records)[0]
-    if title is None:
-        return [""] * width, width
-    labels = [cell.strip() for cell in records.fields(title)]
-    rows = [records.fields(record) for record in records.filled[records.filled >= first][:10]]
-    if len(rows) > 2 and all(len(row) == len(labels) + 1 and row[-1].strip() for row in rows):
-        # R leaves its row names out of the header.
-        firsts = [row[0] for row in rows]
-        if firsts == [str(n + 1) for n in range(len(rows))] or not any(map(looks_numeric, firsts)):
-            labels.insert(0, _ROW_NAMES)
-    return labels, max(place + 1 for place, label in enumerate(labels) if label or not place)
+        top, last = self.file.read(0, self.start), plan.pieces[-1][0]
+        assert isinstance(last, TextPiece)
+        if plan.added_names and (run := self.header_run):
+            top = top[: run.start] + with_names(replace(self._head, run=run), plan.added_names) + top[run.stop :]
+        self.file.write(out, chain([top], threaded(body, plan.pieces), self.file.blocks(last.run.stop, self.file.size)))

@@ -1,22 +1,22 @@
-"""A run of delimited records: Polars parses its cells, and we keep lines true and splice in changes."""
+"""A run of delimited records: Polars parses its cells, and we keep lines true."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from farout.arrays import Ints
 from farout.errors import FaroutError
-from farout.tables import header
+from farout.tables import foot, header
 from farout.tables.bounds import MOST_CELL_BYTES, check_cell
 from farout.tables.numbers import looks_numeric
-from farout.tables.output import defused
-from farout.tables.records import QUOTE, Dialect, Records, field_text
-from farout.tables.source import Cells, Changes, Hints, Piece, Rewrite
-from farout.tables.textfile import Run, TextFile, undecodable
+from farout.tables.records import Dialect, Records
+from farout.tables.source import Cells, Hints, Piece
+from farout.tables.textfile import Run, TextFile
 from farout.wording import count
 
 _FIELD_BREAK, _RECORD_BREAK = 0x1F, 0x1E
+_MOST_GAPS = 1_000
+_LOOK_AHEAD = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -25,24 +25,53 @@ class TextPiece(Piece):
     run: Run
     dialect: Dialect
     names: list[str]
+    # The header's own cells.
+    labels: list[str]
     # A record may stop short of the last columns if they have no name.
     least_width: int
+    # The places of the columns that hold numbers in the table's first rows, and the longest of those lines.
+    numeric: list[int]
+    line_width: int
 
     def cells(self, hints: Hints | None = None) -> Cells:
         data = self.run.read()
         line_count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == self.dialect.newline))
-        frame, lines = self._regular(data, line_count, hints or {}), None
+        frame = None if self.dialect.aligned else self._regular(data, line_count, hints or {})
+        lines, next_table = None, None
         if frame is None:
-            records = Records(data, self.dialect)
+            records, next_table = self.records(data)
             frame, lines = self._irregular(records, hints or {}), records.line_at(records.starts[records.filled])
         if len(data) > MOST_CELL_BYTES:
             check_cell(frame.select(pl.selectors.string().str.len_bytes().max().fill_null(0)).to_numpy().max(initial=0))
-        return Cells(len(frame), frame.get_column, np.arange(len(frame)) if lines is None else lines, line_count)
+        return Cells(
+            len(frame), frame.get_column, np.arange(len(frame)) if lines is None else lines, line_count, next_table
+        )
+
+    def records(self, data: bytes) -> tuple[Records, int | None]:
+        """Those of this table and, if another follows in this piece, the line of its header."""
+        records = Records(data, self.dialect)
+        steps = np.diff(records.filled, prepend=-1)
+        # Empty rows all through a file are its layout, so then only a wider gap can end the table.
+        usual = np.median(steps[steps > 1]) if np.count_nonzero(steps > 1) > _MOST_GAPS else 1
+        for place in records.filled[steps > usual][:_MOST_GAPS].tolist():
+            start = int(records.starts[place])
+            below, first = records, place
+            if place + foot.MOST_TITLE_RECORDS > len(records):
+                ahead = self.file.read(self.run.start + start, self.run.start + len(data) + _LOOK_AHEAD)
+                below, first = Records(ahead, self.dialect), 0
+            fields = [below.fields(own) for own in range(first, min(first + foot.MOST_TITLE_RECORDS, len(below)))]
+            if (found := foot.next_header(fields, self.labels, self.numeric)) is not None:
+                lines_down = below.line_at(below.starts[first + found]) - below.line_at(below.starts[first])
+                return Records(data[:start], self.dialect), int(records.line_at(records.starts[place]) + lines_down)
+        return records, None
 
     def _parse(self, data: bytes, hints: Hints, separator: int, newline: int, quote: str | None) -> pl.DataFrame:
         schema = {name: hints.get(name, pl.String) for name in self.names}
         return pl.read_csv(
-            data,
+            # Polars would take text that starts like a compressed stream, such as "x^2", for one.
+            bytes([newline]) + data,
+            skip_lines=1,
+            encoding="utf8-lossy",
             has_header=False,
             schema=schema,
             separator=chr(separator),
@@ -85,17 +114,15 @@ class TextPiece(Piece):
         kept = np.repeat(np.arange(len(edges)) % 2 == 1, np.diff(edges, prepend=0))
         # A first row of the full width fixes the number of columns.
         data = bytes([_FIELD_BREAK] * (len(self.names) - 1)) + b"0\x1e" + marked[: len(kept)][kept].tobytes()
-        for attempt in (hints, {}) if hints else ({},):
-            try:
-                frame = self._parse(data, attempt, _FIELD_BREAK, _RECORD_BREAK, None)[1:]
-                break
-            except pl.exceptions.PolarsError:
-                continue
-        else:
-            raise undecodable(self.file.name, "utf-8")
+        try:
+            frame = self._parse(data, hints, _FIELD_BREAK, _RECORD_BREAK, None)[1:]
+        except pl.exceptions.PolarsError:
+            frame = self._parse(data, {}, _FIELD_BREAK, _RECORD_BREAK, None)[1:]
+        text = pl.selectors.string()
+        if self.dialect.aligned:
+            frame = frame.with_columns(text.str.strip_chars(" \t").replace("", None))
         if not len(records.marks):
             return frame
-        text = pl.selectors.string()
         inner = (
             text.str.strip_chars(" ")
             .str.strip_prefix('"')
@@ -110,8 +137,8 @@ class TextPiece(Piece):
 
         if len(records.marks) % 2:
             raise fault(records.marks[-1], "opens a quote that never closes. Close it, or check that the file is whole")
-        width, widths = len(self.names), records.widths[records.filled]
-        for record in records.filled[(widths < self.least_width) | (widths > width)]:
+        width = len(self.names)
+        for record in records.filled[(records.are_short(self.least_width) | (records.widths > width))[records.filled]]:
             fields = records.fields(record)
             if len(fields) < width or header.filled(fields[width:]):
                 cut = len(fields) < width and self.run.start + records.ends[record] == self.file.size
@@ -138,56 +165,3 @@ class TextPiece(Piece):
         return any(
             all(looks_numeric(cell.decode(errors="replace")) for cell in cells) for cells in zip(*lines, strict=True)
         )
-
-    def spliced(self, changes: Changes, plan: Rewrite) -> bytes:
-        data = self.run.read()
-        if not len(changes.dropped) and not changes.edits and changes.added is None:
-            return data
-        records = Records(data, self.dialect)
-        dropped = records.filled[changes.dropped]
-        starts, stops, texts = [records.starts[dropped]], [records.stops[dropped]], [b""] * len(dropped)
-        columns = {name: place for place, name in enumerate(self.names)}
-        for name, (rows, values) in changes.edits.items():
-            first, last = records.field_edges(records.filled[rows], columns[name])
-            style = plan.style(name)
-            for start, stop, value in zip(first.tolist(), last.tolist(), values.tolist(), strict=True):
-                old = data[start:stop]
-                new = style.write(value, field_text(old)).encode()
-                # A lone empty field would be an empty line, which readers skip.
-                quoted = QUOTE in old or self.dialect.delimiter in new or (not new and len(self.names) == 1)
-                texts.append(b'"%b"' % new if quoted else new)
-            starts.append(first)
-            stops.append(last)
-        if changes.added is not None:
-            added = _as_fields(changes.added, chr(self.dialect.delimiter), plan.style("").mark)
-            added += [bytes([self.dialect.delimiter]) * changes.added.width] * (len(records.filled) - len(added))
-            places, texts_added = self.appended(records, records.filled, added)
-            starts, stops, texts = [*starts, places], [*stops, places], texts + texts_added
-        return _splice(data, np.concatenate(starts), np.concatenate(stops), texts)
-
-    def appended(self, records: Records, rows: Ints, fields: list[bytes]) -> tuple[Ints, list[bytes]]:
-        """Where to put new fields after the last column of each row, and their text with any padding."""
-        places, lack = records.ends[rows], len(self.names) - records.widths[rows]
-        places[lack < 0] = records.field_edges(rows[lack < 0], len(self.names) - 1)[1]
-        for row in np.flatnonzero(lack > 0):
-            fields[row] = bytes([self.dialect.delimiter]) * lack[row] + fields[row]
-        return places, fields
-
-
-def _as_fields(frame: pl.DataFrame, delimiter: str, mark: str) -> list[bytes]:
-    """Each row as text, with a delimiter before every field."""
-    frame = defused(frame).with_columns(pl.selectors.float().cast(pl.String).str.replace(".", mark, literal=True))
-    text = pl.all().cast(pl.String).fill_null("")
-    risky = text.str.contains_any([delimiter, '"', "\n", "\r"])
-    fields = frame.select(pl.when(risky).then('"' + text.str.replace_all('"', '""') + '"').otherwise(text).name.keep())
-    return fields.select(pl.concat_str(pl.lit(""), pl.all(), separator=delimiter).cast(pl.Binary)).to_series().to_list()
-
-
-def _splice(data: bytes, starts: Ints, stops: Ints, texts: list[bytes]) -> bytes:
-    order = np.argsort(starts, kind="stable")
-    parts = [b""] * (2 * len(order) + 1)
-    parts[::2] = [
-        data[a:b] for a, b in zip([0, *stops[order].tolist()], [*starts[order].tolist(), len(data)], strict=True)
-    ]
-    parts[1::2] = [texts[place] for place in order.tolist()]
-    return b"".join(parts)

@@ -7,26 +7,33 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from farout.tables import meaning
 from farout.tables.meaning import Evidence, read_columns
 from farout.tables.request import ReadOptions, Selection
 from farout.tables.source import Cells, Hints, Source, as_text
+from farout.tables.spelling import Spelling, file_mark, settle_spellings
 
 _GLIMPSE = 100
 
 
 @dataclass(frozen=True)
 class Guess:
-    # The columns to read as numbers, with their decimal marks, and those taken for text.
-    marks: dict[str, str]
+    # The columns to read as numbers, and those taken for text.
+    spellings: dict[str, Spelling]
     text: list[str]
     selection: Selection
     # Where the label of a totals row may be.
     label_columns: list[str]
-    date_order: str = "dmy"
+    date_order: str | None
+    spill: Path | None
     hints: Hints = field(default_factory=dict)
     trust_points: bool = False
-    spill: Path | None = None
+
+    def misread(self, name: str, spelling: Spelling, evidence: Evidence) -> bool:
+        """Whether reading a column on this guess gave other numbers than its true spelling gives."""
+        if (guessed := self.spellings.get(name)) is None:
+            return True
+        other_mark = spelling.mark not in (None, guessed.mark or ".") and (evidence.doubtful or self.trust_points)
+        return bool(other_mark) or (spelling.units, spelling.origin) != (guessed.units, guessed.origin)
 
 
 def glimpse(cells: Cells, name: str) -> pl.Series:
@@ -38,32 +45,26 @@ def _spread_rows(rows: int) -> pl.Series:
     return pl.Series(np.arange(0, rows, rows // _GLIMPSE + 1, dtype=np.uint32))
 
 
-def numeric_marks(
-    guess: Guess, evidence: dict[str, Evidence], source: Source, options: ReadOptions
-) -> dict[str, str | None]:
-    """The numeric columns and their marks. A column chosen by name needs only one number."""
-    of_file, named = meaning.file_mark(evidence), guess.selection.columns is not None
-    numeric = {name: own for name, own in evidence.items() if own.is_numeric or (named and own.numbers)}
-    return {name: options.decimal or meaning.column_mark(own, of_file, source) for name, own in numeric.items()}
-
-
-def first_guess(guess: Guess, source: Source, options: ReadOptions) -> tuple[Guess, dict[str, Evidence]]:
+def first_guess(
+    source: Source, names: list[str], selection: Selection, options: ReadOptions, spill: Path | None
+) -> tuple[Guess, dict[str, Evidence]]:
+    """For these columns. Also gives what the first rows showed."""
+    spellings = dict.fromkeys(names, Spelling(options.decimal or "."))
+    guess = Guess(spellings, [], selection, source.names[:3], options.date_order, spill)
     if source.format not in ("csv", "tsv"):
-        return replace(guess, marks=dict.fromkeys(guess.marks, options.decimal or ".")), {}
+        return guess, {}
     head = source.head
-    read = read_columns({name: glimpse(head, name) for name in guess.marks}, guess.selection.missing_words, False)
-    evidence = {name: found[2] for name, found in read.items()}
-    marks = numeric_marks(guess, evidence, source, options)
-    trusted = options.decimal == "." or (
-        not options.decimal and (source.points_are_decimal or meaning.file_mark(evidence) == ".")
-    )
-    trusted &= "," not in marks.values()
+    read = read_columns({name: glimpse(head, name) for name in names}, selection.missing_words, False)
+    evidence = {name: column.evidence for name, column in read.items()}
+    spellings = settle_spellings(evidence, source, selection, options)
+    mark = options.decimal or ("." if source.points_are_decimal else file_mark(evidence))
+    trusted = mark == "." and all(own.mark == "." for own in spellings.values())
     dtype = pl.Float64 if trusted else pl.Int64
-    hints: Hints = dict.fromkeys(_castable(head, [n for n in marks if evidence[n].numbers], dtype), dtype)
-    text = [name for name in guess.marks if name not in marks]
-    return replace(
-        guess, marks={name: mark or "." for name, mark in marks.items()}, text=text, hints=hints, trust_points=trusted
-    ), evidence
+    # Polars parses plain numbers fastest, but leaves no trace of units or of digits past a float's.
+    plain = [name for name, own in spellings.items() if evidence[name].numbers and own == Spelling(own.mark)]
+    hints: Hints = dict.fromkeys(_castable(head, plain, dtype), dtype)
+    text = [name for name in names if name not in spellings]
+    return replace(guess, spellings=spellings, text=text, hints=hints, trust_points=trusted), evidence
 
 
 def _castable(head: Cells, names: list[str], dtype: type[pl.DataType]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Finding the table among the rows of a text file or a sheet: titles above, the header, notes below."""
+"""Finding the table among the rows of a text file or a sheet: titles, the header and its units."""
 
 import re
 from collections.abc import Sequence
@@ -8,17 +8,29 @@ from typing import TypeAlias
 
 from farout.errors import FaroutError
 from farout.tables.numbers import looks_missing, looks_numeric
+from farout.tables.units import FOOTNOTE_MARK
 
 Record: TypeAlias = Sequence[str]
 
 HEAD_RECORDS = 80
-MOST_NOTE_RECORDS = 20
 # Enough to tell a header from data in a table of any width.
 _MOST_COLUMNS = 60
-_UNIT = re.compile(
-    r"[\[(].{1,12}[\])]|[%$€£]|°.?|\w{1,3}/\w{1,4}|k?g|[kcm]m|mg|ml|ms|sec|min|k?Pa|k?Wh?|USD|EUR|GBP|lbs?|pcs|years|days|units?"
+_SIMPLE_UNIT = (
+    r"(?:[kMGmcdµμun]?(?:g|m|s|[lL]|Pa|Wh?|Hz|V|J|mol|bar)|hPa|mb|[AKNht]|°.?|[dD]eg\.? ?\w?|%|pp[mb]|psi|rpm|dB|pct"
+    r"|USD|EUR|GBP|[$€£]|lbs?|oz|ft|in|n?mi|mph|kts?|pcs|units?|count|sec|min|mn|hrs?|dy|mo|yr|hours|days|years)"
+    r"(?:\^?-?[1-3²³])?"
 )
-_NOTE = re.compile(r"\s*(?:[#*©]|(?:source|note|quelle)s?\b).*", re.IGNORECASE)
+_UNIT = re.compile(
+    rf"#?\s*(?:[\[(].{{1,12}}[\])]|\w{{1,4}}/\w{{1,4}}|{_SIMPLE_UNIT}(?:[ /*·]{_SIMPLE_UNIT})*"
+    r"|(?i:[ymdhs]+(?:[-/.: ][ymdhs]+)+))"
+)
+# A line drawn under the header.
+_RULE = re.compile(r"[-=+_:| ]*(?:---|===|___)[-=+_:| ]*")
+# What stands in for a measurement: a bound such as <0.5, a spreadsheet's error, or a word for no result.
+_NO_RESULT = re.compile(
+    r"[<>≤≥~].*|#.*[!?]|n\.?d\.?|[bl][dl]l|[b<]?lo[dq]|tr(?:ace)?|err(?:or)?|pending|tb[acd]|unknown|fail(?:ed)?",
+    re.IGNORECASE,
+)
 
 
 def filled(record: Record) -> int:
@@ -52,7 +64,7 @@ def find_header(records: Sequence[Record]) -> tuple[int | None, int]:
     header: int | None = None
     first_data: int | None = None
     for place, record in enumerate(records):
-        if not counts[place]:
+        if not counts[place] or _RULE.fullmatch("".join(record)):
             continue
         words, numbers = words_and_numbers(record)
         following = next((r for r, count in zip(records[place + 1 :], counts[place + 1 :], strict=True) if count), ())
@@ -60,27 +72,63 @@ def find_header(records: Sequence[Record]) -> tuple[int | None, int]:
         if header is None or counts[header] < counts[place]:
             names_columns |= _are_labels(numbers, words_and_numbers(following)[1], record)
         if names_columns and (counts[place] > 1 or full <= 1 or (words and len(record) > 1 and not record[0].strip())):
-            if header is None or _outranks(record, records[header], not counts[place - 1], len(words)):
+            if header is not None and counts[header] >= full and is_row(record, records[place + 1 :], numeric):
+                break
+            is_wider = header is not None and len(records[header]) > len(record) == len(following) == counts[place]
+            if header is None or is_wider or _outranks(record, records[header], not counts[place - 1], len(words)):
                 header, first_data = place, None
         elif not names_columns and (numbers or counts[place] >= max(full - len(numeric), 2)):
             first_data = place if first_data is None else first_data
             # A line such as "Year,2024" above the header is not yet the data.
             words_below, numbers_below = words_and_numbers(following)
-            header_follows = len(words_below) > len(numbers_below) and (len(words_below) > 1 or not counts[place + 1])
+            header_follows = len(words_below) > len(numbers_below) and not is_row(
+                following, records[place + 1 :], numeric
+            )
             if numbers and counts[place] >= 0.75 * full and not (header is None and header_follows):
                 break
     if header is None:
         return None, first_data or 0
-    return header, header + 1 + any(map(_are_units, records[header + 1 : header + 2]))
+    first = header + 1
+    while first < len(records) and (_are_units(records[first]) or _RULE.fullmatch("".join(records[first]))):
+        first += 1
+    return header, first
 
 
 def _are_units(record: Record) -> bool:
     cells = [cell.strip() for cell in record if not looks_missing(cell)]
-    return (
-        bool(cells)
-        and sum(map(bool, map(_UNIT.fullmatch, cells))) > 0.6 * len(cells)
-        and not any(map(looks_numeric, cells))
-    )
+    units = [cell for cell in cells if _UNIT.fullmatch(cell)]
+    return len(units) > 0.6 * len(cells) and not any(map(looks_numeric, cells))
+
+
+def is_row(record: Record, below: Sequence[Record], numeric: list[int]) -> bool:
+    """Whether a record with words where numbers belong is still a row, like those below it."""
+    below = [row for row in below if row != record]
+    for column, cell in enumerate(record[:_MOST_COLUMNS]):
+        if looks_missing(cell):
+            continue
+        others = {row[column].strip() for row in below if column < len(row)}
+        if column in numeric:
+            if _NO_RESULT.fullmatch(cell.strip()) or (cell.strip() in others and not looks_numeric(cell)):
+                return True
+        elif _shape(cell) in map(_shape, others):
+            return True
+    return False
+
+
+def _shape(cell: str) -> str:
+    """S1 and S27 have one shape, as do all dates written alike."""
+    return re.sub("[0-9]+", "0", cell.strip())
+
+
+def are_names(cells: Record, below: Record = ()) -> bool:
+    """Whether cells could name columns: distinct words, or years in a row above other numbers."""
+    names = [cell.strip() for cell in cells if not looks_missing(cell)]
+    if not names or len(set(names)) < len(names) or any(map(_NO_RESULT.fullmatch, names)):
+        return False
+    numbers = list(filter(looks_numeric, names))
+    if not numbers:
+        return True
+    return numbers[0] != "0" and _are_labels(numbers, [cell.strip() for cell in below if looks_numeric(cell)], cells)
 
 
 def _outranks(later: Record, earlier: Record, set_off: bool, words: int) -> bool:
@@ -98,6 +146,7 @@ def _are_labels(numbers: list[str], below: list[str], record: Record) -> bool:
     """Whether numbers name columns: years in a row, or 0, 1, 2..., above cells that are nothing like that."""
 
     def run(cells: list[str]) -> bool:
+        cells = [re.sub(f"{FOOTNOTE_MARK}$", "", cell) for cell in cells]
         if not cells or not all(cell.isdecimal() for cell in cells):
             return False
         values = [int(cell) for cell in cells]
@@ -110,23 +159,6 @@ def _are_labels(numbers: list[str], below: list[str], record: Record) -> bool:
         return False
     fractions = any(not cell.lstrip("-").isdecimal() for cell in below)
     return len(numbers) > 2 or int(numbers[0]) > 0 or (fractions and (len(numbers) > 1 or not record[0].strip()))
-
-
-def count_notes(tail: Sequence[Record], width: int) -> int:
-    """How many of the last records are notes under the table: short rows of words, set off or plainly notes."""
-    notes = 0
-    for taken, record in enumerate(reversed(tail[-MOST_NOTE_RECORDS:]), 1):
-        cells = [cell for cell in record if cell.strip()]
-        if cells and (
-            looks_numeric(cells[0]) or looks_missing(cells[0]) or (width == 1 and " " not in cells[0].strip())
-        ):
-            break
-        if len(cells) > 1 and len(record) >= width:
-            break
-        plainly_a_note = bool(cells) and (len(cells) == 1 == len(record) < width or _NOTE.fullmatch(cells[0]))
-        if not cells or (plainly_a_note and taken == notes + 1):
-            notes = taken
-    return notes
 
 
 def given_header(wanted: int | bool, places: list[int], lines: list[int], name: str) -> tuple[int | None, int]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import chain
@@ -10,9 +11,9 @@ from typing import IO, Any
 import numpy as np
 
 from farout.errors import FaroutError
-from farout.tables.bounds import check_cell
+from farout.tables.bounds import check_cell, check_filled
 from farout.tables.source import UNTYPED, Cells, Changes, Hints, Piece, Rewrite, Source, from_objects, unique_names
-from farout.tables.textfile import Run, TextFile, piece_bytes, undecodable
+from farout.tables.textfile import Run, TextFile, piece_bytes
 
 _DECODER = json.JSONDecoder()
 _PUNCTUATION = re.compile(r"\s*[{:,]?\s*")
@@ -27,10 +28,7 @@ class JsonPiece(Piece):
 
     def objects(self) -> tuple[list[str], dict[int, dict[str, Any]]]:
         """Every line, and the objects on those that hold one."""
-        try:
-            lines = self.run.read().decode().split(self.file.newline.decode())
-        except UnicodeError:
-            raise undecodable(self.file.name, "utf-8") from None
+        lines = self.run.read().decode(errors="surrogateescape").split(self.file.newline.decode())
         found = {}
         for place, line in enumerate(lines):
             try:
@@ -63,17 +61,20 @@ class JsonPiece(Piece):
         for name, (rows, values) in changes.edits.items():
             for row, value in zip(rows.tolist(), values.tolist(), strict=True):
                 line, old = lines[places[row]], found[places[row]][self.keys[name]]
-                new: object = int(value) if value.is_integer() and not isinstance(old, float) else value
+                new: object = int(value) if value % 1 == 0 and not isinstance(old, float) else value
                 new = None if value != value else plan.style(name).write(value, old) if isinstance(old, str) else new
                 start, stop = _value_span(line, self.keys[name])
                 lines[places[row]] = line[:start] + json.dumps(new, ensure_ascii=False) + line[stop:]
         if changes.added is not None:
             for place, added in zip(places, changes.added.iter_rows(named=True), strict=False):
+                if all(value is None for value in added.values()):
+                    continue
                 before, brace, after = lines[place].rpartition("}")
                 strict = {key: "inf" if value == np.inf else value for key, value in added.items()}
                 lines[place] = f"{before}, {json.dumps(strict, ensure_ascii=False)[1:-1]}{brace}{after}"
         dropped = {places[row] for row in changes.dropped.tolist()}
-        return self.file.newline.decode().join(line for i, line in enumerate(lines) if i not in dropped).encode()
+        kept = (line for place, line in enumerate(lines) if place not in dropped)
+        return self.file.newline.decode().join(kept).encode(errors="surrogateescape")
 
 
 def _value_span(line: str, key: str) -> tuple[int, int]:
@@ -100,9 +101,13 @@ class JsonLines(Source):
         self.piece_bytes = piece_bytes()
         runs = list(file.runs(file.start, file.size, lambda data: data.rfind(file.newline) + 1, self.piece_bytes))
         # A key may first appear on any line.
-        keys = list(
-            dict.fromkeys(key for run in runs for row in JsonPiece(file, run).objects()[1].values() for key in row)
-        )
+        uses, rows = Counter[str](), 0
+        for run in runs:
+            objects = JsonPiece(file, run).objects()[1].values()
+            uses.update(key for row in objects for key in row)
+            rows += len(objects)
+            check_filled(self.name, rows, len(uses), uses.total())
+        keys = list(uses)
         if not keys:
             raise FaroutError(f"{self.name} is empty.")
         self.names = unique_names(keys)
@@ -112,6 +117,9 @@ class JsonLines(Source):
 
     def pieces(self) -> Iterable[Piece]:
         return self._pieces
+
+    def check_text(self) -> None:
+        self.file.check_decoded()
 
     def rewrite(self, out: IO[bytes], plan: Rewrite) -> None:
         ranges = (item[1:] for item in plan.pieces)

@@ -4,58 +4,31 @@ The first rows suggest what each column means. One pass then reads every piece o
 and only a file whose later rows prove the guess wrong is read again.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import numpy as np
 
-from farout import progress
-from farout.arrays import Array, Ints
 from farout.errors import FaroutError
-from farout.tables import meaning
 from farout.tables.bounds import check_groups
-from farout.tables.dates import DayOrder, read_times
+from farout.tables.foot import LEFT_ALONE, other_table_note
 from farout.tables.frames import Frame
-from farout.tables.guessing import Guess, first_guess, glimpse, numeric_marks
-from farout.tables.keys import check_times, read_groups, time_column, unread_times
-from farout.tables.meaning import Evidence, read_columns
-from farout.tables.numbers import Form, with_mark
+from farout.tables.guessing import first_guess
+from farout.tables.keys import check_times
+from farout.tables.meaning import Evidence, OddCells
+from farout.tables.numbers import Form
+from farout.tables.origins import find_origin
+from farout.tables.piece_loading import Lines, Mapper, Pass, read_pieces
 from farout.tables.request import ReadOptions, Selection
-from farout.tables.scratch import new_path
 from farout.tables.source import NUMBER, TEXT, UNTYPED, Piece, Source
-from farout.tables.store import GROUP, TIME, DiskPart, MatrixPart, MemoryPart, Part, Store
-from farout.tables.totals import Ending, footer_rows
+from farout.tables.spelling import Spelling, ambiguous, file_mark, settle_spellings
+from farout.tables.store import MatrixPart, Store
+from farout.tables.units import FOOTNOTE
+from farout.wording import listing
 
-Mapper: TypeAlias = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+__all__ = ["OWN_COLUMNS", "Mapper", "Numbers", "candidates", "load"]
 
 OWN_COLUMNS = ["farout_flag", "farout_score", "farout_reason"]
-
-
-@dataclass(frozen=True)
-class Lines:
-    """The lines of a piece's rows, stored only where they are not one after another."""
-
-    first: int
-    offsets: Ints | None
-
-    def at(self, rows: Ints) -> Ints:
-        return self.first + (rows if self.offsets is None else self.offsets[rows])
-
-
-@dataclass
-class _Loaded:
-    piece: Piece
-    part: Part
-    evidence: dict[str, Evidence]
-    offsets: Array | None
-    line_count: int
-    keys: list[str]
-    day_order: DayOrder
-    bad_times: Evidence
-    ending: Ending | None
 
 
 @dataclass
@@ -64,17 +37,23 @@ class Numbers:
 
     store: Store
     rows: int
+    # The numeric columns, with their decimal marks.
     marks: dict[str, str]
     skipped: dict[str, str]
     pieces: list[Piece] = field(default_factory=list)
     lines: list[Lines] = field(default_factory=list)
     # GROUP holds positions in this list.
     groups: list[str] = field(default_factory=list)
-    # Columns with cells that are neither numbers nor missing.
-    unreadable: dict[str, Evidence] = field(default_factory=dict)
-    # Rows of totals at the foot, which the store holds past `rows`.
-    footer_rows: int = 0
-    file_mark: str = "."
+    # By column: the cells that are neither numbers nor missing, and those in another unit.
+    unreadable: dict[str, OddCells] = field(default_factory=dict)
+    foreign: dict[str, OddCells] = field(default_factory=dict)
+    # The columns in which 45% was read as 0.45.
+    fractions: set[str] = field(default_factory=set)
+    # For the columns that a float cannot hold, what the store's numbers count from.
+    origins: dict[str, int] = field(default_factory=dict)
+    # The decimal mark, if the table shows one.
+    file_mark: str | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 def candidates(source: Source, selection: Selection) -> tuple[list[str], dict[str, str]]:
@@ -96,104 +75,101 @@ def candidates(source: Source, selection: Selection) -> tuple[list[str], dict[st
     return [name for name in source.names if name not in skipped], skipped
 
 
-def _load_piece(guess: Guess, piece: Piece) -> _Loaded:
-    cells, chosen = piece.cells(guess.hints), guess.selection
-    read = read_columns({name: cells.column(name) for name in guess.marks}, chosen.missing_words, guess.trust_points)
-    columns: dict[str, Array] = {
-        name: values if forms is None else with_mark(values, forms, guess.marks[name])
-        for name, (values, forms, _) in read.items()
-    }
-    read |= read_columns({name: glimpse(cells, name) for name in guess.text}, chosen.missing_words, True)
-    ending, offsets = None, None
-    if cells.lines is not None and cells.rows:
-        ending = Ending.of(cells, columns, guess.label_columns)
-        offsets = None if cells.lines[-1] == cells.rows - 1 else cells.lines.astype(np.int32)
-    keys, day_order, bad_times = list[str](), DayOrder(), Evidence()
-    if chosen.by:
-        columns[GROUP], keys = read_groups([cells.series(name) for name in chosen.by])
-    if chosen.time:
-        stamps = time_column([cells.series(name) for name in chosen.time])
-        columns[TIME], day_order = read_times(stamps, guess.date_order)
-        bad_times = unread_times(stamps, columns[TIME])
-    part = MemoryPart(cells.rows, columns)
-    kept = DiskPart.write(new_path(guess.spill), part) if guess.spill else part
-    evidence = {name: found[2] for name, found in read.items()}
-    return _Loaded(piece, kept, evidence, offsets, cells.line_count, keys, day_order, bad_times, ending)
-
-
 def load(source: Source, selection: Selection, options: ReadOptions, mapper: Mapper, spill: Path | None) -> Numbers:
     names, skipped = candidates(source, selection)
-    if isinstance(source, Frame) and source.matrix is not None and source.rows and not (selection.by or selection.time):
-        part = MatrixPart(source.rows, source.matrix, {name: place for place, name in enumerate(source.names)})
-        return Numbers(Store([part]), source.rows, dict.fromkeys(names, "."), skipped, [source])
-    guess = Guess(dict.fromkeys(names, "."), [], selection, source.names[:3], options.date_order or "dmy", spill=spill)
-    guess, head = first_guess(guess, source, options)
+    if part := _as_matrix(source, selection):
+        return Numbers(Store([part]), part.rows, dict.fromkeys(names, "."), skipped, list(source.pieces()))
+    guess, head = first_guess(source, names, selection, options, spill)
     while True:
-        progress.stage("reading")
-        loaded: list[_Loaded] = list(
-            progress.tracked(
-                mapper(partial(_load_piece, guess), source.pieces()), source.size // source.piece_bytes + 1
-            )
-        )
-        evidence, first_row = {name: Evidence() for name in names}, 0
-        day_order, bad_times = DayOrder(), Evidence()
-        for piece in loaded:
-            for name, own in piece.evidence.items():
-                evidence[name].add(own, first_row)
-            bad_times.add(piece.bad_times, first_row)
-            first_row, day_order = first_row + piece.part.rows, day_order + piece.day_order
-        for name, own in head.items():
+        read = read_pieces(source, guess, mapper)
+        for name, own in head.items() if guess.trust_points else ():
             # Columns that Polars typed for us showed their marks only in the first rows.
-            evidence[name].forms[Form.POINT] += own.forms[Form.POINT] * guess.trust_points
-        marks = numeric_marks(guess, evidence, source, options)
-        date_order = options.date_order or day_order.settle()
-        wrong = [
-            n
-            for n, mark in marks.items()
-            if n not in guess.marks
-            or (mark not in (None, guess.marks[n]) and (evidence[n].doubtful or guess.trust_points))
-        ]
-        if not wrong and date_order in (None, guess.date_order):
+            read.evidence[name].forms[Form.POINT] += own.forms[Form.POINT]
+        evidence = {name: read.evidence[name] for name in names}
+        spellings = settle_spellings(evidence, source, selection, options)
+        date_order = options.date_order or read.day_order.settle()
+        misread = any(guess.misread(name, spelling, evidence[name]) for name, spelling in spellings.items())
+        if not misread and date_order in (None, guess.date_order or "dmy"):
             break
-        settled = guess.marks | {name: mark or "." for name, mark in marks.items()}
+        settled = guess.spellings | spellings
         text = [name for name in names if name not in settled]
-        guess = Guess(settled, text, selection, guess.label_columns, date_order or "dmy", spill=spill)
+        date_order = guess.date_order if date_order == "dmy" else date_order
+        guess = replace(guess, spellings=settled, text=text, date_order=date_order, hints={}, trust_points=False)
 
-    if not first_row:
-        raise FaroutError(f"{source.name} has {'a header but ' * (source.first_line is not None)}no rows.")
-    for name, mark in marks.items():
-        if mark is None:
-            raise meaning.ambiguous(source, name, evidence[name])
+    if not read.store.starts[-1]:
+        raise FaroutError(f"{source.name} has {'no' if source.first_line is None else 'a header but no'} rows.")
+    for name, spelling in spellings.items():
+        if spelling.mark is None:
+            raise ambiguous(source, name, evidence[name])
     if selection.time:
-        check_times(source, selection, bad_times, day_order, date_order)
-    skipped |= {
-        name: evidence[name].why_text if name not in marks else "no values"
-        for name in names
-        if name not in marks or not evidence[name].numbers
-    }
-    kept = {name: mark or "." for name, mark in marks.items() if name not in skipped}
-    numbers = _assemble(source, loaded, kept, skipped)
-    numbers.file_mark = options.decimal or meaning.file_mark(evidence) or "."
-    for name, own in ({name: evidence[name] for name in kept} | {" ".join(selection.time): bad_times}).items():
-        # The label of a totals row is no stray word.
-        while own.words and own.words[-1][0] >= numbers.rows:
-            own.words.pop()
-            own.forms[Form.WORD] -= 1
-        if own.words:
-            numbers.unreadable[name] = own
+        check_times(source, selection, read.bad_times, read.day_order, date_order)
+    for name, own in evidence.items():
+        if name not in spellings or not own.numbers:
+            skipped[name] = "no values" if name in spellings else own.why_text
+    numbers = _assemble(read, {name: own for name, own in spellings.items() if name not in skipped}, skipped)
+    numbers.file_mark = options.decimal or file_mark(evidence)
+    if read.bad_times.words.count:
+        numbers.unreadable[" ".join(selection.time)] = read.bad_times.words
     return numbers
 
 
-def _assemble(source: Source, loaded: list[_Loaded], marks: dict[str, str], skipped: dict[str, str]) -> Numbers:
-    groups = sorted({key for piece in loaded for key in piece.keys})
+def _as_matrix(source: Source, selection: Selection) -> MatrixPart | None:
+    """A table that is one array of numbers needs no reading."""
+    if not isinstance(source, Frame) or source.matrix is None or not source.rows:
+        return None
+    if selection.by or selection.time or selection.origins:
+        return None
+    if source.matrix.dtype.kind != "f" and any(find_origin(column, column) for column in source.matrix.T):
+        return None
+    return MatrixPart(source.rows, source.matrix, {name: place for place, name in enumerate(source.names)})
+
+
+def _assemble(read: Pass, spellings: dict[str, Spelling], skipped: dict[str, str]) -> Numbers:
+    groups = sorted({key for piece in read.pieces for key in piece.keys})
     check_groups(len(groups))
     place = {key: number for number, key in enumerate(groups)}
-    renumbering = [np.array([place[key] for key in piece.keys], np.int64) for piece in loaded] if groups else None
-    store, pieces = Store([piece.part for piece in loaded], renumbering), [piece.piece for piece in loaded]
-    lines, footer = [], 0
-    if (line := source.first_line) is not None:
-        for piece in loaded:
-            lines.append(Lines(line, piece.offsets))
-            line += piece.line_count
-        footer = footer_rows(store, list(marks), [piece.ending for piece in loaded if piece.ending])
-    return Numbers(store, store.starts[-1] - footer, marks, skipped, pieces, lines, groups, footer_rows=footer)
+    renumbering = [np.array([place[key] for key in piece.keys], np.int64) for piece in read.pieces] if groups else None
+    evidence = {name: read.evidence[name] for name in spellings}
+    origins = {name: own.origin for name, own in spellings.items() if own.origin}
+    return Numbers(
+        Store(read.store.parts, renumbering),
+        read.store.starts[-1],
+        {name: own.mark or "." for name, own in spellings.items()},
+        skipped,
+        [piece.piece for piece in read.pieces],
+        read.lines,
+        groups,
+        unreadable={name: own.words for name, own in evidence.items() if own.words.count},
+        foreign={name: own.foreign for name, own in evidence.items() if own.foreign.count},
+        fractions={name for name, own in spellings.items() if own.units.percent_as_fraction},
+        origins=origins,
+        notes=_notes_on_lines(read) + _notes_on_columns(spellings, evidence),
+    )
+
+
+def _notes_on_lines(read: Pass) -> list[str]:
+    notes = []
+    for lines, what in ((read.totals, "totals row"), (read.repeated_headers, "repeated header")):
+        places = listing((f"{line:,}" for line in lines), 10)
+        if len(lines) == 1:
+            notes.append(f"Line {places} is a {what}: {LEFT_ALONE}.")
+        elif lines:
+            notes.append(f"Lines {places} are {what}s: {LEFT_ALONE}.")
+    if read.next_table is not None:
+        notes.append(other_table_note(read.next_table))
+    return notes
+
+
+def _notes_on_columns(spellings: dict[str, Spelling], evidence: dict[str, Evidence]) -> list[str]:
+    notes = []
+    if footnoted := [name for name, own in evidence.items() if own.units[FOOTNOTE]]:
+        notes.append(f"Letters and marks after numbers were read as footnotes in {listing(footnoted)}.")
+    for name, spelling in spellings.items():
+        if spelling.units.percent_as_fraction:
+            notes.append(f"{name} mixes fractions and percentages, so 45% was read as 0.45.")
+        if spelling.origin:
+            notes.append(
+                f"{name} has more digits than a float holds, so its limits, reasons and plots count from "
+                f"{spelling.origin:,}."
+            )
+    return notes

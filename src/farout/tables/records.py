@@ -3,19 +3,54 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from farout.arrays import Array, Ints
+from farout.arrays import Array, Bools, Ints
 
 QUOTE = ord('"')
-CR, LF = ord("\r"), ord("\n")
+CR, LF, SPACE, TAB = b"\r\n \t"
+_WIDEST_LINE = 2_000
 
 
 @dataclass(frozen=True)
 class Dialect:
     delimiter: int
     newline: int
+    # Blanks pad the fields. Any run of them parts two fields, unless `cuts` has the columns of text that do.
+    aligned: bool = False
+    cuts: tuple[int, ...] = ()
+
+    @property
+    def is_spaced(self) -> bool:
+        return self.delimiter == SPACE
+
+    def __str__(self) -> str:
+        names = {"\t": "tab", ";": "semicolon", "|": "pipe", ",": "comma", " ": "space"}
+        mark = chr(self.delimiter)
+        return "aligned columns" if self.aligned else f"{names.get(mark, repr(mark))}-separated"
+
+
+def find_cuts(lines: list[bytes], least_gap: int) -> tuple[int, ...]:
+    """The columns of text, counted in characters, that are blank all the way down between two fields."""
+    texts = [
+        re.sub('"[^"]*"', lambda quoted: "x" * len(quoted[0]), line.decode(errors="replace").rstrip()) for line in lines
+    ]
+    texts = [text[:_WIDEST_LINE] for text in texts if text]
+    if len(texts) < 4:
+        return ()
+    inked = np.array(texts)[:, None].view(np.uint32) > SPACE
+    # Titles and notes run across the columns, so the gaps are taken from the middle lines.
+    used = np.flatnonzero(inked[len(texts) // 4 : -(len(texts) // 8) or None].any(axis=0)).tolist()
+    # Within a gap, a line outweighs all those farther out, so that a cut spares the header before the titles.
+    crossings, cuts = 0.4 ** np.abs(np.arange(len(texts)) - len(texts) // 2) @ inked, []
+    for left, right in pairwise(used):
+        if right - left > least_gap:
+            gap = crossings[left + 1 : right]
+            clearest = np.flatnonzero(gap == gap.min())
+            cuts.append(left + 1 + int(clearest[len(clearest) // 2]))
+    return tuple(cuts)
 
 
 def quote_marks(data: bytes, dialect: Dialect) -> Ints:
@@ -69,7 +104,36 @@ class Records:
 
     @cached_property
     def delimiters(self) -> Ints:
-        return unquoted(np.flatnonzero(self.bytes == self.dialect.delimiter), self.marks)
+        """The byte that parts each field from the next."""
+        if self.dialect.cuts:
+            places = self._cut_places[self._cut_places < self.ends[:, None]]
+            places = places[self.bytes[places] == SPACE]
+        elif self.dialect.aligned:
+            places = self._inner_blanks()
+        else:
+            places = np.flatnonzero(self.bytes == self.dialect.delimiter)
+        return unquoted(places, self.marks)
+
+    @cached_property
+    def _cut_places(self) -> Ints:
+        """For each record, the byte at each cut."""
+        # In UTF-8, a byte that starts with the bits 10 continues a character.
+        characters = np.append(np.flatnonzero(self.bytes >> 6 != 0b10), len(self.data))
+        places = np.searchsorted(characters, self.starts)[:, None] + np.array(self.dialect.cuts)
+        return characters[np.minimum(places, len(characters) - 1)]
+
+    def _inner_blanks(self) -> Ints:
+        """The first of each run of blanks that has text on both sides."""
+        padded = np.frombuffer(b"\n" + self.data + b"\n", np.uint8)
+        edges = np.flatnonzero(np.diff((padded == SPACE) | (padded == TAB)))
+        before, last = edges[::2], edges[1::2]
+        return before[~np.isin(padded[before], [CR, LF]) & ~np.isin(padded[last + 1], [CR, LF])]
+
+    def are_short(self, least_width: int) -> Bools:
+        """Which records lack fields. Between cuts, a line may end early, but no text may run across one."""
+        if self.dialect.cuts:
+            return self.widths <= (self._cut_places < self.ends[:, None]).sum(axis=1)
+        return self.widths < least_width
 
     @cached_property
     def first_delimiters(self) -> Ints:
@@ -97,8 +161,10 @@ class Records:
         return self.delimiters[after - 1] + 1 if column else self.starts[records], stops
 
     def fields(self, record: int) -> list[str]:
-        if QUOTE not in (whole := self.data[self.starts[record] : self.ends[record]]):
+        whole = self.data[self.starts[record] : self.ends[record]]
+        if QUOTE not in whole and not self.dialect.aligned:
             return whole.decode(errors="replace").split(chr(self.dialect.delimiter))
         cuts = self.delimiters[self.first_delimiters[record] : self.first_delimiters[record + 1]].tolist()
         edges = zip([self.starts[record], *(cut + 1 for cut in cuts)], [*cuts, self.ends[record]], strict=True)
-        return [field_text(self.data[start:end]) for start, end in edges]
+        raw = (self.data[start:end] for start, end in edges)
+        return [field_text(field.strip() if self.dialect.aligned else field) for field in raw]

@@ -45,13 +45,16 @@ class Selection:
     id: list[str] = field(default_factory=list)
     # Besides the usual ones, in lower case.
     missing_words: list[str] = field(default_factory=list)
+    # What the columns that a float cannot hold count from; None to work that out.
+    origins: dict[str, int] | None = None
 
 
 def find_column(name: str, names: list[str]) -> str:
     """The table's own spelling of a column name, whatever the letter case and spacing."""
     if name in names:
         return name
-    alike = [other for other in names if other.strip().casefold() == name.strip().casefold()]
+    # A header may be written as a comment: "#YY MM DD".
+    alike = [other for other in names if other.strip().lstrip("# ").casefold() == name.strip().lstrip("# ").casefold()]
     if len(alike) != 1:
         raise unknown("column", name, names)
     return alike[0]

@@ -1,7 +1,10 @@
 """Writing frames as a new workbook of one sheet."""
 
 from collections.abc import Iterable
-from typing import IO
+from datetime import date, time
+from functools import partial
+from math import isfinite
+from typing import IO, Any
 
 import polars as pl
 
@@ -10,6 +13,27 @@ from farout.tables.scratch import Scratch
 from farout.tables.source import as_text
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CELL = 1_048_576, 16_384, 32_767
+_SHEET_DIGITS = 15
+
+
+class _AllDigits(float):
+    """The writer formats a number to 16 digits, and a float may need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self)).removesuffix(".0")
+
+
+def _write_float(sheet: Any, row: int, column: int, value: float, *_: object) -> int:
+    # A sheet has no infinity.
+    return (
+        sheet.write_number(row, column, _AllDigits(value))
+        if isfinite(value)
+        else sheet.write_string(row, column, str(value))
+    )
+
+
+def _write_time(style: Any, sheet: Any, row: int, column: int, value: date | time, *_: object) -> int:
+    return sheet.write_datetime(row, column, value, style)
 
 
 def write_sheet(frames: Iterable[pl.DataFrame], out: IO[bytes]) -> None:
@@ -26,9 +50,9 @@ def write_sheet(frames: Iterable[pl.DataFrame], out: IO[bytes]) -> None:
     sheet, line = book.add_worksheet(), 0
     # Left to itself, the writer takes "{=...}" for a formula whatever the options say.
     sheet.add_write_handler(str, lambda own, *arguments: own.write_string(*arguments))
-    sheet.add_write_handler(
-        float, lambda own, row, column, v, *_: None if v - v == 0 else own.write_string(row, column, str(v))
-    )
+    sheet.add_write_handler(float, _write_float)
+    for kind, spelling in ((date, "yyyy-mm-dd"), (time, "hh:mm:ss")):
+        sheet.add_write_handler(kind, partial(_write_time, book.add_format({"num_format": spelling})))
     for frame in frames:
         frame = frame.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64)).fill_nan(None)
         frame = frame.with_columns(as_text(column) for column in frame if _beyond_a_sheet(column))
@@ -37,7 +61,7 @@ def write_sheet(frames: Iterable[pl.DataFrame], out: IO[bytes]) -> None:
             raise FaroutError(
                 "The table has more rows, columns or text in a cell than a sheet holds. Write CSV or Parquet."
             )
-        for row in [frame.columns] * (not line) + frame.rows():
+        for row in frame.rows() if line else [frame.columns, *frame.rows()]:
             sheet.write_row(line, 0, row)
             line += 1
     try:
@@ -48,8 +72,12 @@ def write_sheet(frames: Iterable[pl.DataFrame], out: IO[bytes]) -> None:
 
 
 def _beyond_a_sheet(column: pl.Series) -> bool:
-    """A sheet keeps 15 digits, no time zone and no date before 1901."""
+    """A sheet keeps 15 digits, milliseconds, no time zone, and the years 1901 to 9999."""
     if column.dtype.is_integer() or column.dtype.is_decimal():
-        return bool((column.cast(pl.Float64).abs() >= 1e15).any())
-    dated = column.dtype in (pl.Date, pl.Datetime)
-    return dated and bool(getattr(column.dtype, "time_zone", None) or (column.dt.year() <= 1900).any())
+        digits = column.cast(pl.String).str.replace(r"\.0*$|(\.[0-9]*[1-9])0+$", "${1}").str.strip_chars_start("-0.")
+        return bool((digits.str.count_matches("[0-9]") > _SHEET_DIGITS).any())
+    if column.dtype in (pl.Datetime, pl.Time) and (column.dt.nanosecond() % 1_000_000 != 0).any():
+        return True
+    if column.dtype not in (pl.Date, pl.Datetime):
+        return False
+    return bool(getattr(column.dtype, "time_zone", None)) or not column.dt.year().is_between(1901, 9999).all()

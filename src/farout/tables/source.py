@@ -44,6 +44,8 @@ class Cells:
     # The line of each row, counted from the piece's first as 0, and the number of lines in the piece.
     lines: Ints | None = None
     line_count: int = 0
+    # Where the table ends in this piece, the line on which the next one has its header.
+    next_table: int | None = None
 
     def series(self, name: str) -> pl.Series:
         column = self.column(name)
@@ -63,8 +65,8 @@ class Changes:
     """What to do to a run of rows, which are counted from its first."""
 
     dropped: Ints = field(default_factory=lambda: np.empty(0, np.int64))
-    # By column: ascending rows, and their new values. NaN blanks the cell.
-    edits: dict[str, tuple[Ints, Floats]] = field(default_factory=dict)
+    # By column: ascending rows, and their new values. NaN blanks the cell. Integers hold what floats cannot.
+    edits: dict[str, tuple[Ints, Array]] = field(default_factory=dict)
     # A row for each of the run's rows. One that is null throughout, such as a totals row's, gets nothing.
     added: pl.DataFrame | None = None
     # By column: the ascending rows whose cell is flagged, for formats that can colour it.
@@ -111,6 +113,9 @@ class Source(ABC):
 
     def check_unchanged(self) -> None:  # noqa: B027
         """Raise if the caller has changed the table since it was opened."""
+
+    def check_text(self) -> None:  # noqa: B027
+        """Raise if it holds bytes that are no text, which only its own format can carry."""
 
     @cached_property
     def head(self) -> Cells:

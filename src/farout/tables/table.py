@@ -1,23 +1,25 @@
 """A table once read: its numbers for the methods, and the untouched original for people and for cleaning."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from farout.arrays import Floats, Ints, places_by_key
+from farout.arrays import Floats, Ints
 from farout.tables.files import Origin
 from farout.tables.keys import joined_ids
+from farout.tables.leaving_out import Thinned
 from farout.tables.loading import Numbers
-from farout.tables.numbers import Form, looks_numeric
+from farout.tables.meaning import OddCells
+from farout.tables.numbers import looks_numeric
 from farout.tables.output import Target
+from farout.tables.piece_loading import by_piece, lines_of
 from farout.tables.precision import Precision, decimals_in
 from farout.tables.request import Selection
 from farout.tables.scratch import Scratch
-from farout.tables.source import Mixed, Piece, Plan, Rewrite, Source, as_text
+from farout.tables.source import Changes, Mixed, Piece, Plan, Rewrite, Source, as_text
 from farout.tables.style import Style
 from farout.threads import threaded
 from farout.wording import count, listing
@@ -52,34 +54,29 @@ class Table:
         return ", ".join(facts + ["decimal comma"] * ("," in self.numbers.marks.values()))
 
     def notes(self) -> list[str]:
-        notes = list(self.source.notes)
-        for name, evidence in self.numbers.unreadable.items():
-            rows, words = zip(*evidence.words[:5], strict=True)
-            places = [f"{word!r} ({place})" for word, place in zip(words, self.places(np.array(rows)), strict=True)]
-            amount = evidence.forms[Form.WORD]
-            more = [f"{amount - len(places):,} more"] * (amount > len(places))
+        notes = [*self.source.notes, *self.numbers.notes]
+        for name, cells in self.numbers.unreadable.items():
             notes.append(
-                f"{count(amount, 'cell')} in {name} could not be read and went unchecked: {listing(places + more)}."
+                f"{count(cells.count, 'cell')} in {name} could not be read and went unchecked: {self._listed(cells)}."
             )
-        if footer := self.numbers.footer_rows:
-            place = self.places(np.array([self.rows]))[0]
-            what = f"The last row ({place}) is a totals row" if footer == 1 else f"From {place} on are totals rows"
-            notes.append(f"{what}: not checked, not updated by cleaning, and left out of output in another format.")
+        for name, cells in self.numbers.foreign.items():
+            notes.append(
+                f"{name} has {count(cells.count, 'cell')} in another unit or currency, neither checked nor changed: "
+                f"{self._listed(cells)}."
+            )
         return notes
 
-    def _by_piece(self, rows: Ints) -> Iterator[tuple[int, Ints, Ints]]:
-        """Each piece that holds some of these rows, which of them, and their positions in it."""
-        starts = self.numbers.store.starts
-        for piece, which in places_by_key(np.searchsorted(starts, rows, side="right") - 1):
-            yield piece, which, rows[which] - starts[piece]
+    def _listed(self, cells: OddCells) -> str:
+        rows, texts = zip(*cells.first[:5], strict=True)
+        items = [f"{text!r} ({place})" for text, place in zip(texts, self.places(np.array(rows)), strict=True)]
+        if cells.count > len(items):
+            items.append(f"{cells.count - len(items):,} more")
+        return listing(items)
 
     def lines(self, rows: Ints) -> pl.Series:
         if not self.numbers.lines:
             return pl.repeat(None, len(rows), dtype=pl.Int64, eager=True).alias("line")
-        lines = np.empty(len(rows), np.int64)
-        for piece, which, inside in self._by_piece(rows):
-            lines[which] = self.numbers.lines[piece].at(inside)
-        return pl.Series("line", lines)
+        return pl.Series("line", lines_of(self.numbers.store, self.numbers.lines, rows))
 
     def places(self, rows: Ints) -> list[str]:
         lines = self.lines(rows)
@@ -93,7 +90,7 @@ class Table:
             cells = self.numbers.pieces[item[0]].cells()
             return item[1], pl.DataFrame([as_text(cells.series(name).gather(item[2])) for name in names])
 
-        parts = list(threaded(fetch, self._by_piece(rows)))
+        parts = list(threaded(fetch, by_piece(self.numbers.store, rows)))
         if not parts:
             return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
         return pl.concat([part[1] for part in parts])[np.argsort(np.concatenate([part[0] for part in parts]))]
@@ -105,8 +102,9 @@ class Table:
         return records.with_columns(joined_ids(self.texts(records["row"].to_numpy(), self.selection.id)))
 
     def unreadable(self) -> list[dict[str, Any]]:
-        """The first cells in each numeric column that are neither numbers nor missing."""
-        cells = [(row, name, word) for name, own in self.numbers.unreadable.items() for row, word in own.words]
+        """The first cells in each numeric column that are not missing, and are no numbers in its unit."""
+        odd = [*self.numbers.unreadable.items(), *self.numbers.foreign.items()]
+        cells = [(row, name, word) for name, own in odd for row, word in own.first]
         lines = self.lines(np.array([cell[0] for cell in cells], np.int64))
         return [
             {"row": row, "line": line, "column": name, "text": word}
@@ -135,7 +133,7 @@ class Table:
     def style(self, name: str) -> Style:
         """How a column's numbers are written; for a name that is no column, how the file's are."""
         if name not in self.numbers.marks:
-            return Style(self.numbers.file_mark)
+            return Style(self.numbers.file_mark or ".")
         if not self._styles:
             head, styles = self.source.head, {}
             for own, mark in self.numbers.marks.items():
@@ -145,14 +143,37 @@ class Table:
                 cells = []
                 if isinstance(column, pl.Series) and column.dtype == pl.String:
                     cells = (column.drop_nulls() if column.null_count() else column)[:200].to_list()
-                styles[own] = Style.of(filter(looks_numeric, cells), mark)
+                styles[own] = Style.of(filter(looks_numeric, cells), mark, own in self.numbers.fractions)
             self._styles = styles
         return self._styles[name]
 
     def ranges(self) -> list[tuple[Piece, int, int]]:
-        starts = np.minimum(self.numbers.store.starts, self.rows).tolist()
+        starts = self.numbers.store.starts
         return list(zip(self.numbers.pieces, starts, starts[1:], strict=False))
 
     def rewrite(self, plan: Plan, added_names: list[str]) -> Rewrite:
         """A plan as the source needs it to write itself again."""
-        return Rewrite(self.ranges(), plan, self.style, added_names)
+        ranges = self.ranges()
+        thinned = {(start, stop): piece for piece, start, stop in ranges if isinstance(piece, Thinned)}
+
+        def changes(start: int, stop: int) -> Changes:
+            return thinned[start, stop].spread(plan(start, stop)) if (start, stop) in thinned else plan(start, stop)
+
+        whole = [(piece.whole if isinstance(piece, Thinned) else piece, start, stop) for piece, start, stop in ranges]
+        return Rewrite(whole, changes, self.style, added_names)
+
+    def from_zero(self, records: pl.DataFrame, *fields: str) -> pl.DataFrame:
+        """Records on cells, with these fields counted from zero also where the column counts from an origin."""
+        if not (origins := self.numbers.origins):
+            return records
+        shift = pl.col("column").replace_strict({name: float(own) for name, own in origins.items()}, default=0.0)
+        return records.with_columns(pl.col(fields) + shift)
+
+    def changes_from_zero(self, changes: Changes) -> Changes:
+        """The new values of such a column are whole numbers, since floats would lose their last digits."""
+        edits = dict(changes.edits)
+        for name in edits.keys() & self.numbers.origins.keys():
+            rows, values = edits[name]
+            if not np.isnan(values).any():
+                edits[name] = rows, np.rint(values).astype(np.int64) + self.numbers.origins[name]
+        return replace(changes, edits=edits)

@@ -1,19 +1,22 @@
 """A text file as UTF-8 bytes that can be read in runs, and written back in its own encoding."""
 
 import codecs
-import io
-import re
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+import chardet
+
+from farout.arrays import spans
 from farout.errors import FaroutError
 from farout.tables.bounds import MOST_ROW_BYTES
 from farout.tables.scratch import Scratch
 
 PIECE_BYTES = 4 << 20
-_CANDIDATES = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_DETECTED_BYTES = 4 << 20
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -33,46 +36,32 @@ def piece_bytes(columns: int = 1) -> int:
     return PIECE_BYTES * (1 if columns < 300 else 2 if columns < 1_000 else 4)
 
 
-def _telling_bytes(path: Path) -> bytes:
-    """The first stretch of the file that is not plain ASCII, if there is one."""
-    with path.open("rb") as file:
-        if b"\0" in (start := file.read(1 << 16)) or not start.isascii():
-            return start + file.readline(1 << 16)[: 0 if b"\0" in start else None]
-        while block := file.read(1 << 20):
-            if not block.isascii():
-                first = next(re.finditer(rb"[\x80-\xff]", block)).start()
-                return block[max(first - 200, 0) :] + file.readline(1 << 16)
-    return b""
-
-
-def _detect(path: Path, name: str) -> str:
-    if not (sample := _telling_bytes(path)):
-        return "utf-8"
-    import chardet
-
-    found = chardet.detect(sample, include_encodings=_CANDIDATES, max_bytes=len(sample))["encoding"]
-    if found is None:
-        raise FaroutError(f"{name} is binary, not a table. Save it as CSV, xlsx, Parquet, Arrow or JSON Lines.")
-    return found
-
-
 class TextFile:
+    """A byte that the encoding lacks is carried through as it is."""
+
     def __init__(self, path: Path, name: str, encoding: str | None, scratch: Scratch) -> None:
         self.name, self.path = name, path
+        start = Run(path, 0, _DETECTED_BYTES).read()
+        detected = chardet.detect(
+            start, max_bytes=_DETECTED_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8"
+        )
         try:
-            self.encoding = codecs.lookup(encoding or _detect(path, name)).name.removesuffix("-sig")
+            self.encoding = codecs.lookup(encoding or detected["encoding"] or "utf-8").name
+            self.encoding = "utf-8" if self.encoding in ("ascii", "utf-8-sig") else self.encoding
             # With the byte order in the codec's name, a byte-order mark is a character and is written back.
             if self.encoding == "utf-16":
-                self.encoding += "-be" if Run(path, 0, 2).read() == codecs.BOM_UTF16_BE else "-le"
+                self.encoding += "-be" if start.startswith(codecs.BOM_UTF16_BE) else "-le"
             if self.encoding != "utf-8":
                 self.path = scratch.path()
-                with path.open(encoding=self.encoding, newline="") as text, self.path.open("wb") as out:
-                    while block := text.read(PIECE_BYTES):
-                        out.write(block.encode())
+                with (
+                    path.open(encoding=self.encoding, errors="surrogateescape", newline="") as text,
+                    self.path.open("w", encoding="utf-8", errors="surrogatepass", newline="") as copy,
+                ):
+                    shutil.copyfileobj(text, copy)
         except LookupError:
             raise FaroutError(f"No encoding is named {encoding!r}. Try utf-8, utf-16 or cp1252.") from None
         except UnicodeError:
-            raise undecodable(name, self.encoding) from None
+            raise FaroutError(f"{name} is not valid {self.encoding}: it is cut short, or needs --encoding.") from None
         self.size = self.path.stat().st_size
         self.start = len(codecs.BOM_UTF8) if self.read(0, 3) == codecs.BOM_UTF8 else 0
         first = self.read(self.start, self.start + (1 << 20))
@@ -100,14 +89,31 @@ class TextFile:
             "the limit. Look for a quote that never closes."
         )
 
+    def blocks(self, start: int, stop: int) -> Iterator[bytes]:
+        return (self.read(*span) for span in spans(start, stop, PIECE_BYTES))
+
     def line_at(self, offset: int) -> int:
-        blocks = (self.read(at, min(at + PIECE_BYTES, offset)) for at in range(0, offset, PIECE_BYTES))
-        return 1 + sum(block.count(self.newline) for block in blocks)
+        return 1 + sum(block.count(self.newline) for block in self.blocks(0, offset))
 
-    def write(self, out: IO[bytes] | io.BufferedIOBase, chunks: Iterable[bytes]) -> None:
-        for chunk in chunks:
-            out.write(chunk if self.encoding == "utf-8" else chunk.decode().encode(self.encoding, "replace"))
+    def check_decoded(self) -> None:
+        try:
+            for _ in codecs.iterdecode(self.blocks(0, self.size), "utf-8"):
+                pass
+        except UnicodeError:
+            raise FaroutError(
+                f"{self.name} has bytes that are not {self.encoding} text, which another format cannot carry. "
+                "Keep its format, or name its --encoding, such as latin-1."
+            ) from None
 
-
-def undecodable(name: str, encoding: str) -> FaroutError:
-    return FaroutError(f"{name} is not valid {encoding} throughout: it is cut short, or needs --encoding.")
+    def write(self, out: IO[bytes], chunks: Iterable[bytes]) -> None:
+        if self.encoding == "utf-8":
+            out.writelines(chunks)
+            return
+        try:
+            for text in codecs.iterdecode(chunks, "utf-8", "surrogatepass"):
+                out.write(text.encode(self.encoding, "surrogateescape"))
+        except UnicodeEncodeError as error:
+            raise FaroutError(
+                f"{self.name} is in {self.encoding}, which cannot hold {error.object[error.start]!r}. "
+                "Write another format."
+            ) from None

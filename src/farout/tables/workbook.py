@@ -14,7 +14,7 @@ from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook
 
 from farout.errors import FaroutError, unknown
-from farout.tables import header
+from farout.tables import foot, header
 from farout.tables.bounds import MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES, check_expansion
 from farout.tables.meaning import UNCALCULATED
 from farout.tables.request import ReadOptions
@@ -89,8 +89,8 @@ class Workbook(Source):
         if not used:
             raise FaroutError(f"Sheet {sheet!r} of {name} is empty.")
         title, first = self._locate(grid, used, options.header)
-        tail = grid[max(first, used[-1] + 1 - header.MOST_NOTE_RECORDS) : used[-1] + 1]
-        stop = used[-1] + 1 - header.count_notes(_texts(tail), len(grid[0]))
+        tail = grid[max(first, used[-1] + 1 - foot.MOST_NOTE_RECORDS) : used[-1] + 1]
+        stop = used[-1] + 1 - foot.count_notes(_texts(tail), len(grid[0]))
         lines = [place for place in used if first <= place < stop]
         self.names = unique_names(
             [""] * len(grid[0]) if title is None else [c.strip() for c in _texts([grid[title]])[0]]

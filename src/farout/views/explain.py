@@ -81,14 +81,15 @@ def _row(result: Result, row: int, only: str | None) -> str:
 def _column(result: Result, name: str) -> str:
     rule, fitted = result.rules[name], result.fitted
     codes = [
-        f"{exact(float(c['value']))} is taken for a code ({count(c['count'], 'row')})."
+        f"{exact(float(c['value']))} is taken for a {'code' if c['certain'] else 'possible code'} "
+        f"({count(c['count'], 'row')})."
         for c in result.codes
         if c["column"] == name
     ]
     if rule.skipped:
         return "\n".join(paragraph(" ".join([f"{name} was skipped: {rule.skipped}.", *codes])))
     place = fitted.checked.index(name)
-    data = result.data().pick(np.array([place]))
+    data = fitted.checked_coding.hidden(result.data()).pick(np.array([place]))
     known, (low, high) = int(moments(data).count[0]), np.ravel(extremes(data))
     facts = [
         f"{name}: {count(known, 'value')}, from {number(low, 7)} to {number(high, 7)}, median {number(rule.expected)}.",

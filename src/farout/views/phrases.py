@@ -35,16 +35,30 @@ def skipped_by_reason(result: Result) -> dict[str, list[str]]:
 
 
 def code_lines(result: Result) -> list[str]:
-    places: dict[tuple[bool, str], list[str]] = defaultdict(list)
-    for code in result.codes:
-        own = places[code["top_code"], exact(float(code["value"]))]
+    places: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for code in sorted(result.codes, key=lambda code: not code["certain"]):
+        own = places[_code_meaning(code), exact(float(code["value"]))]
         own.append(f"{code['column']} ({format(code['count'], ',') if own else count(code['count'], 'row')})")
-    return [
-        f"Possibly a top code, kept unless named in --missing: {value} in {listing(own, 15)}"
-        if top
-        else f'Probably stands for "missing": {value} in {listing(own, 15)}'
-        for (top, value), own in places.items()
-    ]
+    return [f"{meaning}: {value} in {listing(own, 15)}" for (meaning, value), own in places.items()]
+
+
+def _code_meaning(code: dict[str, Any]) -> str:
+    if code["certain"]:
+        return 'Stands for "missing"'
+    return 'Possibly stands for "this much or more"' if code["top_code"] else 'Possibly stands for "missing"'
+
+
+def confirming_lines(result: Result) -> list[str]:
+    """What to add so that the possible codes are treated: a flag for a file, and a keyword for a frame."""
+    possible: dict[str, list[float]] = defaultdict(list)
+    for code in result.codes:
+        if not code["certain"]:
+            value = float(code["value"])
+            possible[code["column"]].append(int(value) if value.is_integer() else value)
+    if not possible:
+        return []
+    option = shlex.join(_flag("missing", possible)) if result.table.origin else f"missing={dict(possible)!r}"
+    return [f"No action changes a possible code until you confirm it: {option}"]
 
 
 def limits(rule: ColumnRule) -> str:

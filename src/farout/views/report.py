@@ -33,7 +33,7 @@ def render(result: Result, action: str | None) -> str:
         reading=result.table.reading(),
         where=_where(result),
         findings=_findings(result),
-        remarks=phrases.code_lines(result) + result.notes,
+        remarks=phrases.code_lines(result) + phrases.confirming_lines(result) + result.notes,
         columns=_columns(scenes),
         unshown=max(len(result.checked) - _MOST_PANELS, 0),
         relations=[svg(scenes.relation(column), 460, 330) for column in scenes.broken_relations()[:_MOST_RELATIONS]],

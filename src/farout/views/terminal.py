@@ -29,6 +29,15 @@ def heading(result: Result) -> list[str]:
     return _paragraphs(lines)
 
 
+def _confirming(result: Result) -> list[str]:
+    # Not wrapped, so that the option can be copied.
+    return list(map(printable, phrases.confirming_lines(result)))
+
+
+def _codes(result: Result) -> list[str]:
+    return _paragraphs(phrases.code_lines(result)) + _confirming(result)
+
+
 def finding_cells(findings: pl.DataFrame) -> tuple[list[str], list[list[str]]]:
     """A header and rows of text."""
     place = "row" if findings["line"].null_count() else "line"
@@ -98,9 +107,7 @@ def scan_text(result: Result, shown: int = SHOWN_FINDINGS) -> str:
     remarks = _remarks(result)
     if result.flagged_rows and result.table.path not in (None, "-"):
         remarks.append(printable(f"Next: {phrases.command(result, 'report', '-o', 'report.html')}"))
-    return screen(
-        heading(result), _paragraphs(phrases.code_lines(result)), _findings(result, shown), _limits(result), remarks
-    )
+    return screen(heading(result), _codes(result), _findings(result, shown), _limits(result), remarks)
 
 
 def change(before: float, after: float) -> str:
@@ -114,7 +121,7 @@ def change(before: float, after: float) -> str:
 def preview_text(result: Result) -> str:
     top = [*heading(result), phrases.verdict(result) + "."]
     if not result.flagged_rows and not result.treats_codes("blank"):
-        return screen(top, ["No action would change anything, so nothing was written."])
+        return screen(top, _codes(result), ["No action would change anything, so nothing was written."])
     before = result.summary()
     after = {action: result.summary(action) for action in ACTIONS[:-1] if not refusal(action, result.tally)}
     shifts = np.max([before.shifts(summary) for summary in after.values()], axis=0)
@@ -139,14 +146,14 @@ def preview_text(result: Result) -> str:
     remarks = [f"flag keeps all {result.rows:,} rows and every value, and adds three columns."]
     remarks += filter(None, [refusal("cap", result.tally)])
     if result.codes:
-        remarks.append("Codes count as missing above. blank and impute treat them too; the other actions leave them.")
+        remarks.append("A code that stays counts as its number above. Only blank and impute treat the certain ones.")
     remarks += [f"Note: {note}" for note in result.notes]
     ending = f"-o clean{Path(result.table.source.name).suffix or '.csv'}" + " --force" * (
         result.share >= STRUCTURE_SHARE
     )
     remarks.append(f"Nothing was written. To clean, add: --action {'|'.join([*after, 'flag'])} {ending}")
     lines = table(["column", "action", "rows", "mean", "sd", "total"], rows, ["rows"])
-    return screen(top, _paragraphs(phrases.code_lines(result)), [title, *lines], _paragraphs(remarks))
+    return screen(top, _codes(result), [title, *lines], _paragraphs(remarks))
 
 
 def cleaned_text(result: Result, action: str, output: str, log: str | None) -> str:
@@ -160,15 +167,13 @@ def cleaned_text(result: Result, action: str, output: str, log: str | None) -> s
     }[action]
     done += f" and {count(coded, 'coded cell')}" * bool(coded)
     lines = [f"{done}. Wrote {listing(filter(None, [output, log]))}."]
-    if left := [code for code in result.codes if code["top_code"] or action not in ("blank", "impute")]:
+    if left := [code for code in result.codes if not code["certain"] or action not in ("blank", "impute")]:
         places = listing(f"{exact(float(code['value']))} in {code['column']}" for code in left)
-        way = (
-            "Name a top code in --missing to treat it"
-            if action in ("blank", "impute")
-            else "blank and impute treat them"
-        )
-        lines.append(f"Codes were left as they are: {places}. {way}.")
-    return screen(heading(result), _paragraphs(lines + [f"Note: {note}" for note in result.notes]))
+        lines.append(f"Codes were left as they are: {places}.")
+        if action not in ("blank", "impute"):
+            lines[-1] += " blank and impute treat the certain ones."
+    notes = [f"Note: {note}" for note in result.notes]
+    return screen(heading(result), _paragraphs(lines) + _confirming(result) + _paragraphs(notes))
 
 
 def comparison_text(report: dict[str, Any], name: str) -> str:

@@ -1,7 +1,8 @@
 """Values that stand for "missing": repeated, at one end, apart from the rest, and of a sentinel's form."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from itertools import compress
 
 import numpy as np
@@ -16,7 +17,14 @@ _MOST_PER_END = 4
 _LEAST_LEVELS = 10
 # In standard deviations of the lower half of the rest. Nearer zeros may be real.
 _CLEAR_ZERO = 3.75
-_TOP_CODE_RATIO = 10
+# A value is out of reach when it is this many times the largest true one, or lies this many tail lengths past it.
+_OUT_OF_REACH = 10
+# A tail's length is the stretch that this share of the values covers at its end.
+_TAIL_SHARE = 0.05
+# One round number in this many columns is no coincidence.
+_SHARED_BY_COLUMNS = 3
+# Minus a hundred percent is a true loss of everything.
+_TOTAL_LOSS = -100
 _NINES = re.compile(r"9+[78]?|8888+|7777+")
 _TYPE_LIMITS = {32_767, 32_768, 65_535, 2**31 - 1, 2**31, 2**32 - 1}
 
@@ -89,26 +97,64 @@ def _is_periodic(cells: Bools) -> bool:
     return len(gaps) >= 4 and np.bincount(gaps).max() >= 0.75 * len(gaps) and cells.mean() < 0.75
 
 
+def _is_out_of_reach(value: float, rest: Levels) -> bool:
+    """Whether a value below all the rest is so far below that their tail could not have produced it."""
+    nearest = rest.values[0]
+    tail = max(rest.at(_TAIL_SHARE * rest.total) - nearest, rest.step())
+    return bool(value < _OUT_OF_REACH * nearest < 0 or nearest - value > _OUT_OF_REACH * tail)
+
+
+def _is_round_sentinel(value: float) -> bool:
+    return value < _TOTAL_LOSS and not looks_like_code(value)
+
+
+def _low_code(value: float, rest: Levels) -> Code:
+    if _is_round_sentinel(value):
+        # -200 or -1000 could be a refund, unless it dwarfs every other amount.
+        return Code(value, certain=bool(-value > 2 * np.abs(rest.values[[0, -1]]).max()))
+    if not looks_like_code(value):
+        return Code(value, certain=False)
+    return Code(value, certain=bool(rest.values[0] >= 0) or _is_out_of_reach(value, rest))
+
+
+def _high_code(value: float, rest: Levels) -> Code:
+    if not looks_like_code(value):
+        return Code(value, certain=False)
+    certain = _is_out_of_reach(-value, rest.negated())
+    return Code(value, certain, top=not certain)
+
+
 def find_codes(levels: Levels, in_row_order: Floats) -> list[Code]:
-    codes = []
-    for outward, sign, is_code in (
-        (levels, 1, _is_low_code),
-        (levels.negated(), -1, lambda own: _is_high_code(own.negated())),
-    ):
-        # -999 and -998 stand apart together, so the innermost code decides for those beyond it.
-        for depth in reversed(range(min(_MOST_PER_END, len(levels.values) - 2))):
-            if outward.counts[depth] < 2 or not is_code(outward.where(slice(depth, None))):
-                continue
-            values, nearest = (sign * outward.values[: depth + 1] + 0.0).tolist(), sign * outward.values[depth + 1]
-            coded = [looks_like_code(value) or value in range(-9, 0) for value in values[:-1]] + [True]
-            # Beyond a code there may be other codes and strays, but nothing in ordinary use.
-            if all(own or count < 2 for own, count in zip(coded, outward.counts, strict=False)):
-                top = sign < 0 < values[-1] <= _TOP_CODE_RATIO * nearest and values[-1] > 9
-                codes += [
-                    Code(value, bool(top and value <= _TOP_CODE_RATIO * nearest)) for value in compress(values, coded)
-                ]
-                break
+    low = _codes_at_low_end(levels, 1, _is_low_code)
+    high = _codes_at_low_end(levels.negated(), -1, lambda own: _is_high_code(own.negated()))
+    rest = levels.where(~np.isin(levels.values, low + high))
+    if not len(rest.values):
+        return []
+    codes = [_low_code(value, rest) for value in low] + [_high_code(value, rest) for value in high]
     return [code for code in codes if code.value or not _is_periodic(in_row_order == 0)]
+
+
+def _codes_at_low_end(levels: Levels, sign: int, is_code: Callable[[Levels], bool]) -> list[float]:
+    """With a sign of -1, the levels are negated, and the codes are those of the high end."""
+    # -999 and -998 stand apart together, so the innermost code decides for those beyond it.
+    for depth in reversed(range(min(_MOST_PER_END, len(levels.values) - 2))):
+        if levels.counts[depth] < 2 or not is_code(levels.where(slice(depth, None))):
+            continue
+        values = (sign * levels.values[: depth + 1] + 0.0).tolist()
+        coded = [looks_like_code(value) or value in range(-9, 0) for value in values[:-1]] + [True]
+        # Beyond a code there may be other codes and strays, but nothing in ordinary use.
+        if all(own or count < 2 for own, count in zip(coded, levels.counts, strict=False)):
+            return list(compress(values, coded))
+    return []
+
+
+def confirm_shared(codes: dict[str, list[Code]]) -> dict[str, list[Code]]:
+    """Make a round negative number certain where it is a code in several columns."""
+    columns_with = Counter(code.value for own in codes.values() for code in own if _is_round_sentinel(code.value))
+    return {
+        name: [Code(code.value) if columns_with[code.value] >= _SHARED_BY_COLUMNS else code for code in own]
+        for name, own in codes.items()
+    }
 
 
 def _outermost(data: Data, low: Block, high: Block) -> list[Levels]:

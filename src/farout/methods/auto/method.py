@@ -8,7 +8,7 @@ import numpy as np
 from farout.arrays import Block
 from farout.methods.auto import roles
 from farout.methods.auto.blame import implied
-from farout.methods.auto.codes import column_levels, find_codes
+from farout.methods.auto.codes import column_levels, confirm_shared, find_codes
 from farout.methods.auto.columns import fit_columns
 from farout.methods.auto.fit import NEAR, AutoFit
 from farout.methods.base import Method, Scope, Survey, require_between
@@ -64,7 +64,7 @@ class Auto(Method):
             if name not in survey.skipped and (reason := roles.reason_to_skip(levels, cells, data.rows)):
                 survey.skipped[name] = reason
             survey.roles[name] = roles.role(levels)
-        survey.ordered = ordered
+        survey.codes, survey.ordered = confirm_shared(survey.codes), ordered
         return survey
 
     def fit(self, data: Data, scope: Scope) -> list[AutoFit]:
