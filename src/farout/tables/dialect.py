@@ -72,11 +72,15 @@ class Reading:
             return _DELIMITERS
         if not self.records.dialect.is_spaced:
             return ""
-        rows = self._rows.values()
-        return "".join(mark for mark in _DELIMITERS if sum(_holds(row, mark) for row in rows) > _NEARLY * len(rows))
+        marks = ""
+        for mark in _DELIMITERS:
+            counts = [_stray(row, mark) for row in self._rows.values()]
+            if any(counts) and counts.count(max(set(counts) - {0}, key=counts.count)) > _NEARLY * len(counts):
+                marks += mark
+        return marks
 
     def _is_split(self, cells: list[str]) -> bool:
-        return not any(_holds(cells, mark) for mark in self._rival_marks)
+        return not any(_stray(cells, mark) for mark in self._rival_marks)
 
     @cached_property
     def fit(self) -> float:
@@ -111,6 +115,8 @@ class Reading:
     def merit(self) -> tuple[bool, float, float, int]:
         """First a header over numbers, then the most digits read as numbers, the most rows and the fewest titles."""
         is_named = self.title is not None and bool(self.numeric) and self._is_split(self.labels)
+        if is_named and any(map(looks_numeric, self.labels)):
+            is_named = header.are_names(self.labels, next(iter(self._rows.values()), ()))
         return is_named, self.digits, self.fit, -(self.first if self.title is None else self.title)
 
     def outdoes(self, other: "Reading") -> bool:
@@ -133,8 +139,9 @@ class Reading:
         return self.fit >= best.fit and self.digits > best.digits and bool(is_cut) and all(is_cut)
 
 
-def _holds(cells: list[str], mark: str) -> bool:
-    return any(mark in cell and not looks_numeric(cell) for cell in cells)
+def _stray(cells: list[str], mark: str) -> int:
+    """How often a delimiter occurs in these cells, outside numbers."""
+    return sum(cell.count(mark) for cell in cells if mark in cell and not looks_numeric(cell))
 
 
 def _has_row_names(rows: list[list[str]], labels: int) -> bool:

@@ -8,18 +8,14 @@ from typing import TypeAlias
 
 from farout.errors import FaroutError
 from farout.tables.numbers import looks_missing, looks_numeric
-from farout.tables.units import FOOTNOTE_MARK
+from farout.tables.units import CURRENCY_SIGN, FOOTNOTE_MARK, MEASURE
 
 Record: TypeAlias = Sequence[str]
 
 HEAD_RECORDS = 80
 # Enough to tell a header from data in a table of any width.
 _MOST_COLUMNS = 60
-_SIMPLE_UNIT = (
-    r"(?:[kMGmcdµμun]?(?:g|m|s|[lL]|Pa|Wh?|Hz|V|J|mol|bar)|hPa|mb|[AKNht]|°.?|[dD]eg\.? ?\w?|%|pp[mb]|psi|rpm|dB|pct"
-    r"|USD|EUR|GBP|[$€£]|lbs?|oz|ft|in|n?mi|mph|kts?|pcs|units?|count|sec|min|mn|hrs?|dy|mo|yr|hours|days|years)"
-    r"(?:\^?-?[1-3²³])?"
-)
+_SIMPLE_UNIT = rf"(?:{MEASURE}|[AKNht]|[dD]eg\.? ?\w?|%|pct|{CURRENCY_SIGN}|count|mn|dy)"
 _UNIT = re.compile(
     rf"#?\s*(?:[\[(].{{1,12}}[\])]|\w{{1,4}}/\w{{1,4}}|{_SIMPLE_UNIT}(?:[ /*·]{_SIMPLE_UNIT})*"
     r"|(?i:[ymdhs]+(?:[-/.: ][ymdhs]+)+))"

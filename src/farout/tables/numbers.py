@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from farout.arrays import Array, Floats
-from farout.tables.units import BARE, CURRENCY_SIGN, FOOTNOTE_MARK, without_units
+from farout.tables.units import BARE, CURRENCY_SIGN, FOOTNOTE_MARK, MEASURE_MARK, without_units
 
 MISSING_WORDS = [
     *["", "na", "n/a", "n.a.", "n.a", "#n/a", "#na", "<na>", "nan", "null", "(null)", "\\n", "none", "nil", "nat"],
@@ -31,7 +31,7 @@ _POINT_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]*)?$"
 _NUMBER_LIKE = re.compile(
     rf"[(+\-\u2212 ]*{CURRENCY_SIGN}?[(+\-\u2212\s]*(?:[0-9]+(?:[{_GROUPING}.,][0-9]{{2,3}}(?=[{_GROUPING}.,]))*"
     rf"(?:[{_GROUPING}][0-9]{{3}})?(?:[.,][0-9]*)?|[.,][0-9]+|[iI]nf(?:inity)?)(?:[eE][+\-\u2212]?[0-9]+)?\s*(?:%|{CURRENCY_SIGN})?[)-]?"
-    rf"{FOOTNOTE_MARK}?"
+    rf"(?:{MEASURE_MARK})?{FOOTNOTE_MARK}?"
 )
 _HOPEFUL = rf"^[^A-Za-z0-9]*{CURRENCY_SIGN}?[^A-Za-z0-9]*(?:[0-9]|(?i:inf))"
 MONTH_AND_YEAR = r"^(?:0?[1-9]|1[0-2])\.(?:19|20)[0-9]{2}$"

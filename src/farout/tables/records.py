@@ -42,9 +42,12 @@ def find_cuts(lines: list[bytes], least_gap: int) -> tuple[int, ...]:
         return ()
     inked = np.array(texts)[:, None].view(np.uint32) > SPACE
     # Titles and notes run across the columns, so the gaps are taken from the middle lines.
-    used = np.flatnonzero(inked[len(texts) // 4 : -(len(texts) // 8) or None].any(axis=0)).tolist()
-    # Within a gap, a line outweighs all those farther out, so that a cut spares the header before the titles.
-    crossings, cuts = 0.4 ** np.abs(np.arange(len(texts)) - len(texts) // 2) @ inked, []
+    first, last = len(texts) // 4, len(texts) - len(texts) // 8
+    used = np.flatnonzero(inked[first:last].any(axis=0)).tolist()
+    # Within a gap, a line outweighs all those farther out, so that a cut spares the header before titles and notes.
+    distance = np.abs(np.arange(len(texts)) - len(texts) // 2)
+    distance[last:] += len(texts)
+    crossings, cuts = 0.4**distance @ inked, []
     for left, right in pairwise(used):
         if right - left > least_gap:
             gap = crossings[left + 1 : right]

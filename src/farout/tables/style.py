@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout.tables.units import FOOTNOTE_MARK
+from farout.tables.units import FOOTNOTE_MARK, MEASURE_MARK
 
 _PARTS = re.compile(r"(\s*)(.*?)([.,]?[0-9](?:.*[0-9])?)(.*?)(\s*)", re.DOTALL)
 _FOOTNOTE = re.compile(rf"{FOOTNOTE_MARK}\s*$")
+_SUFFIX = re.compile(rf"(?:{FOOTNOTE_MARK}|(?<=[0-9]){MEASURE_MARK})\s*$")
 _SIGNS = str.maketrans("", "", "()+-\u2212\u2013")
 
 
@@ -47,9 +48,9 @@ class Style:
         """`old` is the text being replaced, whose padding, unit and footnote stay."""
         if value != value:
             return ""
-        footnote = "".join(_FOOTNOTE.findall(old))
+        suffix = "".join(_SUFFIX.findall(old))
         left, (before, after), right = "", self.affixes, ""
-        if found := _PARTS.fullmatch(old.removesuffix(footnote)):
+        if found := _PARTS.fullmatch(old.removesuffix(suffix)):
             left, before, after, right = found[1], found[2].translate(_SIGNS), found[4].translate(_SIGNS), found[5]
         if self.percent_as_fraction and "%" in before + after:
             value = round(100 * value, 10)
@@ -63,4 +64,4 @@ class Style:
         text = f"{before}{whole}{self.mark if fraction else ''}{fraction}{after}"
         if value < 0:
             text = f"({text})" if self.negative == "(" else self.negative + text
-        return left + text + right + footnote
+        return left + text + right + suffix

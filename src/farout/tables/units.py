@@ -1,4 +1,4 @@
-"""What stands beside a number in its cell: a currency, a percent sign or a footnote."""
+"""What stands beside a number in its cell: a currency, a percent sign, a unit of measure or a footnote."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -9,6 +9,12 @@ BARE, PERCENT, FOOTNOTE = "", "%", "*"
 
 CURRENCY_SIGN = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺₪฿¢]|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|Rs\.?|zł|Kč)"
 _SAME_CURRENCY = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "INR": "₹", "Rs": "₹", "PLN": "zł"}
+
+MEASURE = (
+    r"(?:[kMGmcdµμun]?(?:g|m|s|[lL]|Pa|Wh?|Hz|V|J|mol|bar)|hPa|mb|°[CF]?|pp[mb]|psi|rpm|dB|[kKMGT]B|lbs?|oz|ft|in|n?mi"
+    r"|mph|kts?|pcs|units?|sec|min|hrs?|mo|yr|hours|days|years)(?:\^?-?[23²³])?"
+)
+MEASURE_MARK = rf"\s*{MEASURE}(?:/(?:{MEASURE}|h))?"
 
 # Statistical offices write these flags in alphabetical order: "64.6 p" is provisional, and "64.6 bp" also a break.
 _FLAG_LETTERS = "abcdefnprsuz"
@@ -28,8 +34,13 @@ def without_units(text: pl.Series) -> tuple[pl.Series, pl.Series]:
         footnotes = pl.select(pl.when(letters.is_in(_FLAGS_OR_UNITS).not_()).then(pl.lit(FOOTNOTE)).otherwise(letters))[
             :, 0
         ]
+    measures = text.str.extract(f"[0-9]({MEASURE_MARK})$").str.strip_chars()
+    if measures.null_count() < len(text):
+        text = text.str.replace(f"([0-9]){MEASURE_MARK}$", "${1}")
     signs = text.str.extract(f"({CURRENCY_SIGN}|%)").str.strip_suffix(".").replace(_SAME_CURRENCY)
-    return text.str.replace(rf"\s*(?:{CURRENCY_SIGN}|%)\s*", ""), signs.fill_null(footnotes).fill_null(BARE)
+    # "$5m" keeps both, so that it is not taken for five dollars.
+    units = (signs.fill_null("") + measures.fill_null("")).replace("", None)
+    return text.str.replace(rf"\s*(?:{CURRENCY_SIGN}|%)\s*", ""), units.fill_null(footnotes).fill_null(BARE)
 
 
 @dataclass(frozen=True)
