@@ -1,11 +1,60 @@
 """Parquet and Arrow files keep their schema, their metadata and every untouched value."""
 
+import csv
+import datetime as dt
+import io
+import json
+import subprocess
+import sys
+from contextlib import suppress
+
 import numpy as np
+import openpyxl
 import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from arrow_types import every_type
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+from tables import flagged
 
 import farout
 
 NUMBERS = [5, 6, 7, 8, 9, 10, 6, 7, 100]
+CAPPED = [*NUMBERS[:-1], 13]
+ACTIONS = ["drop", "cap", "blank", "impute", "flag"]
+TYPES = list(every_type([1]))
+
+
+def read(path):
+    if path.suffix == ".parquet":
+        return pq.ParquetFile(path).read()
+    opener = pa.ipc.open_file if path.read_bytes().startswith(b"ARROW1") else pa.ipc.open_stream
+    return opener(path.read_bytes()).read_all()
+
+
+def write(table, path, rows=None):
+    if path.suffix == ".parquet":
+        pq.write_table(table, path, row_group_size=rows)
+    else:
+        with (pa.ipc.new_stream if path.suffix == ".arrows" else pa.ipc.new_file)(path, table.schema) as writer:
+            writer.write_table(table, rows)
+    return path
+
+
+def cleaned(source, action, suffix=None, **options):
+    out = source.with_name(f"out-{action}{suffix or source.suffix}")
+    farout.scan(source, "iqr", **options).clean(action, out, overwrite=True)
+    return out
+
+
+@pytest.fixture
+def tiny_pieces(monkeypatch):
+    monkeypatch.setattr("farout.tables.columnar.PIECE_CELLS", 1)
+    monkeypatch.setattr("farout.tables.columnar._LEAST_PIECE_ROWS", 2)
 
 
 def test_parquet_keeps_pandas_index_and_types(tmp_path):
@@ -22,3 +71,279 @@ def test_dropping_rows_keeps_the_labels_of_a_range_index(tmp_path):
     frame.to_parquet(tmp_path / "in.parquet")
     farout.scan(tmp_path / "in.parquet").clean("drop", tmp_path / "out.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), frame[1:])
+
+
+INDEXES = {
+    "named": pd.Index([*range(1, 9), 99_999], name="customer"),
+    "unnamed": pd.Index([*range(1, 9), 99_999]),
+    "levels": pd.MultiIndex.from_arrays([[*range(1, 9), 99_999], list("aab") * 3], names=["customer", None]),
+    "range": pd.RangeIndex(1990, 2008, 2, name="customer"),
+    "unnamed range": pd.RangeIndex(9, 0, -1),
+}
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".arrow"])
+@pytest.mark.parametrize("index", INDEXES)
+def test_a_pandas_index_is_never_checked_or_changed(tmp_path, tiny_pieces, index, suffix):
+    frame = pd.DataFrame({"x": NUMBERS}, INDEXES[index])
+    source = write(table := pa.Table.from_pandas(frame), tmp_path / f"in{suffix}", 4)
+    assert farout.scan(source, "iqr").checked == farout.scan(table, "iqr").checked == ["x"]
+    assert read(cleaned(source, "cap")).schema.equals(read(source).schema, check_metadata=True)
+    pd.testing.assert_frame_equal(read(cleaned(source, "cap")).to_pandas(), frame.assign(x=CAPPED))
+    pd.testing.assert_frame_equal(read(cleaned(source, "drop")).to_pandas(), frame[:8])
+    pd.testing.assert_frame_equal(farout.scan(table, "iqr").clean("drop").to_pandas(), frame[:8])
+    if "customer" in frame.index.names:
+        label = str(frame.index.get_level_values("customer")[8])
+        assert farout.scan(source, "iqr", id="customer").findings["id"].to_list() == [label]
+        assert farout.scan(source, "iqr", time="customer").rows == farout.scan(source, "iqr", by="customer").rows == 9
+
+
+def test_a_zone_that_polars_lacks_can_order_the_rows(tmp_path):
+    times = pd.date_range("2024-01-01", periods=9, tz=dt.timezone(dt.timedelta(hours=5, minutes=30)))
+    pd.DataFrame({"x": NUMBERS, "t": times}).to_parquet(source := tmp_path / "in.parquet")
+    assert flagged(farout.scan(source, "iqr", time="t")) == [8]
+    assert read(cleaned(source, "cap"))["t"] == read(source)["t"]
+    assert pd.to_datetime(pd.read_csv(cleaned(source, "cap", ".csv"))["t"]).tolist() == times.tolist()
+
+
+@pytest.mark.parametrize(("unit", "ticks"), [("us", 253_402_214_400_000_001), ("ns", 1_700_000_000_123_456_789)])
+def test_int96_timestamps_are_unchanged(tmp_path, unit, ticks):
+    stamps = pa.array([ticks, None, 0] * 3, pa.timestamp(unit))
+    table = pa.table({"x": NUMBERS, "t": stamps, "inner": pa.StructArray.from_arrays([stamps], ["t"])})
+    pq.write_table(table, source := tmp_path / "in.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+    out = pq.ParquetFile(cleaned(source, "cap"), coerce_int96_timestamp_unit=unit)
+    assert out.schema.column(1).physical_type == "INT96"
+    assert out.read().drop_columns("x") == table.drop_columns("x")
+    assert read(cleaned(source, "cap", ".arrow"))["t"] == table["t"]
+
+
+@pytest.mark.parametrize("codec", ["none", "snappy", "gzip", "zstd", "lz4", "brotli"])
+def test_parquet_keeps_its_compression_and_metadata(tmp_path, codec):
+    table = pa.table({"x": NUMBERS}, metadata={"geo": '{"version": "1.1.0"}', "pandas": "not JSON", b"\xff": b"\xfe"})
+    with pq.ParquetWriter(source := tmp_path / "in.parquet", table.schema, compression=codec) as writer:
+        writer.write_table(table)
+        writer.add_key_value_metadata({"footer": "only"})
+    before, after = pq.read_metadata(source), pq.read_metadata(cleaned(source, "cap"))
+    assert after.row_group(0).column(0).compression == before.row_group(0).column(0).compression
+    assert after.metadata | {b"ARROW:schema": b""} == before.metadata | {b"ARROW:schema": b""}
+
+
+@pytest.mark.parametrize("codec", ["uncompressed", "lz4", "zstd"])
+def test_feather_keeps_its_compression(tmp_path, codec):
+    frame = pd.DataFrame({"x": NUMBERS * 1_000})
+    frame.to_feather(source := tmp_path / "in.feather", compression=codec)
+    frame.replace(100, 13).to_feather(expected := tmp_path / "expected.feather", compression=codec)
+    assert cleaned(source, "cap").stat().st_size == pytest.approx(expected.stat().st_size, rel=0.05)
+
+
+@pytest.mark.parametrize("source", [".parquet", ".arrow", ".arrows"])
+@pytest.mark.parametrize("target", [".parquet", ".arrow"])
+@pytest.mark.parametrize("rows", [1, 4, 9])
+def test_categories_keep_their_order(tmp_path, tiny_pieces, source, target, rows):
+    frame = pd.DataFrame(
+        {
+            "x": pd.array(NUMBERS, "Int64"),
+            "level": pd.Categorical(["hi", "lo"] * 4 + ["mid"], ["lo", "mid", "hi"], ordered=True),
+            "code": pd.Categorical([999, 2, 3, 1, 2, 3, 1, 2, 3]),
+            "month": pd.period_range("2024-01", periods=9, freq="M"),
+        }
+    )
+    path = write(pa.Table.from_pandas(frame), tmp_path / f"in{source}", rows)
+    if ".parquet" in (source, target):
+        # PyArrow reads only text categories back from Parquet.
+        frame = frame.astype({"code": "int64"})
+    pd.testing.assert_frame_equal(read(cleaned(path, "drop", target)).to_pandas(), frame[:8])
+    assert pd.read_csv(cleaned(path, "cap", ".csv"))["month"].tolist() == frame["month"].astype(str).tolist()
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".arrow"])
+def test_a_treated_category_is_added_after_the_others(tmp_path, tiny_pieces, suffix):
+    levels = [str(n) for n in (100, 10, 9, 8, 7, 6, 5, 4)]
+    frame = pd.DataFrame({"x": pd.Categorical(map(str, NUMBERS), levels, ordered=True)})
+    source = write(pa.Table.from_pandas(frame), tmp_path / f"in{suffix}", 3)
+    column = read(cleaned(source, "cap", columns="x")).to_pandas()["x"]
+    assert column.tolist() == list(map(str, CAPPED))
+    assert column.cat.ordered and column.cat.categories.tolist()[:8] == levels
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".arrow"])
+def test_only_a_column_that_gets_a_blank_becomes_nullable(tmp_path, tiny_pieces, suffix):
+    schema = pa.schema([pa.field(name, pa.int16(), False, {"unit": "kg"}) for name in "xy"])
+    source = write(pa.table([NUMBERS, CAPPED], schema=schema), tmp_path / f"in{suffix}", 3)
+    assert read(cleaned(source, "cap")).schema.equals(read(source).schema, check_metadata=True)
+    blanked = read(cleaned(source, "blank"))
+    assert [field.nullable for field in blanked.schema] == [True, False] and not blanked["x"][8].is_valid
+
+
+def test_names_may_repeat_or_look_like_paths(tmp_path):
+    table = pa.table([CAPPED, NUMBERS, [{"b": 1}] * 9, NUMBERS], ["x", "x", "a", "a.b"])
+    for suffix in (".parquet", ".arrow"):
+        out = read(cleaned(write(table, tmp_path / f"in{suffix}"), "cap"))
+        assert out == pa.table([CAPPED, CAPPED, [{"b": 1}] * 9, CAPPED], table.column_names)
+
+
+def parquet_holds(column):
+    try:
+        pq.write_table(pa.table({"column": column}), io.BytesIO(), row_group_size=2)
+    except pa.ArrowNotImplementedError:
+        return False
+    return True
+
+
+@given(
+    numbers=st.lists(st.none() | st.integers(0, 100), min_size=9, max_size=9),
+    row=st.integers(0, 8),
+    action=st.sampled_from(ACTIONS),
+    suffix=st.sampled_from([None, ".parquet", ".arrow", ".arrows"]),
+    group=st.integers(2, 9),
+)
+def test_a_clean_leaves_every_arrow_type_as_it_was(tmp_path_factory, numbers, row, action, suffix, group):
+    columns = {name: own for name, own in every_type(numbers).items() if suffix != ".parquet" or parquet_holds(own)}
+    before = pa.table({"x": np.roll(NUMBERS, row + 1), **columns}, metadata={"note": "kept"})
+    if suffix:
+        source = write(before, tmp_path_factory.mktemp("types") / f"in{suffix}", group)
+        before, after = read(source), read(cleaned(source, action, columns="x"))
+    else:
+        after = farout.scan(before, "iqr", columns="x").clean(action)
+    after = after.select(before.column_names)
+    assert after.schema.equals(before.schema, check_metadata=True)
+    assert len(after) == len(before) - (action == "drop")
+    assert after[:row] == before[:row] and after[row + (action != "drop") :] == before[row + 1 :]
+    assert action == "drop" or after.drop_columns("x") == before.drop_columns("x")
+
+
+@pytest.mark.parametrize("name", TYPES)
+def test_every_arrow_type_can_be_shown_and_converted(tmp_path, capfd, name):
+    table = pa.table({"x": NUMBERS, "other": every_type([1, None, 2, 3, 4, 5, 6, 7, 8])[name]})
+    source = write(table, tmp_path / "in.arrow", 5)
+    assert flagged(farout.scan(source, "iqr")) == flagged(farout.scan(table, "iqr")) == [8]
+    result = farout.scan(source, "iqr", id="other")
+    (label,) = result.findings["id"]
+    assert (label is None) == (name == "null")
+    assert farout.scan(source, "iqr", by="other").rows == len(result.clean("cap")) == 9
+    with cleaned(source, "cap", ".csv", columns="x").open(encoding="utf-8") as file:
+        texts = [row["other"] for row in csv.DictReader(file)]
+    lines = [json.loads(line) for line in cleaned(source, "cap", ".jsonl").read_text("utf-8").splitlines()]
+    sheet = openpyxl.load_workbook(cleaned(source, "cap", ".xlsx")).active
+    assert len(read(cleaned(source, "drop", ".parquet"))) == 8
+    # Cells that differ are not spelled alike.
+    cells = [table["other"].slice(row, 1) for row in range(9)]
+    distinct = sum(cell not in cells[:row] for row, cell in enumerate(cells))
+    for spelled in (texts, [line["other"] for line in lines], [cell.value for cell in sheet["B"][1:]]):
+        assert len(set(map(str, spelled))) == distinct
+    assert "panic" not in capfd.readouterr().err
+
+
+def test_report_and_explain_spell_every_arrow_type(tmp_path):
+    for start in range(0, len(TYPES), 25):
+        columns = dict(list(every_type(list(range(9))).items())[start : start + 25])
+        source = write(pa.table({"x": NUMBERS, **columns}), tmp_path / "in.arrow")
+        result = farout.scan(source, "iqr", columns="x")
+        assert "<html" in result.report() and all(name in str(result.explain(row=8)) for name in columns)
+
+
+def test_a_long_table_of_every_type_can_be_written_as_parquet(tmp_path):
+    table = pa.table({"x": NUMBERS * 300, **every_type([1, None, 3] * 900)})
+    farout.scan(table, "iqr", columns="x").clean("drop", out := tmp_path / "out.parquet")
+    assert read(out)["struct of views"].to_pylist() == [table["struct of views"][row].as_py() for row in range(8)] * 300
+
+
+def test_text_that_is_not_utf8_is_carried_through(tmp_path):
+    table = pa.table({"x": NUMBERS, "text": pa.array([b"caf\xe9"] * 9).view(pa.string())})
+    source = write(table, tmp_path / "in.parquet")
+    assert farout.scan(source, "iqr", id="text").findings["id"].to_list() == ["caf\ufffd"]
+    assert read(cleaned(source, "cap"))["text"] == table["text"]
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".arrow"])
+def test_polars_files_keep_their_own_types(tmp_path, suffix):
+    level = pl.Series(["hi"] * 8 + ["lo"], dtype=pl.Enum(["lo", "mid", "hi"]))
+    write_frame, read_frame = (
+        (pl.DataFrame.write_parquet, pl.read_parquet) if suffix == ".parquet" else (pl.DataFrame.write_ipc, pl.read_ipc)
+    )
+    for wide in (pl.Int64, pl.Int128):
+        frame = pl.DataFrame({"x": pl.Series(NUMBERS, dtype=wide), "level": level, "text": list("abcdefghi")})
+        write_frame(frame, source := tmp_path / f"in{suffix}")
+        assert_frame_equal(read_frame(cleaned(source, "drop").read_bytes()), frame[:8])
+
+
+def folder_of(root, parts):
+    for name, columns in parts.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table(columns), root / name)
+    return root
+
+
+def test_partition_keys_come_only_from_inside_the_folder(tmp_path):
+    parts = {"k=a/x=7/0.parquet": {"x": NUMBERS[:4]}, "k=b%2Fc/x=7/0.parquet": {"x": NUMBERS[4:]}}
+    out = read(cleaned(folder_of(tmp_path / "x=1" / "y=2" / "data", parts), "cap", ".parquet"))
+    assert out.to_pydict() == {"x": CAPPED, "k": ["a"] * 4 + ["b/c"] * 5}
+
+
+def test_partition_keys_keep_their_text_and_parts_their_order(tmp_path):
+    parts = {
+        "zip=01234/year=2024/part.2.parquet": {"x": NUMBERS[:3]},
+        "zip=01234/year=2024/part.10.parquet": {"x": NUMBERS[3:8]},
+        "zip=99999/year=__HIVE_DEFAULT_PARTITION__/part.1.parquet": {"x": NUMBERS[8:]},
+    }
+    out = read(cleaned(folder_of(tmp_path / "data", parts), "cap", ".parquet"))
+    assert out.to_pydict() == {"x": CAPPED, "zip": ["01234"] * 8 + ["99999"], "year": [2024] * 8 + [None]}
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json"])
+@pytest.mark.parametrize("named", [".", "table", "table/data"])
+def test_a_table_with_a_log_of_its_live_files_is_refused(tmp_path, log, named):
+    table = folder_of(tmp_path / "table", {"data/0.parquet": {"x": NUMBERS}})
+    (table / log).parent.mkdir()
+    (table / log).touch()
+    with pytest.raises(farout.FaroutError, match="rows that were removed"):
+        farout.scan(tmp_path / named)
+
+
+def test_files_may_differ_in_column_order_and_in_empty_columns(tmp_path):
+    parts = {"0.parquet": {"x": NUMBERS[:8], "note": [None] * 8}, "1.parquet": {"note": ["a"], "x": [100]}}
+    out = read(cleaned(folder_of(tmp_path / "data", parts), "cap", ".parquet"))
+    assert out.to_pydict() == {"x": CAPPED, "note": [None] * 8 + ["a"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "columns"),
+    [("1.parquet", {"x": [1.5]}), ("1.parquet", {"x": [1], "y": [2]}), ("k=a/1.parquet", {"x": [1]})],
+)
+def test_files_that_are_not_one_table_are_named(tmp_path, name, columns):
+    with pytest.raises(farout.FaroutError, match=r"1\.parquet"):
+        farout.scan(folder_of(tmp_path, {"0.parquet": {"x": NUMBERS}, name: columns}))
+
+
+def test_a_folder_whose_file_has_changed_is_not_cleaned(tmp_path):
+    result = farout.scan(folder_of(tmp_path, {"k=a/0.parquet": {"x": NUMBERS}}), "iqr")
+    folder_of(tmp_path, {"k=a/0.parquet": {"x": NUMBERS[:3]}})
+    with pytest.raises(farout.FaroutError, match="has changed"):
+        result.clean("drop")
+
+
+def test_one_huge_row_group_is_read_in_pieces(tmp_path, small_batches):
+    source = write(pa.table({"x": NUMBERS * 5_000}), tmp_path / "in.parquet")
+    assert max(stop - start for _, start, stop in farout.scan(source, "iqr").table.ranges()) <= 5_000
+    assert read(cleaned(source, "cap", engine="stream"))["x"].to_pylist() == CAPPED * 5_000
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".arrow", ".arrows"])
+def test_damage_gives_a_result_or_our_own_error(tmp_path, rng, suffix):
+    columns = every_type(list(range(9)))
+    table = pa.table({"x": NUMBERS} | {name: columns[name] for name in ("string", "list", "ordered", "offset")})
+    whole = write(table, source := tmp_path / f"in{suffix}", 5).read_bytes()
+    for attempt in range(150):
+        damaged = bytearray(whole[: rng.integers(8, len(whole))] if attempt % 10 == 0 else whole)
+        damaged[rng.integers(8, len(damaged))] = rng.integers(256)
+        source.write_bytes(damaged)
+        for target in (suffix, ".csv"):
+            with suppress(farout.FaroutError):
+                cleaned(source, "drop", target)
+
+
+def test_a_parquet_scan_does_not_import_pandas(tmp_path):
+    pd.DataFrame({"x": NUMBERS}).to_parquet(source := tmp_path / "in.parquet")
+    probe = "import sys, farout; farout.scan(sys.argv[1], 'iqr').clean('cap', sys.argv[2]); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", probe, source, tmp_path / "out.parquet"], text=True)
+    assert "pandas" not in loaded.split()

@@ -5,22 +5,25 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
-from pyspark.sql import DataFrame, types
+from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
-from pyspark.sql.pandas.types import to_arrow_schema
 
-from farout.arrays import Block, Ints
+from farout.arrays import Array, Block, Ints
 from farout.engines.spark import POSITION, Batches, SparkTable, block_of
+from farout.engines.spark_columns import readable
 from farout.errors import FaroutError
 from farout.records import findings_frame
 from farout.result import Result
-from farout.tables.frames import ArrowFrame
+from farout.tables.columnar.series import to_polars
+from farout.tables.edits import kept_rows
 from farout.tables.keys import joined_ids
 from farout.tables.loading import OWN_COLUMNS
 from farout.tables.output import Target
-from farout.tables.style import Style
+from farout.tables.source import Changes
+from farout.treatments import CELL_ACTIONS, Treatment
 
 # Given the user's columns, the block that the judge reads, and its rows' positions.
 Step = Callable[[pa.Table, Block, Ints], pa.Table | pl.DataFrame]
@@ -30,6 +33,8 @@ _FINDINGS = (
 )
 _CHANGES = "row long, column string, action string, old double, new double, reason string"
 _FLAGS = dict(zip(OWN_COLUMNS, [types.BooleanType(), types.DoubleType(), types.StringType()], strict=True))
+# Inside, the struct that tells what becomes of a row, and its field for whether the row stays.
+_CHANGE, _KEPT = "change", "kept"
 
 
 class SparkResult(Result):
@@ -38,8 +43,8 @@ class SparkResult(Result):
     def _mapped(self, step: Step, schema: types.StructType | str, carried: list[str]) -> DataFrame:
         engine, judge = self.table.engine, self.judge
         fields, originals = [engine.fields[key] for key in judge.keys], [engine.fields[name] for name in carried]
-        struct = engine.frame.sparkSession.createDataFrame([], schema).schema
-        wanted = to_arrow_schema(struct)
+        empty = engine.frame.sparkSession.createDataFrame([], schema)
+        wanted = empty.limit(0).toArrow().schema
 
         def run(batches: Batches) -> Iterator[pa.RecordBatch]:
             for batch in filter(len, batches):
@@ -50,7 +55,7 @@ class SparkResult(Result):
                 out = out.to_arrow() if isinstance(out, pl.DataFrame) else out
                 yield from out.rename_columns(wanted.names).cast(wanted).to_batches()
 
-        return engine.frame.select(*dict.fromkeys([*fields, *originals, POSITION])).mapInArrow(run, struct)
+        return readable(engine.frame, [*fields, *originals, POSITION]).mapInArrow(run, empty.schema)
 
     @cached_property
     def findings(self) -> Any:
@@ -62,7 +67,10 @@ class SparkResult(Result):
             frame = findings_frame(*judge.explain(block[:, places], found.shifted(int(rows[0]))), judge.fitted.names)
             if groups:
                 frame = frame.with_columns(group=pl.Series(groups).gather(block[-1, places].astype(np.int64)))
-            return frame.with_columns(joined_ids(pl.DataFrame(table)[places])) if ids else frame
+            if not ids:
+                return frame
+            cells = pl.DataFrame({name: to_polars(table.column(name)) for name in ids})
+            return frame.with_columns(joined_ids(cells[places]))
 
         schema = _FINDINGS + ", group string" * bool(groups) + ", id string" * bool(ids)
         return self._mapped(step, schema, ids).orderBy(sql.desc("score"), "row")
@@ -108,17 +116,76 @@ class SparkResult(Result):
         force: bool = False,
         overwrite: bool = False,
     ) -> Any:
-        names = self.table.source.names
         self.check(action, force=force)
         if output is not None or log is not None:
             raise FaroutError("Spark writes its own frames: call .write on what clean() and changes() return.")
         treatment = self.treatment(action)
-        # Inside, columns go by position, since a Spark frame may repeat a name.
-        own = [(name, field.dataType) for name, field in zip(names, self.table.schema.fields, strict=True)]
-        own += list(_FLAGS.items()) * (action == "flag")
+        engine = self.table.engine
+        treated = self._changeable() if action in CELL_ACTIONS else []
+        frame = engine.frame.withColumn(_CHANGE, self._change(treatment, treated))
+        if action == "drop":
+            frame = frame.where(sql.col(_CHANGE)[_KEPT])
 
-        def step(table: pa.Table, block: Block, rows: Ints) -> pa.Table:
-            return ArrowFrame(table).edited(treatment.changes(block, rows), lambda _: Style())
+        columns = []
+        for name, field in zip(self.table.source.names, self.table.schema.fields, strict=True):
+            own = engine.fields[name]
+            column = _treated(own, field, action) if name in treated else sql.col(own)
+            columns.append(column.alias(field.name, metadata=field.metadata))
+        if action == "flag":
+            columns += [sql.col(_CHANGE)[name].alias(name) for name in OWN_COLUMNS]
+        return frame.select(columns)
 
-        cleaned = self._mapped(step, types.StructType([types.StructField(*field) for field in own]), names)
-        return cleaned.toDF(*self.table.schema.names, *OWN_COLUMNS * (action == "flag"))
+    def _changeable(self) -> list[str]:
+        """The columns with a finding or a code."""
+        places = {*np.flatnonzero(self.tally.by_column).tolist(), *dict(self.fitted.coding.by_column)}
+        return [self.fitted.names[place] for place in sorted(places)]
+
+    def _change(self, treatment: Treatment, treated: list[str]) -> Column:
+        """What becomes of each row. Only its numbers go to Python: the other columns stay in Spark, untouched."""
+        fields = self.table.engine.fields
+        names = {name: fields[name] for name in treated}
+        schema = types.StructType().add(_KEPT, "boolean")
+        for own in names.values():
+            schema.add(own, "string")
+        if treatment.action == "flag":
+            for name, type in _FLAGS.items():
+                schema.add(name, type)
+
+        def change(rows: pd.Series, numbers: pd.DataFrame) -> pd.DataFrame:
+            block = np.ascontiguousarray(numbers.to_numpy(np.float64).T)
+            with np.errstate(all="ignore"):
+                changes = treatment.changes(block, rows.to_numpy())
+            found = {own: _new_texts(changes, name, len(rows)) for name, own in names.items()}
+            if changes.added is not None:
+                found |= {column.name: column.to_numpy() for column in changes.added}
+            return pd.DataFrame({_KEPT: kept_rows(len(rows), changes), **found})
+
+        keys = treatment.judge.keys
+        numbers = sql.struct([sql.col(fields[key]).cast("double").alias(fields[key]) for key in keys])
+        # The judge needs unbroken runs of rows, and this keeps Spark from moving a later filter ahead of it.
+        return sql.pandas_udf(change, schema).asNondeterministic()(POSITION, numbers)  # type: ignore[call-overload]
+
+
+def _new_texts(changes: Changes, name: str, rows: int) -> Array:
+    """None where a cell stays, and empty where it is blanked. Text is what every numeric type takes exactly."""
+    texts = np.full(rows, None, object)
+    if name in changes.edits:
+        places, values = changes.edits[name]
+        texts[places] = [_exact_text(value) for value in values.tolist()]
+    return texts
+
+
+def _exact_text(value: float) -> str:
+    if value != value:
+        return ""
+    # An integer type does not take 1e+16 or 5.0.
+    return str(int(value)) if value % 1 == 0 else repr(value)
+
+
+def _treated(own: str, field: types.StructField, action: str) -> Column:
+    old, text = sql.col(own), sql.col(_CHANGE)[own]
+    new = sql.when(text != "", text).cast(field.dataType)
+    if field.nullable or action == "blank":
+        return sql.when(text.isNull(), old).otherwise(new)
+    # In this form Spark can tell that the column still has no nulls.
+    return sql.coalesce(new, old)

@@ -9,7 +9,7 @@ import polars as pl
 from farout.engines.base import Engine
 from farout.engines.local import LocalEngine
 from farout.errors import FaroutError
-from farout.tables.columnar import Columnar
+from farout.tables.columnar.polars_file import PolarsFile
 from farout.tables.files import Origin, open_file
 from farout.tables.frames import Frame, open_frame
 from farout.tables.loading import Mapper, load
@@ -37,6 +37,18 @@ def open_table(given: Any, select: Callable[[Source], Selection], options: ReadO
         ) from None
 
 
+def _open_lazy(query: pl.LazyFrame, scratch: Scratch) -> Source:
+    """Run the query once: a second run need not give its rows in the same order."""
+    try:
+        if pl.Object in query.collect_schema().dtypes():
+            # Python objects cannot be put in a file.
+            return open_frame(query.collect())
+        query.sink_ipc(path := scratch.path())
+    except pl.exceptions.PolarsError as error:
+        raise FaroutError(f"The lazy frame's query failed: {str(error).splitlines()[0]}") from None
+    return PolarsFile(path, "table", "arrow")
+
+
 def _open_local(given: Any, select: Callable[[Source], Selection], options: ReadOptions) -> tuple[Table, Engine]:
     scratch, origin, lazy = Scratch(), None, isinstance(given, pl.LazyFrame)
     source: Source
@@ -44,12 +56,7 @@ def _open_local(given: Any, select: Callable[[Source], Selection], options: Read
         origin = Origin(given, scratch)
         source = open_file(origin, options, scratch)
     elif lazy:
-        # Run the query once: a second run need not give its rows in the same order.
-        try:
-            given.sink_ipc(path := scratch.path())
-        except pl.exceptions.PolarsError as error:
-            raise FaroutError(f"The lazy frame's query failed: {str(error).splitlines()[0]}") from None
-        source = Columnar(path, "table", "arrow")
+        source = _open_lazy(given, scratch)
     else:
         source = open_frame(given)
 

@@ -15,11 +15,12 @@ from pyspark.sql import functions as sql
 
 from farout.arrays import Block, Ints, block_rows, spans
 from farout.engines.base import Engine, Out, alike_groups
+from farout.engines.spark_columns import empty_source, readable
 from farout.errors import FaroutError
 from farout.stats.data import ArrayData, Data, Merge, Part, merged
 from farout.tables.bounds import check_groups
+from farout.tables.columnar.series import to_polars
 from farout.tables.dates import DayOrder, read_times
-from farout.tables.frames import ArrowFrame
 from farout.tables.keys import check_times, read_groups, time_column, unread_times
 from farout.tables.loading import Numbers, candidates
 from farout.tables.meaning import Evidence
@@ -92,7 +93,7 @@ class SparkEngine(Engine):
 
     def _select(self, frame: DataFrame, keys: list[str], *more: str) -> tuple[DataFrame, list[str]]:
         fields = [self.fields[key] for key in keys]
-        return frame.select(*dict.fromkeys([*fields, *more])), fields
+        return readable(frame, [*fields, *more]), fields
 
     def fold(self, keys: list[str], summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
         frame, fields = self._select(self.frame, keys, POSITION)
@@ -172,7 +173,7 @@ class SparkTable(Table):
             return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
         found, fields = self.engine.rows_at(names, rows)
         return pl.DataFrame(
-            [as_text(pl.Series(name, found.column(own))) for name, own in zip(names, fields, strict=True)]
+            [as_text(to_polars(found.column(own))).alias(name) for name, own in zip(names, fields, strict=True)]
         )
 
 
@@ -181,13 +182,13 @@ def open_spark(given: Any, select: Callable[[Source], Selection], options: ReadO
         raise FaroutError(f"farout cannot read a Spark {type(given).__name__}. Pass a DataFrame.")
     if options.engine not in ("auto", "spark"):
         raise FaroutError(f"A Spark frame runs on Spark, not on the {options.engine} engine. Leave engine unset.")
-    # An empty table of the same types answers every question about columns.
-    source = ArrowFrame(given.limit(0).toArrow())
+    renamed = given.toDF(*(f"c{place}" for place in range(len(given.columns))))
+    source = empty_source(renamed, given.columns)
     selection = select(source)
     names, skipped = candidates(source, selection)
     skipped |= {name: "text (cast it to a number to check it)" for name in names if source.kinds[name] != NUMBER}
-    fields = {name: f"c{place}" for place, name in enumerate(source.names)}
-    frame, rows = numbered(given.toDF(*fields.values()))
+    fields = dict(zip(source.names, renamed.columns, strict=True))
+    frame, rows = numbered(renamed)
     if not rows:
         raise FaroutError("The table has no rows.")
     frame, groups = frame.withColumn(_OWN[ROW], sql.col(POSITION)), list[str]()
@@ -206,7 +207,7 @@ def _with_keys(
     time_names = selection.time
 
     def columns(batch: pa.RecordBatch, names: list[str]) -> list[pl.Series]:
-        return [pl.Series(batch.column(name)) for name in names]
+        return [to_polars(batch.column(name)) for name in names]
 
     def survey(batches: Batches) -> Iterator[tuple[set[str], DayOrder, Evidence]]:
         keys, day_order, bad = set[str](), DayOrder(), Evidence()
@@ -219,7 +220,7 @@ def _with_keys(
                 bad.add(unread_times(stamps, times))
         yield keys, day_order, bad
 
-    parts = gather(frame.select(*dict.fromkeys(by + time)), survey)
+    parts = gather(readable(frame, by + time), survey)
     groups, day_order, bad = sorted(set().union(*(part[0] for part in parts))), DayOrder(), Evidence()
     check_groups(len(groups))
     for part in parts:
@@ -229,20 +230,24 @@ def _with_keys(
     if time:
         check_times(source, selection, bad, day_order, order)
 
-    def add(batches: Batches) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
+    # Numbers such as 240131 are dates only if the user names an order.
+    reading_order = options.date_order if order == "dmy" else order
+
+    def read_keys(batches: Batches) -> Iterator[pa.RecordBatch]:
+        for batch in filter(len, batches):
+            read = {POSITION: batch.column(POSITION)}
             if by:
                 numbers, keys = read_groups(columns(batch, by))
-                batch = batch.append_column(
-                    _OWN[GROUP], pa.array(np.array([place[k] for k in keys], np.int64)[numbers])
-                )
+                read[_OWN[GROUP]] = np.array([place[key] for key in keys], np.int64)[numbers]
             if time:
-                batch = batch.append_column(
-                    _OWN[TIME], pa.array(read_times(time_column(columns(batch, time), time_names), str(order))[0])
-                )
-            yield batch
+                read[_OWN[TIME]] = read_times(time_column(columns(batch, time), time_names), reading_order)[0]
+            yield pa.record_batch(read)
 
-    added = [types.StructField(_OWN[GROUP], types.LongType())] * bool(by) + [
-        types.StructField(_OWN[TIME], types.DoubleType())
-    ] * bool(time)
-    return frame.mapInArrow(add, types.StructType([*frame.schema.fields, *added])).localCheckpoint(), groups
+    schema = types.StructType().add(POSITION, "long")
+    if by:
+        schema.add(_OWN[GROUP], "long")
+    if time:
+        schema.add(_OWN[TIME], "double")
+    # Joined on, because passing the other columns through Python would fail for some types and change others.
+    keyed = frame.join(readable(frame, [*by, *time, POSITION]).mapInArrow(read_keys, schema), POSITION)
+    return keyed.orderBy(POSITION).localCheckpoint(), groups

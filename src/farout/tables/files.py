@@ -8,7 +8,6 @@ from pathlib import Path
 from farout import progress
 from farout.errors import FaroutError
 from farout.tables.bounds import check_expansion
-from farout.tables.columnar import Columnar
 from farout.tables.delimited import Delimited
 from farout.tables.formats import format_of
 from farout.tables.jsonlines import JsonLines
@@ -43,8 +42,10 @@ class Origin:
         self.compressed = self.path.is_file() and Run(self.path, 0, 2).read() == b"\x1f\x8b"
         self._stamp = self._current_stamp()
 
-    def _current_stamp(self) -> tuple[int, int] | None:
-        return ((status := self.path.stat()).st_size, status.st_mtime_ns) if self.path.exists() else None
+    def _current_stamp(self) -> dict[Path, tuple[int, int]]:
+        paths = self.path.rglob("*") if self.path.is_dir() else [self.path]
+        statuses = {path: path.stat() for path in paths if path.is_file()}
+        return {path: (status.st_size, status.st_mtime_ns) for path, status in statuses.items()}
 
     def check_unchanged(self) -> None:
         if self._current_stamp() != self._stamp:
@@ -63,11 +64,18 @@ def _unpacked(origin: Origin, scratch: Scratch) -> Path:
     return path
 
 
+def _open_columnar(path: Path, name: str, format: str, scratch: Scratch) -> Source:
+    # PyArrow is slow to import, and text files do not need it.
+    from farout.tables.columnar.source import open_columnar
+
+    return open_columnar(path, name, format, scratch)
+
+
 def open_file(origin: Origin, options: ReadOptions, scratch: Scratch) -> Source:
     """By what the file holds, whatever it is called."""
     name, path = origin.name, _unpacked(origin, scratch) if origin.compressed else origin.path
     if path.is_dir():
-        return Columnar(path, name, "parquet")
+        return _open_columnar(path, name, "parquet", scratch)
     start, named = Run(path, 0, 8).read(), format_of(name)
     if not start:
         raise FaroutError(f"{name} is empty.")
@@ -83,7 +91,7 @@ def open_file(origin: Origin, options: ReadOptions, scratch: Scratch) -> Source:
 
         return Workbook(path, name, options)
     if found:
-        return Columnar(path, name, found)
+        return _open_columnar(path, name, found, scratch)
     if named in ("parquet", "arrow", "xlsx"):
         raise FaroutError(
             f"{name} is not the {named} file that its name says. Give it the right ending, or export it again."

@@ -1,21 +1,19 @@
 """Writing Polars frames, a run of rows at a time, in the format that a file name asks for."""
 
-import base64
 import gzip
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
-from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
 import polars as pl
 
 from farout.errors import FaroutError
+from farout.tables.columnar import COLUMNAR_FORMATS
 from farout.tables.output import Target, defused
 from farout.tables.scratch import Scratch
 from farout.tables.sheet_writer import write_sheet
-from farout.tables.source import as_text
+from farout.tables.source import as_text, has_far_dates
 
 _SUFFIXES = {
     "csv": [".csv"],
@@ -26,7 +24,6 @@ _SUFFIXES = {
     "arrow": [".arrow", ".feather", ".ipc"],
 }
 _UNWRITTEN = (".xls", ".ods", ".json", ".html", ".xml", ".zip", ".bz2", ".xz", ".zst")
-_ARROW_SCHEMA = "ARROW:schema"
 
 
 def is_gzip(target: Target) -> bool:
@@ -71,28 +68,21 @@ def write_frames(
 ) -> None:
     """There is at least one frame, and all have the same schema."""
     if format == "xlsx":
-        write_sheet(map(_flat, frames), out)
-    elif format == "parquet" and metadata and "pandas" in metadata and find_spec("pyarrow"):
-        _write_for_pandas(frames, out, metadata)
-    elif format in ("parquet", "arrow"):
+        write_sheet((_spelled(frame, _sheet_holds) for frame in frames), out)
+    elif format in COLUMNAR_FORMATS:
         scratch = Scratch()
-        whole = spilled(frames, scratch)
-        notes = {key: value for key, value in (metadata or {}).items() if key != _ARROW_SCHEMA}
+        whole = spilled((_spelled(frame, _arrow_holds) for frame in frames), scratch)
         if format == "parquet":
-            whole.sink_parquet(out, metadata=notes or None)
+            whole.sink_parquet(out, metadata=metadata or None)
         else:
             whole.sink_ipc(out)
+    elif format == "jsonl":
+        for frame in frames:
+            out.write(_spelled(frame, _json_holds).write_ndjson().encode())
     else:
+        separator = "\t" if format == "tsv" else ","
         for place, frame in enumerate(frames):
-            if format == "jsonl":
-                # JSON has no infinity, and null would lose it.
-                spelled = [
-                    as_text(c) for c in frame if c.dtype == pl.Binary or (c.dtype.is_float() and c.is_infinite().any())
-                ]
-                out.write(frame.with_columns(spelled).write_ndjson().encode())
-            else:
-                text = _flat(frame).write_csv(separator="\t" if format == "tsv" else ",", include_header=not place)
-                out.write(text.encode())
+            out.write(_spelled(frame, _csv_holds).write_csv(separator=separator, include_header=place == 0).encode())
 
 
 def write_records(frames: Iterator[pl.DataFrame], draft: Path, target: Target) -> None:
@@ -102,27 +92,38 @@ def write_records(frames: Iterator[pl.DataFrame], draft: Path, target: Target) -
         write_frames(map(defused, frames) if format in ("csv", "tsv") else frames, out, format)
 
 
-def _write_for_pandas(frames: Iterable[pl.DataFrame], out: IO[bytes], metadata: dict[str, str]) -> None:
-    """pandas finds its index and its ordered categories in the Arrow schema, which only PyArrow lets us set."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    def arrow(frame: pl.DataFrame) -> pa.Table:
-        return frame.to_arrow(compat_level=pl.CompatLevel.oldest())
-
-    stored, rest = metadata.get(_ARROW_SCHEMA), iter(frames)
-    known = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored))) if stored else []
-    fields, first = {field.name: field.with_nullable(True) for field in known}, next(rest)
-    schema = pa.schema([fields.get(own.name, own) for own in arrow(first[:0]).schema], {"pandas": metadata["pandas"]})
-    # Trying a dictionary on values that hardly repeat takes as long as writing them.
-    varied = first[:2_000].select(pl.selectors.float().n_unique() > min(len(first), 2_000) // 2)
-    repeating = list(set(first.columns) - {column.name for column in varied if column.item()})
-    with pq.ParquetWriter(out, schema, use_dictionary=repeating) as writer:
-        for frame in chain([first], rest):
-            writer.write_table(arrow(frame).cast(schema))
+def _spelled(frame: pl.DataFrame, holds: Callable[[pl.Series], bool]) -> pl.DataFrame:
+    """The frame, with text in place of each column that a format's writer would refuse or round."""
+    return frame.with_columns(as_text(column) for column in frame if not holds(column))
 
 
-def _flat(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(
-        as_text(c) for c in frame if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Duration, pl.Object)
-    )
+def _arrow_holds(column: pl.Series) -> bool:
+    return column.dtype != pl.Object
+
+
+def _csv_holds(column: pl.Series) -> bool:
+    dtype = column.dtype
+    if dtype.is_nested() or isinstance(dtype, pl.Binary | pl.Duration | pl.Object | pl.BaseExtension):
+        return False
+    return not has_far_dates(column)
+
+
+def _sheet_holds(column: pl.Series) -> bool:
+    if column.dtype in (pl.Datetime, pl.Time) and not has_far_dates(column):
+        # A sheet's times end at milliseconds.
+        return bool((column.dt.nanosecond() % 1_000_000 == 0).all())
+    return _csv_holds(column)
+
+
+def _json_holds(column: pl.Series) -> bool:
+    if isinstance(column.dtype, pl.List | pl.Array):
+        return _json_holds(column.explode())
+    if isinstance(column.dtype, pl.Struct):
+        return all(map(_json_holds, column.struct.unnest()))
+    if isinstance(column.dtype, pl.Map):
+        return column.dtype.key == pl.String and _json_holds(column.map.entries())
+    if column.dtype.is_float():
+        # JSON has no infinity, and null would lose it.
+        return not column.is_infinite().any()
+    # Polars would write a time of day without its fraction of a second.
+    return column.dtype != pl.Time and _csv_holds(column)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 from numbers import Real
 from typing import IO, Any, TypeAlias
 
@@ -22,6 +23,7 @@ from farout.tables.style import Style
 NUMBER = "numbers"
 UNTYPED = "untyped"
 TEXT = "text"
+NOT_NUMBERS = "not numbers"
 
 Hints: TypeAlias = dict[str, type[pl.DataType]]
 
@@ -163,34 +165,97 @@ def kind_of(dtype: pl.DataType) -> str:
         return "dates or times"
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         return TEXT
-    return "true or false" if dtype == pl.Boolean else "no values" if dtype == pl.Null else "not numbers"
+    return "true or false" if dtype == pl.Boolean else "no values" if dtype == pl.Null else NOT_NUMBERS
 
 
 def as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        return pl.Series(column.name, [spell(cell) for cell in column.to_list()], pl.String)
+    """Any column spelled out, with nothing rounded away."""
+    dtype = column.dtype
+    if isinstance(dtype, pl.BaseExtension):
+        return as_text(column.ext.storage())
+    if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
+        return pl.Series(column.name, [spell(cell) for cell in _python_values(column)], pl.String)
+    if dtype == pl.Duration:
+        return column.dt.to_string("iso")
+    if dtype == pl.Time:
+        return column.dt.to_string("%H:%M:%S%.f")
+    if has_far_dates(column):
+        # Polars panics on the farthest of them, and NumPy does not.
+        zone = "UTC" if getattr(dtype, "time_zone", None) else "naive"
+        stamps = np.datetime_as_string(column.to_numpy(), timezone=zone)  # type: ignore[call-overload]
+        return pl.Series(column.name, stamps).replace("NaT", None)
     text = column.cast(pl.String)
-    if column.dtype == pl.Datetime:
+    if dtype == pl.Datetime:
         return text.str.replace(r"\.0+($|[+-])", "${1}").str.strip_suffix(" 00:00:00")
-    return text.str.strip_suffix(".0") if column.dtype.is_float() else text
+    return text.str.strip_suffix(".0") if dtype.is_float() else text
+
+
+def has_far_dates(column: pl.Series) -> bool:
+    """Whether a column has dates outside the years 1 to 9999, as databases use for "never" and "forever"."""
+    if column.dtype not in (pl.Date, pl.Datetime):
+        return False
+    ticks_in_day = 1
+    if isinstance(column.dtype, pl.Datetime):
+        ticks_in_day = 86_400 * {"ms": 10**3, "us": 10**6, "ns": 10**9}[column.dtype.time_unit]
+    first, last = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
+    return not (column.to_physical() // ticks_in_day).is_between(first, last).all()
+
+
+def _python_values(column: pl.Series) -> list[Any]:
+    """Like `to_list`, but with times as text at any depth, since Python's own lose nanoseconds and far years."""
+    dtype = column.dtype
+    values: Iterable[Any]
+    if isinstance(dtype, pl.BaseExtension):
+        return _python_values(column.ext.storage())
+    if isinstance(dtype, pl.Array):
+        return _python_values(column.arr.to_list())
+    if isinstance(dtype, pl.Map):
+        entries = _python_values(column.map.entries())
+        return [None if own is None else {spell(pair["key"]): pair["value"] for pair in own} for own in entries]
+    if isinstance(dtype, pl.List):
+        lengths = column.list.len().fill_null(0)
+        items = iter(_python_values(column.filter(lengths > 0).explode()))
+        values = [list(islice(items, length)) for length in lengths]
+    elif isinstance(dtype, pl.Struct) and dtype.fields:
+        names = column.struct.fields
+        rows = zip(*map(_python_values, column.struct.unnest()), strict=True)
+        values = [dict(zip(names, row, strict=True)) for row in rows]
+    else:
+        return (as_text(column) if dtype.is_temporal() else column).to_list()
+    return [None if missing else value for value, missing in zip(values, column.is_null(), strict=True)]
 
 
 def spell(cell: Any) -> str | None:
-    if cell is None or isinstance(cell, str):
-        return cell
+    if cell is None:
+        return None
     if isinstance(cell, float):
         return None if cell != cell else repr(float(cell)).removesuffix(".0")
     if isinstance(cell, bytes):
         return cell.hex()
-    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, dict | list | bool) else str(cell)
+    if isinstance(cell, np.ndarray):
+        return spell(cell.tolist())
+    text = _as_json(cell) if isinstance(cell, dict | list | bool) else str(cell)
+    # Python and JSON can spell half of a character, which UTF-8 cannot.
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _as_json(cell: Any) -> str:
+    try:
+        return json.dumps(cell, ensure_ascii=False, default=spell)
+    except (TypeError, ValueError):
+        # It has keys that JSON cannot have, or contains itself.
+        return str(cell)
 
 
 def from_objects(cells: Sequence[Any]) -> Column:
     """A column from Python values, as spreadsheets, JSON and lists hold them."""
     types = set(map(type, cells)) - {type(None)}
     if str in types:
-        # JSON can spell half of a character, which UTF-8 cannot.
-        cells = [c if type(c) is not str or c.isascii() else c.encode(errors="replace").decode() for c in cells]
+        cells = [c if type(c) is not str or c.isascii() else spell(c) for c in cells]
+    if types & {datetime, time} and any(getattr(cell, "tzinfo", None) for cell in cells):
+        # Each cell may have its own zone, or none, and a Polars column has one for all.
+        cells, types = [spell(c) if isinstance(c, date | time) else c for c in cells], types - {date, datetime, time}
+        types.add(str)
     if len(types) < 2 and types <= {str, bool, float, date, datetime, time}:
         return pl.Series(cells, dtype=None if types else pl.String, strict=False)
     if types <= {int, float}:
@@ -201,5 +266,5 @@ def from_objects(cells: Sequence[Any]) -> Column:
         return pl.Series([datetime(c.year, c.month, c.day) if type(c) is date else c for c in cells], strict=False)
     numeric = {kind for kind in types if issubclass(kind, Real | Decimal)} - {bool}
     text = pl.Series([spell(cell) for cell in cells], dtype=pl.String)
-    real = np.array([type(cell) in numeric for cell in cells])
+    real = np.array([type(cell) in numeric for cell in cells], bool)
     return Mixed(text, np.where(real, text.cast(pl.Float64, strict=False).to_numpy(), np.nan))

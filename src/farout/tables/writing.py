@@ -1,14 +1,17 @@
 """Applying a plan of changes to a whole table: a new frame, or a file in any format."""
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from farout import progress
-from farout.tables.columnar import Columnar
+from farout.tables.columnar import COLUMNAR_FORMATS, ArrowWritable
+from farout.tables.columnar.polars_file import PolarsFile
 from farout.tables.converting import converted
+from farout.tables.edits import kept_rows
 from farout.tables.formats import is_gzip, opened, output_format, spilled, write_frames
 from farout.tables.frames import Frame
 from farout.tables.output import Target
@@ -44,9 +47,23 @@ def write(table: Table, draft: Path, target: Target, plan: Plan | None, added_na
         progress.status.share = start / table.rows
         return changes(start, stop)
 
+    source, rewrite = table.source, table.rewrite(tracked, added_names)
     with opened(draft, is_gzip(target)) as out:
-        if format == own and not isinstance(table.source, Columnar):
-            table.source.rewrite(out, table.rewrite(tracked, added_names))
+        if format in COLUMNAR_FORMATS and isinstance(source, ArrowWritable):
+            source.write_arrow(out, format, rewrite)
+        elif format == own and format not in COLUMNAR_FORMATS:
+            source.rewrite(out, rewrite)
         else:
-            metadata = table.source.metadata if isinstance(table.source, Columnar) else None
-            write_frames(converted(table, tracked, format), out, format, metadata)
+            metadata = source.metadata if isinstance(source, PolarsFile) else None
+            write_frames(_labelled_frames(table, tracked, format), out, format, metadata)
+
+
+def _labelled_frames(table: Table, plan: Plan, format: str) -> Iterable[pl.DataFrame]:
+    """The converted table, led by the labels of its rows if it has any."""
+    labels = table.source.row_labels() if isinstance(table.source, Frame) else []
+    if not labels:
+        return converted(table, plan, format)
+    # A table in memory is a single piece.
+    changes = plan(0, table.rows)
+    (frame,) = converted(table, lambda start, stop: changes, format)
+    return [pl.DataFrame(labels).filter(kept_rows(table.rows, changes)).hstack(frame)]

@@ -8,11 +8,10 @@ import polars as pl
 
 from farout.errors import FaroutError
 from farout.tables.frames.base import Frame
-from farout.tables.frames.columnar import ArrowFrame, PolarsFrame
-from farout.tables.frames.pandas_frame import PandasFrame
 from farout.tables.frames.plain import ArrayFrame, PlainFrame
+from farout.tables.frames.polars_frame import PolarsFrame
 
-__all__ = ["ArrowFrame", "Frame", "open_frame"]
+__all__ = ["Frame", "open_frame"]
 
 
 def open_frame(table: Any) -> Frame:
@@ -22,8 +21,12 @@ def open_frame(table: Any) -> Frame:
     if isinstance(table, pl.DataFrame | pl.Series):
         return PolarsFrame(table)
     if library == "pandas":
+        from farout.tables.frames.pandas_frame import PandasFrame
+
         return PandasFrame(table)
     if library == "pyarrow":
+        from farout.tables.frames.arrow_frame import ArrowFrame
+
         return ArrowFrame(table)
     if isinstance(table, np.ndarray):
         if table.ndim not in (1, 2):

@@ -3,11 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from farout.arrays import Array, Floats, Ints
+from farout.arrays import Array, Ints
+from farout.tables.edits import NewValues
 from farout.tables.precision import Precision
 from farout.tables.source import (
     Cells,
@@ -35,6 +38,10 @@ class Frame(Source, Piece):
     def edited(self, changes: Changes, style: Styles) -> Any:
         """A new table of the same kind."""
 
+    def row_labels(self) -> list[pl.Series]:
+        """Columns for what names the rows without being a column, to be written where a format has no index."""
+        return []
+
     def precision(self, name: str) -> Precision | None:
         column = self.column(name)
         return None if isinstance(column, Mixed) else Precision.of(column.dtype)
@@ -46,7 +53,7 @@ class Frame(Source, Piece):
         return Cells(self.rows, self.column)
 
 
-def edited_objects(cells: Array, rows: Ints, values: Floats, style: Callable[[], Style]) -> Array:
+def edited_objects(cells: Array, rows: Ints, values: NewValues, style: Callable[[], Style]) -> Array:
     """Each new value takes the type of the one that it replaces."""
     cells = cells.copy()
     for row, value in zip(rows.tolist(), values.tolist(), strict=True):
@@ -57,6 +64,8 @@ def edited_objects(cells: Array, rows: Ints, values: Floats, style: Callable[[],
             cells[row] = style().write(value, old)
         elif isinstance(old, Decimal):
             cells[row] = Decimal(repr(value))
+        elif isinstance(old, Integral) and value % 1 == 0:
+            cells[row] = int(value)
         else:
-            cells[row] = int(value) if isinstance(old, int) and value.is_integer() else value
+            cells[row] = value
     return cells

@@ -1,6 +1,7 @@
 """NumPy arrays, lists and dicts."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -75,26 +76,43 @@ class PlainFrame(Frame):
         if len({len(column) for column in self.columns}) > 1:
             raise FaroutError("The columns differ in length. Pad the short ones with None.")
         self.names, self.rows = unique_names(self.labels), len(self.columns[0]) if self.columns else 0
+        self.places = {name: place for place, name in enumerate(self.names)}
+        # Copied, so that later changes to the caller's rows cannot move the findings.
+        self.dicts: list[Mapping[Any, Any]] = [dict(row) for row in table] if _is_dicts(table) else []
         self._read = {name: from_objects(cells) for name, cells in zip(self.names, self.columns, strict=True)}
         self.kinds = {name: kind_of(c.dtype) if isinstance(c, pl.Series) else UNTYPED for name, c in self._read.items()}
 
     def column(self, name: str) -> Column:
         return self._read[name]
 
+    def _edited_column(self, name: str, changes: Changes, style: Styles) -> Array:
+        column = np.fromiter(self.columns[self.places[name]], object, self.rows)
+        if name not in changes.edits:
+            return column
+        return edited_objects(column, *changes.edits[name], lambda: style(name))
+
+    def _edited_dicts(self, dicts: list[Mapping[Any, Any]], changes: Changes, style: Styles) -> list[dict[Any, Any]]:
+        """Each row keeps its own keys, in its own order."""
+        edited = [dict(row) for row in dicts]
+        for name, (rows, _) in changes.edits.items():
+            label, cells = self.labels[self.places[name]], self._edited_column(name, changes, style)
+            for row in rows.tolist():
+                edited[row][label] = cells[row]
+        if changes.added is not None:
+            for own, added in zip(edited, changes.added.iter_rows(named=True), strict=True):
+                own.update(added)
+        return list(compress(edited, kept_rows(self.rows, changes)))
+
     def edited(self, changes: Changes, style: Styles) -> Any:
-        kept, labels, columns = kept_rows(self.rows, changes), list(self.labels), []
-        for name, cells in zip(self.names, self.columns, strict=True):
-            column = np.fromiter(cells, object, len(cells))
-            if name in changes.edits:
-                column = edited_objects(column, *changes.edits[name], lambda name=name: style(name))  # type: ignore[misc]
-            columns.append(column[kept].tolist())
+        if self.dicts:
+            return self._edited_dicts(self.dicts, changes, style)
+        kept, labels = kept_rows(self.rows, changes), list(self.labels)
+        columns = [self._edited_column(name, changes, style)[kept].tolist() for name in self.names]
         if changes.added is not None:
             labels = [label or name for label, name in zip(labels, self.names, strict=True)] + changes.added.columns
             columns += [column.to_list() for column in changes.added]
         first = None if isinstance(self.table, Mapping) else self.table[0]
-        if isinstance(first, Mapping):
-            return [dict(zip(labels, row, strict=True)) for row in zip(*columns, strict=True)]
-        if (first is None and isinstance(self.table, Mapping)) or changes.added is not None:
+        if isinstance(self.table, Mapping) or changes.added is not None:
             return dict(zip(labels, columns, strict=True))
         rows = (
             [(tuple if isinstance(first, tuple | np.void) else list)(row) for row in zip(*columns, strict=True)]
@@ -120,6 +138,10 @@ def _is_row(item: object) -> bool:
     return isinstance(item, list | tuple | np.ndarray | np.void)
 
 
+def _is_dicts(table: Any) -> bool:
+    return not isinstance(table, Mapping) and len(table) > 0 and all(isinstance(row, Mapping) for row in table)
+
+
 def _plain_columns(table: Any) -> tuple[list[Any], list[Sequence[Any]]]:
     def listed(cells: Any) -> list[Any]:
         if isinstance(cells, str | Mapping) or not isinstance(cells, Iterable):
@@ -131,7 +153,7 @@ def _plain_columns(table: Any) -> tuple[list[Any], list[Sequence[Any]]]:
     if isinstance(table, np.ndarray) and table.dtype.names:
         return list(table.dtype.names), [table[name].tolist() for name in table.dtype.names]
     rows = listed(table)
-    if rows and all(isinstance(row, Mapping) for row in rows):
+    if _is_dicts(rows):
         labels = list(dict.fromkeys(key for row in rows for key in row))
         return labels, [[row.get(label) for row in rows] for label in labels]
     if not any(map(_is_row, rows)):

@@ -1,0 +1,39 @@
+"""What Parquet and Arrow files share: rows stored in groups, each of which is read whole or from its start."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+
+from farout.errors import FaroutError
+from farout.tables.columnar import damaged
+
+
+class StoredFile(ABC):
+    """Holds nothing open, so that it can be sent to another process and a folder may have any number of them."""
+
+    path: Path
+    schema: pa.Schema
+    # The rows of each group, and about how many 8-byte cells a row takes.
+    group_rows: list[int]
+    cells_in_row: int
+
+    @abstractmethod
+    def read(self, groups: range, names: list[str] | None) -> pa.Table:
+        """These groups, with at least the named columns. None names all."""
+
+    @abstractmethod
+    def batches(self, group: int, rows: int) -> Iterator[pa.RecordBatch]:
+        """One group, so many rows at a time."""
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FaroutError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, IndexError, OverflowError) as error:
+        raise damaged(name, error) from None
