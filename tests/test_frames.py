@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from arrow_types import every_type
 from polars.testing import assert_frame_equal
@@ -228,6 +229,7 @@ def test_an_odd_pandas_column_stops_nothing(tmp_path, name):
         assert cleaned["odd"][:8].equals(frame["odd"][:8]) and cleaned.attrs == frame.attrs
     for suffix in (".csv", ".jsonl", ".xlsx", ".parquet", ".arrow"):
         result.clean("cap", tmp_path / f"out{suffix}")
+    assert len(pq.read_table(tmp_path / "out.parquet")) == len(pa.ipc.open_file(tmp_path / "out.arrow").read_all()) == 9
 
 
 def test_odd_pandas_columns_do_not_stop_a_report():

@@ -163,7 +163,7 @@ class SparkResult(Result):
         keys = treatment.judge.keys
         numbers = sql.struct([sql.col(fields[key]).cast("double").alias(fields[key]) for key in keys])
         # The judge needs unbroken runs of rows, and this keeps Spark from moving a later filter ahead of it.
-        return sql.pandas_udf(change, schema).asNondeterministic()(POSITION, numbers)  # type: ignore[call-overload]
+        return sql.pandas_udf(change, schema).asNondeterministic()(POSITION, numbers)  # type: ignore[attr-defined]
 
 
 def _new_texts(changes: Changes, name: str, rows: int) -> Array:

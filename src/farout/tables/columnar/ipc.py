@@ -7,7 +7,7 @@ from typing import IO
 import pyarrow as pa
 
 from farout.tables.columnar import piece_rows
-from farout.tables.columnar.stored import StoredFile
+from farout.tables.columnar.stored import Reader, StoredFile
 from farout.tables.scratch import Scratch
 
 _FILE_SIGNATURE = b"ARROW1\0\0"
@@ -17,33 +17,32 @@ _CODEC_SIGNATURES = {b"\x04\x22\x4d\x18": "lz4", b"\x28\xb5\x2f\xfd": "zstd"}
 class IpcFile(StoredFile):
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.schema = self._reader().schema
+        self.schema = self._open().schema
         self.cells_in_row = len(self.schema)
         # Rows can be counted only by reading a column.
-        reader = self._reader(self.schema.names[:1])
-        self.group_rows = [reader.get_batch(group).num_rows for group in range(reader.num_record_batches)]
+        file = self._open(pa.ipc.IpcReadOptions(included_fields=[0]))
+        self.group_rows = [file.get_batch(group).num_rows for group in range(file.num_record_batches)]
 
-    def _reader(self, names: list[str] | None = None) -> pa.RecordBatchFileReader:
-        places = [place for name in names or () for place in self.schema.get_all_field_indices(name)]
-        options = pa.ipc.IpcReadOptions(included_fields=places)
+    def _open(self, options: pa.ipc.IpcReadOptions | None = None) -> pa.RecordBatchFileReader:
         return pa.ipc.open_file(pa.memory_map(str(self.path)), options=options)
 
-    def read(self, groups: range, names: list[str] | None) -> pa.Table:
-        reader = self._reader(names)
-        return pa.Table.from_batches([_checked(reader.get_batch(group)) for group in groups], reader.schema)
+    def reader(self, groups: range) -> Reader:
+        file = self._open()
+        table = pa.Table.from_batches([file.get_batch(group) for group in groups], self.schema)
+        return lambda name: _checked(table if name is None else table.select(self.schema.get_all_field_indices(name)))
 
     def batches(self, group: int, rows: int) -> Iterator[pa.RecordBatch]:
-        yield from self.read(range(group, group + 1), None).to_batches(rows)
+        yield from self.reader(range(group, group + 1))(None).to_batches(rows)
 
 
-def _checked(batch: pa.RecordBatch) -> pa.RecordBatch:
+def _checked(table: pa.Table | pa.RecordBatch) -> pa.Table | pa.RecordBatch:
     """The reader trusts a file's offsets, and following a damaged one would crash the process."""
-    batch.validate()
-    for column in batch.columns:
+    table.validate()
+    for column in table.columns:
         # These have no offsets, and a full check would refuse odd values, such as a date that is not at midnight.
         if not (pa.types.is_primitive(column.type) or pa.types.is_decimal(column.type)):
             column.validate(full=True)
-    return batch
+    return table
 
 
 def temporary_file(table: pa.Table, scratch: Scratch) -> IpcFile:

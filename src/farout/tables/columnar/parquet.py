@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from farout.tables.columnar.stored import StoredFile
+from farout.tables.columnar.stored import Reader, StoredFile
 
 ARROW_SCHEMA = b"ARROW:schema"
 # Without a buffer, a column's whole group is fetched at once.
@@ -44,10 +44,15 @@ class ParquetFile(StoredFile):
             str(self.path), pre_buffer=False, buffer_size=_BUFFER_BYTES, coerce_int96_timestamp_unit=int96_unit
         )
 
-    def read(self, groups: range, names: list[str] | None) -> pa.Table:
-        with self._open(self.int96_unit) as file:
+    def reader(self, groups: range) -> Reader:
+        file = self._open(self.int96_unit)
+
+        def read(name: str | None) -> pa.Table:
+            names = None if name is None else [name]
             # One at a time: PyArrow cannot join nested categories from several groups.
-            return pa.concat_tables([file.read_row_group(group, names) for group in groups])
+            return pa.concat_tables([file.read_row_group(group, names, use_threads=name is None) for group in groups])
+
+        return read
 
     def batches(self, group: int, rows: int) -> Iterator[pa.RecordBatch]:
         with self._open(self.int96_unit) as file:

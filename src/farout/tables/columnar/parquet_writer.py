@@ -103,6 +103,11 @@ def _leaf_paths(schema: pa.Schema) -> list[str]:
 
 
 def _parquet_holds(field: pa.Field) -> bool:
+    if pa.types.is_dictionary(field.type):
+        values = field.type.value_type
+        if pa.types.is_nested(values) or isinstance(values, pa.BaseExtensionType):
+            # PyArrow accepts the schema, and then fails on the rows.
+            return False
     try:
         _leaf_paths(_retyped(pa.schema([field]), _without_views))
     except (pa.ArrowException, OSError):

@@ -34,17 +34,21 @@ class Groups(Piece):
         return sum(self.file.group_rows[group] for group in self.groups)
 
     def cells(self, hints: Hints | None = None) -> Cells:
-        # Column by column, so that one which nobody asks for costs nothing and can stop nothing.
-        return self.columns.cells(lambda place: self._read([place])[0], self.first_row, self.rows)
+        with reading(self.name):
+            reader = self.file.reader(self.groups)
+
+        # Column by column, so that one which nobody asks for can stop nothing.
+        def read(place: int) -> pa.ChunkedArray:
+            with reading(self.name):
+                return self._column(reader(self.columns.schema.field(place).name), place)
+
+        return self.columns.cells(read, self.first_row, self.rows)
 
     def table(self) -> pa.Table:
-        return pa.Table.from_arrays(self._read(None), schema=self.columns.schema)
-
-    def _read(self, places: list[int] | None) -> list[pa.ChunkedArray]:
         schema = self.columns.schema
         with reading(self.name):
-            stored = self.file.read(self.groups, places and [schema.field(place).name for place in places])
-            return [self._column(stored, place) for place in places or range(len(schema))]
+            stored = self.file.reader(self.groups)(None)
+            return pa.Table.from_arrays([self._column(stored, place) for place in range(len(schema))], schema=schema)
 
     def _column(self, stored: pa.Table, place: int) -> pa.ChunkedArray:
         schema = self.columns.schema

@@ -25,7 +25,8 @@ def open_columnar(path: Path, name: str, format: str, scratch: Scratch) -> Sourc
     with reading(name):
         try:
             return Columnar(path, name, format, scratch)
-        except pa.ArrowNotImplementedError:
+        except (pa.ArrowNotImplementedError, TypeError):
+            # A type that PyArrow lacks, or that the library which extends it fails to rebuild.
             if path.is_dir():
                 raise
             return PolarsFile(path, name, format)

@@ -1,14 +1,18 @@
 """What Parquet and Arrow files share: rows stored in groups, each of which is read whole or from its start."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import pyarrow as pa
 
 from farout.errors import FaroutError
 from farout.tables.columnar import damaged
+
+# Given a name, a table of the columns that have it. Given None, all the columns.
+Reader: TypeAlias = Callable[[str | None], pa.Table]
 
 
 class StoredFile(ABC):
@@ -21,8 +25,8 @@ class StoredFile(ABC):
     cells_in_row: int
 
     @abstractmethod
-    def read(self, groups: range, names: list[str] | None) -> pa.Table:
-        """These groups, with at least the named columns. None names all."""
+    def reader(self, groups: range) -> Reader:
+        """Opens the file once for these groups, since opening takes time in proportion to its width."""
 
     @abstractmethod
     def batches(self, group: int, rows: int) -> Iterator[pa.RecordBatch]:
@@ -35,5 +39,5 @@ def reading(name: str) -> Iterator[None]:
         yield
     except FaroutError:
         raise
-    except (pa.ArrowException, OSError, ValueError, KeyError, IndexError, OverflowError) as error:
+    except (pa.ArrowException, OSError, ValueError, TypeError, LookupError, OverflowError) as error:
         raise damaged(name, error) from None

@@ -214,6 +214,11 @@ def _storable(column: Any) -> Any:
         column = column.sparse.to_dense()
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iubmM":
         return column
+    if isinstance(column.dtype, pd.CategoricalDtype) and isinstance(
+        column.dtype.categories, pd.IntervalIndex | pd.PeriodIndex
+    ):
+        # PyArrow writes such categories, but cannot read them back.
+        return column.cat.rename_categories(str)
     try:
         pa.array(column)
     except _ARROW_FAULTS:
