@@ -106,6 +106,23 @@ def test_a_zone_that_polars_lacks_can_order_the_rows(tmp_path):
     assert pd.to_datetime(pd.read_csv(cleaned(source, "cap", ".csv"))["t"]).tolist() == times.tolist()
 
 
+def test_int96_before_1970_is_read_rightly_whichever_pyarrow_wrote_it(tmp_path):
+    stamps = [dt.datetime(1960, 1, 1, 1, 2, 3)] * 9
+    table = pa.table({"x": NUMBERS, "t": stamps})
+    pq.write_table(table, source := tmp_path / "in.parquet", use_deprecated_int96_timestamps=True)
+    assert pd.read_parquet(cleaned(source, "cap"))["t"].tolist() == stamps
+
+
+def test_int96_that_cannot_be_kept_is_scanned_but_not_rewritten(tmp_path):
+    (folder := tmp_path / "data").mkdir()
+    for unit, ticks in [("us", 253_402_214_400_000_000), ("ns", 1)]:
+        table = pa.table({"x": NUMBERS, "t": pa.array([ticks] * 9, pa.timestamp(unit))})
+        pq.write_table(table, folder / f"{unit}.parquet", use_deprecated_int96_timestamps=True)
+    assert any("INT96" in note for note in farout.scan(folder, "iqr").notes)
+    with pytest.raises(farout.CleanRefused, match="INT96"):
+        cleaned(folder, "cap", ".parquet")
+
+
 @pytest.mark.parametrize(("unit", "ticks"), [("us", 253_402_214_400_000_001), ("ns", 1_700_000_000_123_456_789)])
 def test_int96_timestamps_are_unchanged(tmp_path, unit, ticks):
     stamps = pa.array([ticks, None, 0] * 3, pa.timestamp(unit))

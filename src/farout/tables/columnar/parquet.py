@@ -15,6 +15,7 @@ from farout.tables.columnar.stored import Reader, StoredFile
 ARROW_SCHEMA = b"ARROW:schema"
 # Without a buffer, a column's whole group is fetched at once.
 _BUFFER_BYTES = 1 << 20
+_OVERFLOW_MICROS = 2**64 // 1_000
 
 
 class ParquetFile(StoredFile):
@@ -71,9 +72,13 @@ class ParquetFile(StoredFile):
         for path in self.int96_paths:
             for micros, nanos in zip(self._ticks(path, "us"), self._ticks(path, "ns"), strict=True):
                 # Where nanoseconds overflowed, this product overflows in the same way.
-                if (micros * 1_000 != nanos).any():
+                inexact_micros = micros * 1_000 != nanos
+                surplus = micros - nanos // 1_000
+                # Older PyArrow wrote a negative time of day before 1970, which only nanoseconds read rightly.
+                misread_micros = inexact_micros & (nanos < 0) & (np.abs(surplus - _OVERFLOW_MICROS) <= 1)
+                if inexact_micros.any():
                     units.discard("us")
-                if (nanos // 1_000 != micros).any():
+                if ((surplus != 0) & ~misread_micros).any():
                     units.discard("ns")
         return units
 

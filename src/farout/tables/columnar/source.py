@@ -20,6 +20,8 @@ from farout.tables.precision import Precision
 from farout.tables.scratch import Scratch
 from farout.tables.source import NUMBER, TEXT, Piece, Rewrite, Source
 
+_INEXACT_TIMES = "has INT96 timestamps that no one Arrow unit can hold, such as nanoseconds beside the year 9999"
+
 
 def open_columnar(path: Path, name: str, format: str, scratch: Scratch) -> Source:
     with reading(name):
@@ -49,6 +51,8 @@ class Columnar(Source, ArrowWritable):
             schema, keys = files[0].schema, []
         for key in keys:
             schema = schema.append(pa.field(key.name, pa.int64() if key.dtype == pl.Int64 else pa.string()))
+        if not self.exact_times:
+            self.notes = [f"{name} {_INEXACT_TIMES}, so some are not shown or converted exactly."]
         self.key_names = [key.name for key in keys]
 
         rows = sum(sum(file.group_rows) for file in files)
@@ -83,10 +87,7 @@ class Columnar(Source, ArrowWritable):
         from farout.tables.columnar.writer import write_tables
 
         if not self.exact_times:
-            raise CleanRefused(
-                f"{self.name} has INT96 timestamps with both nanoseconds and years outside 1677 to 2262, which cannot "
-                "be written again unchanged. Export it with another type of timestamp."
-            )
+            raise CleanRefused(f"{self.name} {_INEXACT_TIMES}. Export it with another type of timestamp.")
         tables = self._edited_tables(plan)
         if self.format == "arrow":
             write_tables(
