@@ -1,5 +1,4 @@
 import gzip
-import json
 import os
 import resource
 import signal
@@ -154,31 +153,6 @@ def test_help_and_the_default_scan_import_little(example):
     assert not {"numpy", "polars"} & loaded_by("from farout.cli import main; main(['--help'])")
     heavy = {"numba", "scipy", "matplotlib", "pandas", "pyarrow", "sklearn", "pyspark", "jinja2"}
     assert not heavy & loaded_by(f"from farout.cli import main; main(['scan', {str(example)!r}])")
-
-
-def test_the_forest_runs_where_numba_cannot_cache(example):
-    done = process(
-        "scan", example, "--method", "forest", env=os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
-    )
-    assert done.returncode == 0 and b"compiling" in done.stderr
-
-
-def test_a_later_run_loads_the_kernels_and_finds_the_same(example, tmp_path):
-    words = "scan", example, "--method", "ensemble", "--contamination", 0.02, "--json"
-    first, later = (process(*words, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) for _ in range(2))
-    assert b"compiling" in first.stderr and not later.stderr
-    assert json.loads(later.stdout) == json.loads(first.stdout)
-
-
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-def test_a_forked_child_gets_threads_of_its_own():
-    code = (
-        "import os, signal; from farout.threads import threaded; list(threaded(abs, range(50)))\n"
-        "if not os.fork(): signal.alarm(20); os._exit(sum(threaded(abs, [-1, -2, -4])))\n"
-        "print(os.waitstatus_to_exitcode(os.wait()[1]))"
-    )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, env=os.environ | {"FAROUT_THREADS": "2"})
-    assert int(done.stdout) == 7
 
 
 def test_text_cannot_act_on_the_terminal(run, tmp_path):

@@ -149,7 +149,7 @@ def test_neighbour_distances_match_scipy(rng):
     assert_allclose(search.score(block), nearest.mean(axis=1) / 5, rtol=1e-5)
 
 
-@given(seeds, st.integers(128, 3_000), st.booleans())
+@given(seeds, st.integers(4, 3_000), st.booleans())
 def test_a_sweep_agrees_with_numpy(seed, rows, tied):
     rng = np.random.default_rng(seed)
     values = rng.normal(size=rows).round(1)

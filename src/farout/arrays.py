@@ -20,10 +20,6 @@ Block: TypeAlias = NDArray[np.float64]
 BLOCK_CELLS = 1 << 17
 LEAST_BLOCK_ROWS = 512
 
-# glibc returns freed memory to the system, and faults it in again for the next block, until it has seen one large
-# allocation come and go. This one is never touched, and saves up to a fifth of a mid-sized scan.
-np.empty(15 << 20, np.uint8)
-
 
 def block_rows(width: int) -> int:
     return max(BLOCK_CELLS // max(width, 1), LEAST_BLOCK_ROWS)

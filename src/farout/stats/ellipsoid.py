@@ -65,7 +65,8 @@ class Ellipsoid:
         centred, missing = self._completed(block)
         white = self.whitener @ centred
         squares = np.einsum("ji,ji->i", white, white)
-        if (rows := np.flatnonzero(missing.any(axis=0))).size:
+        if missing.any():
+            rows = np.flatnonzero(missing.any(axis=0))
             squares[rows] = _as_rare_in_full(squares[rows], len(block) - missing[:, rows].sum(axis=0), len(block))
         # BLAS rounds differently by batch size. Dropping those last digits makes a row's score its own.
         return (squares.view(np.int64) & -(1 << 20)).view(np.float64)

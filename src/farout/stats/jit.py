@@ -1,54 +1,62 @@
-"""Numba kernels: compiled on first call, cached where that is possible, free of the GIL.
-
-Callers allocate every array, since kernels are built without Numba's memory runtime.
-"""
+"""Numba kernels: compiled on first call, cached where that is possible, free of the GIL."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import numba
-from numba.core import caching, event
+from numba.core import event
 
 from farout.progress import status
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Parameters = ParamSpec("Parameters")
+Out = TypeVar("Out")
 
 
-# The last release on which loading without the compiler was tested.
-_NEWEST_TESTED = (0, 68)
-_Cache: Any = caching.FunctionCache
+def _jit(function: Callable[..., Any], **options: Any) -> Any:
+    return numba.njit(nogil=True, error_model="numpy", **options)(function)
 
 
-class _QuickCache(_Cache):
-    """Loads machine code without setting up the compiler first, which takes twice as long as importing Numba."""
+def kernel(function: Callable[Parameters, Out]) -> Callable[Parameters, Out]:
+    """A compiled function that Python calls. It works whatever state Numba's cache is in."""
+    uncached = _jit(function)
+    try:
+        current = _jit(function, cache=True)
+    except RuntimeError:  # Numba found nowhere to write its cache.
+        return uncached
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
-        return None
+    @wraps(function)
+    def call(*arguments: Parameters.args, **options: Parameters.kwargs) -> Out:
+        nonlocal current
+        attempted = current
+        try:
+            return attempted(*arguments, **options)
+        except Exception:
+            # Kernels raise nothing themselves, and unpickling a damaged cache file can raise anything.
+            if attempted is uncached:
+                raise
+        current = uncached
+        _forget_cache(function)
+        return uncached(*arguments, **options)
 
-
-def kernel(function: Function, **settings: Any) -> Function:
-    # No kernel allocates, so none needs Numba's runtime, nor the reference counting that it puts inside loops.
-    settings |= {"nogil": True, "error_model": "numpy", "_nrt": False}
-    compiled: Any = numba.njit(**settings)(function)
-    # Numba raises this where it finds nowhere to write its cache.
-    with suppress(RuntimeError):
-        if numba.version_info.short <= _NEWEST_TESTED:
-            compiled._cache = _QuickCache(function)
-        else:
-            compiled.enable_caching()
-    return cast(Function, compiled)
-
-
-def summing_kernel(function: Function) -> Function:
-    """Additions may be regrouped, which lets a sum vectorise. NaN and infinity keep their meaning."""
-    return kernel(function, fastmath={"reassoc"})
+    return call
 
 
-def inlined(function: Function) -> Function:
-    return kernel(function, inline="always")
+def _forget_cache(function: Callable[..., Any]) -> None:
+    """Let the next run build a sound cache. Recompiling a function that was never called only empties its index."""
+    with suppress(OSError, RuntimeError):
+        _jit(function, cache=True).recompile()
+
+
+def inlined(function: Callable[Parameters, Out]) -> Callable[Parameters, Out]:
+    """A part of a kernel, which is compiled and cached with it."""
+    return _jit(function, inline="always")
+
+
+def summing(function: Callable[Parameters, Out]) -> Callable[Parameters, Out]:
+    """A part of a kernel whose additions may be regrouped, so that sums vectorise. NaN keeps its meaning."""
+    return _jit(function, fastmath={"reassoc"})
 
 
 class _Announcer(event.Listener):

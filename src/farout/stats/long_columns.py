@@ -52,7 +52,7 @@ class LongColumn:
 
     def sweep(self, span: tuple[int, int], centre: float, edges: Floats, tied: Bools, room: Floats) -> Swept:
         """`room` has a row for each bracket and two more."""
-        from farout.stats.sweep_kernel import SLACK, sweep_column
+        from farout.stats.sweep_kernel import sweep_column
 
         # Always read-only, so that the kernel is compiled once.
         values = np.ascontiguousarray(self.values[slice(*span)], np.float64)
@@ -62,10 +62,10 @@ class LongColumn:
             counts, rows = np.zeros((len(edges), 4), np.int64), room[-1].view(np.int64)
             *sums, noted = sweep_column(values, span[0], centre, edges, tied, watched, counts, room[:-1], rows)
             sizes = [*(counts[:, 2] - counts[:, 1]).tolist(), noted]
-            if max(sizes) + SLACK <= room.shape[1]:
+            if max(sizes) <= room.shape[1]:
                 *inside, beyond = (own[:size] for own, size in zip(room, sizes, strict=False))
                 return Swept._make([*sums, counts, inside, rows[:noted], beyond])
-            room = np.empty((len(room), max(sizes) + SLACK))
+            room = np.empty((len(room), max(sizes)))
 
 
 def sweep(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout.arrays import Array, Block, Floats, Ints, column_runs, spans
+from farout.arrays import BLOCK_CELLS, Array, Block, Floats, Ints, column_runs, spans
 
 # Multiply-adds that the random starts may cost.
 _START_WORK = 6e6
@@ -57,7 +57,7 @@ def squared_distances(values: Block, means: Floats, covariances: Floats) -> Floa
 
 def whitened_squares(values: Block, means: Floats, whiteners: Array) -> Floats:
     squares, shifts = np.empty((len(means), values.shape[1])), whiteners @ means[:, :, None]
-    for start, stop in spans(0, values.shape[1], max(_MOST_CELLS // means.size, 1)):
+    for start, stop in spans(0, values.shape[1], max(BLOCK_CELLS // means.size, 1)):
         white = (whiteners.reshape(-1, len(values)) @ values[:, start:stop]).reshape(*means.shape, -1)
         white -= shifts
         squares[:, start:stop] = np.einsum("sji,sji->si", white, white)

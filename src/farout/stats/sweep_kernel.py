@@ -1,69 +1,81 @@
-"""The inner loop of a sweep over a long column. It tests 64 values at a time, so that only hits cost a branch."""
+"""The inner loops of a sweep over a long column.
 
-from typing import Any
+The column is read from memory once, in chunks that stay in the first-level cache while each simple loop goes over them.
+No loop over a whole chunk branches on a value, because the processor could not predict which way.
+"""
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
 
 from farout.arrays import Array
-from farout.stats.jit import kernel, summing_kernel
+from farout.stats.jit import inlined, kernel, summing
 
-_WORD = 64
-# The room that an output needs past its last hit.
-SLACK = 4
-
-
-def _comparison(operator: str, of_size: bool = False) -> Any:
-    """A function of (values, start, limit) whose bit i says how values[start + i] compares. NaN gives 0."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values, start, limit = arguments
-        vector = ir.VectorType(ir.DoubleType(), _WORD)
-        first = builder.gep(context.make_array(signature.args[0])(context, builder, values).data, [start])
-        word = builder.load(builder.bitcast(first, vector.as_pointer()), align=1)
-        if of_size:
-            integers = ir.VectorType(ir.IntType(64), _WORD)
-            word = builder.and_(builder.bitcast(word, integers), ir.Constant(integers, [2**63 - 1] * _WORD))
-            word = builder.bitcast(word, vector)
-        limits = builder.insert_element(ir.Constant(vector, None), limit, ir.IntType(32)(0))
-        limits = builder.shuffle_vector(limits, limits, ir.Constant(ir.VectorType(ir.IntType(32), _WORD), None))
-        return builder.bitcast(builder.fcmp_ordered(operator, word, limits), ir.IntType(_WORD))
-
-    return intrinsic(lambda _, values, start, limit: (types.uint64(values, types.intp, types.float64), generate))
+_CHUNK = 512
+# This many one-byte marks can be tested at once, as a 64-bit word.
+_WORD = 8
 
 
-_below, _at_most, _above, _smaller = _comparison("<"), _comparison("<="), _comparison(">"), _comparison("<", True)
-_count: Any = intrinsic(lambda _, bits: (types.int64(bits), lambda _, builder, __, given: builder.ctpop(given[0])))
-_first: Any = trailing_zeros
-
-
-@summing_kernel
-def _sums(values: Array, start: int, amount: int, centre: float) -> tuple[float, float]:
+@summing
+def _sums(chunk: Array, centre: float) -> tuple[float, float]:
     total = squares = 0.0
-    for i in range(amount):
-        value = values[np.uint64(start + i)]
-        apart = value - centre if abs(value) < np.inf else 0.0
+    for i in range(len(chunk)):
+        apart = chunk[i] - centre if abs(chunk[i]) < np.inf else 0.0
         total += apart
         squares += apart * apart
     return total, squares
 
 
-@kernel
-def _collect(word: Array, hits: Any, found: int, values: Array, rows: Array | None, first_row: int) -> None:
-    """Several at a time, hit or not: a branch on each would be mispredicted, and later hits overwrite the excess."""
-    while found + SLACK <= len(values):
-        for i in range(SLACK):
-            place = _first(hits) & np.uint64(_WORD - 1)
-            values[np.uint64(found + i)] = word[place]
-            if rows is not None:
-                rows[np.uint64(found + i)] = np.uint64(first_row) + place
-            hits &= hits - np.uint64(1)
-        if not hits:
-            break
-        found += SLACK
+@inlined
+def _count_finite(chunk: Array) -> int:
+    finite = 0
+    for i in range(len(chunk)):
+        finite += abs(chunk[i]) < np.inf
+    return finite
+
+
+@inlined
+def _count_equal(chunk: Array, edge: float) -> int:
+    equal = 0
+    if abs(edge) < np.inf:
+        for i in range(len(chunk)):
+            equal += chunk[i] == edge
+    return equal
+
+
+@inlined
+def _mark_inside(chunk: Array, low: float, high: float, marks: Array) -> int:
+    """Mark the values strictly inside a bracket, and count the finite ones at or below it."""
+    to_low = 0
+    for i in range(len(chunk)):
+        value = chunk[i]
+        to_low += (value <= low) & (abs(value) < np.inf)
+        marks[i] = (value > low) & (value < high)
+    return to_low
+
+
+@inlined
+def _mark_beyond(chunk: Array, low: float, high: float, marks: Array) -> None:
+    for i in range(len(chunk)):
+        marks[i] = (chunk[i] < low) | (chunk[i] > high)
+
+
+@inlined
+def _list_marked(marks: Array, words: Array, marked_words: Array, places: Array) -> int:
+    """Fill `places` with those of the marks, and return how many there are. Marks are rare, so most words are 0.
+
+    Each candidate is written to the end of its list, and the list grows to keep it only if it is marked.
+    Unsigned indices spare Numba a test for negative ones.
+    """
+    word_count = 0
+    for word in range(len(words)):
+        marked_words[np.uint64(word_count)] = word
+        word_count += words[word] != 0
+    amount = 0
+    for i in range(word_count):
+        for offset in range(_WORD):
+            place = marked_words[i] * _WORD + offset
+            places[np.uint64(amount)] = place
+            amount += marks[np.uint64(place)] != 0
+    return amount
 
 
 @kernel
@@ -80,31 +92,39 @@ def sweep_column(
 ) -> tuple[int, float, float, int]:
     """Fill the arrays of `long_columns.Swept`. `collected` has a row for each bracket, then one for the noted values.
 
-    There must be at least 64 values.
-    Returns the count and sums of the finite values and the count of the noted ones, which goes on past a full array.
+    Returns the count and sums of the finite values and the count of the noted ones. Counts go on past a full array.
     """
+    marks = np.empty(_CHUNK, np.uint8)
+    words = marks.view(np.uint64)
+    marked_words, places = np.empty(len(words), np.uint32), np.empty(_CHUNK, np.uint32)
+    room = collected.shape[1]
     finite = noted = 0
     total = squares = 0.0
-    for start in range(0, len(values), _WORD):
-        # The last word overlaps the one before it.
-        at = min(start, len(values) - _WORD)
-        fresh = ~np.uint64(0) << np.uint64(start - at)
-        usable = _smaller(values, at, np.inf) & fresh
-        finite += _count(usable)
-        if centre == centre:
-            more = _sums(values, start, _WORD, centre) if at == start else _sums(values, start, _count(fresh), centre)
-            total, squares = total + more[0], squares + more[1]
-        for k in range(len(edges)):
-            to_low = _at_most(values, at, edges[k, 0]) & usable
-            hits = _below(values, at, edges[k, 1]) & usable & ~to_low
-            found = counts[k, 2] - counts[k, 1]
-            counts[k, 0] += _count(_below(values, at, edges[k, 0]) & usable if tied[k] else to_low)
-            counts[k, 1] += _count(to_low)
-            counts[k, 2] += _count(to_low | hits)
-            counts[k, 3] += _count(_at_most(values, at, edges[k, 1]) & usable if tied[k] else to_low | hits)
-            _collect(values[at:], hits, found, collected[k], None, 0)
+    for start in range(0, len(values), _CHUNK):
+        chunk = values[start : start + _CHUNK]
+        marks[len(chunk) :] = 0
+        finite += _count_finite(chunk)
+        if not np.isnan(centre):
+            chunk_total, chunk_squares = _sums(chunk, centre)
+            total, squares = total + chunk_total, squares + chunk_squares
+        for bracket in range(len(edges)):
+            low, high = edges[bracket, 0], edges[bracket, 1]
+            to_low = _mark_inside(chunk, low, high, marks)
+            inside = _list_marked(marks, words, marked_words, places)
+            held = counts[bracket, 2] - counts[bracket, 1]
+            for i in range(min(inside, room - held)):
+                collected[bracket, held + i] = chunk[places[i]]
+            at_low = _count_equal(chunk, low) if tied[bracket] else 0
+            at_high = _count_equal(chunk, high) if tied[bracket] and high > low else 0
+            counts[bracket, 0] += to_low - at_low
+            counts[bracket, 1] += to_low
+            counts[bracket, 2] += to_low + inside
+            counts[bracket, 3] += to_low + inside + at_high
         if len(watched):
-            hits = (_below(values, at, watched[0]) | _above(values, at, watched[1])) & fresh
-            _collect(values[at:], hits, noted, collected[len(edges)], rows, first_row + at)
-            noted += _count(hits)
+            _mark_beyond(chunk, watched[0], watched[1], marks)
+            beyond = _list_marked(marks, words, marked_words, places)
+            for i in range(min(beyond, room - noted)):
+                collected[len(edges), noted + i] = chunk[places[i]]
+                rows[noted + i] = first_row + start + places[i]
+            noted += beyond
     return finite, total, squares, noted
