@@ -8,6 +8,7 @@ import pytest
 from tables import ALL, flagged, sensors
 
 import farout
+from farout.views.chart import time_ticks
 
 
 def drawn(figure):
@@ -98,3 +99,24 @@ def test_a_report_does_not_grow_with_the_table(rng):
 def test_a_notebook_gets_escaped_html():
     page = farout.scan({"<b>": [5, 6, 7, 8, 9, 10, 6, 7, 100]})._repr_html_()
     assert "&lt;b&gt;" in page and "<b>" not in page
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "label"),
+    [
+        ("1850-01-01", "365D", "1850"),
+        ("1969-06-01", "5D", "1969-06"),
+        ("1912-04-14T00:00", "10m", "04-13 23:55"),
+        ("9999-11-02", "1D", "9999-11-02"),
+    ],
+)
+def test_a_time_axis_reaches_any_year(rng, start, step, label):
+    times = np.datetime64(start, "s") + np.arange(60) * np.timedelta64(int(step[:-1]), step[-1])
+    result = farout.scan({"when": times.astype(str).tolist(), "level": rng.normal(size=60)}, time="when")
+    (axes,) = drawn(result.plot("level")).axes
+    assert axes.get_xticklabels()[0].get_text() == label
+
+
+def test_time_ticks_go_on_past_the_year_9999():
+    low, high = np.array(["9990", "10003"], "datetime64[s]").astype(float)
+    assert [label for _, label in time_ticks(low, high)][-2:] == ["10001", "10003"]

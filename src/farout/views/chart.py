@@ -1,6 +1,7 @@
 """A chart as plain data. Each chart is described once, then drawn by matplotlib or as SVG."""
 
 import math
+import sys
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -13,6 +14,12 @@ from farout.wording import beside, number
 Shape = Literal["bars", "line", "area", "dots"]
 Role = Literal["bulk", "curve", "guide", "limit", "flag", "ghost"]
 
+# For a time axis of more than so many days, NumPy's unit for the ticks.
+_TIME_UNITS = [(2_000, "Y"), (150, "M"), (4, "D")]
+_TIME_STEPS = 6
+# With less around its values, the step between the ticks of an axis could round to 0.
+_LEAST_ROOM = 1e-307
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -23,10 +30,15 @@ class Axis:
 
     @classmethod
     def over(cls, label: str, low: float, high: float, pad: float = 0.04, most: int = 5) -> "Axis":
-        if not math.isfinite(high - low):
+        if not (math.isfinite(low) and math.isfinite(high)):
             low, high = -1.0, 1.0
         room = (high - low) * pad if high - low > 1e-13 * abs(high) else abs(high) * 0.05 or 1.0
-        return cls(label, low - room, high + room, _ticks(low - room, high + room, most))
+        room = max(room, _LEAST_ROOM)
+        low, high = max(low - room, -sys.float_info.max), min(high + room, sys.float_info.max)
+        if not math.isfinite(high - low):
+            # No float is as large as this span, so the axis shows its middle.
+            low, high = -sys.float_info.max / 4, sys.float_info.max / 4
+        return cls(label, low, high, _ticks(low, high, most))
 
     def holds(self, values: Array) -> Array:
         return (values >= self.low) & (values <= self.high)
@@ -47,6 +59,19 @@ def _ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     labels = [beside(value, value + step) for value in values]
     thin = 2 if max(map(len, labels)) > 8 and len(values) > 3 else 1
     return list(zip(values, labels, strict=True))[::thin]
+
+
+def time_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """Ticks between two times, in seconds from 1970. NumPy's dates, unlike Python's, reach any year on any system."""
+    days = (high - low) / 86_400
+    unit = next((unit for least, unit in _TIME_UNITS if days > least), "m")
+    first, last = (np.datetime64(int(end), "s").astype(f"datetime64[{unit}]") for end in (low, high))
+    moments = np.arange(first + 1, last + 1, max((last - first).astype(int) // _TIME_STEPS, 1))
+    labels = np.datetime_as_string(moments).tolist()
+    if unit == "m":
+        labels = [label[-len("MM-DDThh:mm") :].replace("T", " ") for label in labels]
+    seconds = moments.astype("datetime64[s]").astype(np.int64).tolist()
+    return list(zip(seconds, labels, strict=True))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The charts of a result."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +17,7 @@ from farout.scanning import worst
 from farout.stats.ellipsoid import Ellipsoid
 from farout.tables.numbers import looks_numeric
 from farout.tables.store import GROUP, TIME
-from farout.views.chart import Axis, Chart
+from farout.views.chart import Axis, Chart, time_ticks
 from farout.views.panels import column_panels, histogram
 from farout.views.profile import SAMPLE_ROWS, Profile, profiles, view
 from farout.wording import number
@@ -27,8 +26,6 @@ MOST_MARKED = 400
 _SERIES_ROWS = 100_000
 _SERIES_GROUPS = 4
 _GRID = 120
-# For an axis of more than so many days: the ticks' unit and spelling.
-_TIME_TICKS = [(2_000, "Y", "%Y"), (150, "M", "%Y-%m"), (4, "D", "%Y-%m-%d"), (0, "m", "%m-%d %H:%M")]
 
 
 def _axis(label: str, values: Floats, *landmarks: Floats | list[float]) -> Axis:
@@ -261,14 +258,4 @@ class Scenes:
         cells = table.texts(np.arange(min(table.rows, 20)), table.selection.time).to_series().drop_nulls()
         if len(table.selection.time) == 1 and any(map(looks_numeric, cells)):
             return axis
-        days = (axis.high - axis.low) / 86_400
-        unit, pattern = next((unit, pattern) for least, unit, pattern in _TIME_TICKS if days > least)
-        first, last = (np.datetime64(int(end), "s").astype(f"datetime64[{unit}]") for end in (axis.low, axis.high))
-        stamps = (
-            np.arange(first + 1, last + 1, max((last - first).astype(int) // 6, 1))
-            .astype("datetime64[s]")
-            .astype(np.int64)
-        )
-        return replace(
-            axis, ticks=[(stamp, datetime.fromtimestamp(stamp, UTC).strftime(pattern)) for stamp in stamps.tolist()]
-        )
+        return replace(axis, ticks=time_ticks(axis.low, axis.high))
