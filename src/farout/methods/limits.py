@@ -59,7 +59,9 @@ class Limits(Fit):
         """The centre, and the score per unit above it and, where that differs, below it."""
         # Limits edited in a model file may no longer hold the centre.
         centre = np.clip(np.nan_to_num(self.centre), self.lower, self.upper)
-        up, down = self.cut_off / np.clip([self.upper - centre, centre - self.lower], 1e-300, 1e300)
+        reach = np.array([self.upper - centre, centre - self.lower])
+        # A rate of 0 or infinity would turn some scores into NaN.
+        up, down = self.cut_off / np.where(np.isinf(reach), 1e300, np.maximum(reach, 1e-300))
         return centre, up, None if (np.abs(up - down) <= 1e-12 * up).all() else -down
 
     def distances(self, cells: Block, places: Places = _IN_ORDER) -> Block:

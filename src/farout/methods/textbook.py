@@ -16,7 +16,7 @@ from farout.stats.esd import generalized_esd
 from farout.stats.medcouple import medcouple
 from farout.stats.moments import moments
 from farout.stats.normal import MAD_TO_SD
-from farout.stats.ordered import medians, sort_columns
+from farout.stats.ordered import medians, midpoint, sort_columns
 from farout.stats.quantiles import quantiles
 from farout.stats.shape import bulk_skewness, shape_name
 from farout.threads import threaded
@@ -126,7 +126,7 @@ class Iqr(_WithK):
     def limits(self, data: Data) -> Limits:
         q1, median, q3 = _quartiles(data)
         lower, upper = q1 - self.k * (q3 - q1), q3 + self.k * (q3 - q1)
-        return Limits(_limits(lower, upper, median, f"quartiles ± {self.k:g} IQR", "IQR", q3 > q1), (q1 + q3) / 2)
+        return Limits(_limits(lower, upper, median, f"quartiles ± {self.k:g} IQR", "IQR", q3 > q1), midpoint(q1, q3))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ So the medcouple is a selection among ratios, which binary search counts without
 import numpy as np
 
 from farout.arrays import Floats
+from farout.stats.ordered import midpoint
 
 _LISTED_PAIRS = 8_000
 _PIVOT_SAMPLE = 2_000
@@ -16,7 +17,7 @@ def medcouple(ordered: Floats) -> float:
     """Of finite values in ascending order."""
     if not len(ordered):
         return 0.0
-    centred = ordered - (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
+    centred = ordered - midpoint(ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2])
     above, below = centred[centred > 0], -centred[centred < 0][::-1]
     ties = len(ordered) - len(above) - len(below)
     # Pairs of values tied at the median count as -1, 0 and +1 by their order.

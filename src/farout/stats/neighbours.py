@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout.arrays import Array, Block, Floats, spans
-from farout.stats.data import present
-from farout.stats.scaling import Scaling, mean_deviation
+from farout.stats.scaling import Scaling, known_means, mean_deviation
 from farout.stats.tiles import aligned, tiled
 
 _TILE_ROWS = 256
@@ -18,8 +17,7 @@ def deviation_scaling(sample: Block, robust: Scaling) -> Scaling:
     """Each column over its mean absolute deviation, which, unlike the IQR, also suits counts and flags."""
     reach = _SCALE_CLIP * robust.scale[:, None]
     clipped = np.clip(sample, robust.centre[:, None] - reach, robust.centre[:, None] + reach)
-    mean = np.nansum(clipped, axis=1) / np.maximum(present(clipped), 1)
-    return Scaling(robust.centre, mean_deviation(clipped, mean))
+    return Scaling(robust.centre, mean_deviation(clipped, known_means(clipped)))
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """Sorting the columns of a block, and reading quantiles off them."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from farout.arrays import Block, Floats, column_runs
 from farout.stats.data import present
 from farout.threads import threaded
+
+Value = TypeVar("Value", float, Floats)
 
 
 def sort_columns(block: Block, *, in_place: bool = False) -> Block:
@@ -33,6 +36,11 @@ def at_ranks(ordered: Block, ranks: Floats) -> Floats:
 def interpolate(low: Floats, high: Floats, share: Floats) -> Floats:
     # NumPy's arithmetic, so that limits agree with it to the last bit.
     return np.where(share < 0.5, low + (high - low) * share, high - (high - low) * (1 - share))
+
+
+def midpoint(low: Value, high: Value) -> Value:
+    # Halving first keeps two values near the largest float from adding up to infinity.
+    return low / 2 + high / 2
 
 
 def block_quantiles(block: Block, probabilities: Sequence[float]) -> Floats:

@@ -10,7 +10,9 @@ from farout.stats.normal import MAD_TO_SD
 from farout.stats.partners import MOST_PARTNERS, ROWS_PER_PARTNER, Partners
 
 _REJECT_SDS = 4.0
-_RIDGE = 1e-10
+# What is added to a diagonal so that partners which repeat each other still give a solvable system: a fixed amount, or
+# a share of the entry where that is so large that the fixed amount would be lost in rounding.
+_RIDGE, _RIDGE_SHARE = 1e-10, 1e-14
 _SPREAD_ROWS = 500
 
 
@@ -51,18 +53,23 @@ def _robust_moments(values: Floats, complete: Bools) -> tuple[Floats, Floats]:
     """`values` holds the target, its partners and ones, shape (targets, columns, rows), with 0 in incomplete rows."""
     count = count_true(complete)
     cells, padding = _evenly_spread(complete, count)
-    ridge = _RIDGE * count[:, None, None] * np.eye(values.shape[1] - 1)
+    ridge = _RIDGE * count[:, None, None]
     slack, middle = _REJECT_SDS * (1 + 10 / count[:, None]), cells.shape[1] // 2
     weights: Array = np.ones(complete.shape)
     # Two soft rounds pull the fit towards the bulk; the hard ones leave clean normal data with plain least squares.
     for hard in (False, False, True, True):
         moments = (values * weights[:, None]) @ values.swapaxes(1, 2)
-        slopes = np.linalg.solve(moments[:, 1:, 1:] + ridge, moments[:, 1:, :1])
+        slopes = _solve(moments[:, 1:, 1:], moments[:, 1:, :1], ridge)
         residuals = np.abs(values[:, 0] - (slopes.swapaxes(1, 2) @ values[:, 1:])[:, 0])
         spread = MAD_TO_SD * np.partition(residuals.take(cells) + padding, middle)[:, middle, None] + 1e-9
         weights = (residuals <= slack * spread) * 1.0 if hard else 1 / (1 + (residuals / (2.4 * spread)) ** 2)
     moments = (values * weights[:, None]) @ values.swapaxes(1, 2)
     return moments / moments[:, -1:, -1:], spread[:, 0]
+
+
+def _solve(matrices: Floats, right_sides: Floats, least_ridge: Array | float) -> Array:
+    ridge = np.maximum(least_ridge, _RIDGE_SHARE * np.abs(matrices)) * np.eye(matrices.shape[-1])
+    return np.linalg.solve(matrices + ridge, right_sides)
 
 
 def _evenly_spread(complete: Bools, count: Ints) -> tuple[Ints, Floats]:
@@ -81,7 +88,7 @@ def _by_pattern(moments: Floats) -> tuple[Floats, Floats]:
     known = (np.arange(1 << most)[:, None] >> np.arange(most)) & 1 == 0
     among = np.where(known[:, :, None] & known[:, None, :], covariance[:, None, 1:, 1:], np.eye(most))
     shared = covariance[:, None, 0, 1:]
-    slopes = np.linalg.solve(among + _RIDGE * np.eye(most), (shared * known)[..., None])[..., 0]
+    slopes = _solve(among, (shared * known)[..., None], _RIDGE)[..., 0]
     variances = np.maximum(covariance[:, :1, 0] - np.vecdot(slopes, shared), 1e-12)
     coefficients = np.zeros((*variances.shape, 1 + MOST_PARTNERS))
     coefficients[..., 0], coefficients[..., 1 : 1 + most] = mean[:, :1] - np.vecdot(slopes, mean[:, None, 1:]), slopes

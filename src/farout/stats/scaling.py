@@ -37,9 +37,18 @@ def robust_scaling(ordered: Block) -> Scaling:
     return Scaling(median, scale)
 
 
+def known_means(block: Block) -> Floats:
+    """The mean of each column's known cells, or 0 where it has none."""
+    count = np.maximum(present(block), 1)
+    means = np.nansum(block, axis=1) / count
+    overflowed = ~np.isfinite(means)
+    means[overflowed] = np.nansum(block[overflowed] / count[overflowed, None], axis=1)
+    return means
+
+
 def mean_deviation(block: Block, centre: Floats) -> Floats:
     """Never 0: a column with no spread gets a sliver of its level, so that any other value is far."""
-    deviation = np.nansum(np.abs(block - centre[:, None]), axis=1) / np.maximum(present(block), 1)
+    deviation = known_means(np.abs(block - centre[:, None]))
     return np.where(deviation > 0, deviation, np.where(centre == 0, 1.0, 1e-3 * np.abs(centre)))
 
 

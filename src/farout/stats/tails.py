@@ -31,6 +31,8 @@ _WIDE_GAP = np.log(1.5)
 _GAP_EVIDENCE = 6.0
 # Two populations are apart by this many times the sum of their spreads near the gap.
 _POPULATION_GAP = 2.0
+# Larger values are scaled down to this size for the fit, whose weighted sums would overflow.
+_LARGEST_FITTED = 1e200
 
 
 class Tails(NamedTuple):
@@ -181,6 +183,8 @@ def _extrapolate(sides: _Sides, count: Ints, left_out: Ints) -> Floats:
     inner = np.maximum((n + 1) / 2, np.minimum(outer + 6, n - 1))
     ranks = np.rint(inner * (outer / inner) ** np.linspace(0, 1, _KNOTS)).astype(np.int64)
     values = sides.at(ranks)
+    unit = np.maximum(np.abs(values).max(axis=1) / _LARGEST_FITTED, 1)
+    values = values / unit[:, None]
 
     # Columns of one length and chance share their normal scores, and so their shapes.
     _, first, alike = np.unique(n * (n.max() + 1) + outer + 1j * chance, return_index=True, return_inverse=True)
@@ -206,4 +210,4 @@ def _extrapolate(sides: _Sides, count: Ints, left_out: Ints) -> Floats:
     # A few values cannot vouch for their shape, the less so the farther it is carried.
     caution = (6 / np.sqrt(total[:, 0]) + 2 * np.maximum(np.log10(0.025 / sides.chance), 0)) / total[:, 0]
     ahead = np.exp(mean + 0.15 * doubt + caution)
-    return values[:, -1] + np.where(np.isnan(ahead), 0, ahead)
+    return unit * (values[:, -1] + np.where(np.isnan(ahead), 0, ahead))

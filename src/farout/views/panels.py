@@ -4,6 +4,7 @@ import numpy as np
 
 from farout.arrays import Floats
 from farout.stats.normal import IQR_TO_SD, upper_score
+from farout.stats.ordered import midpoint
 from farout.views.chart import Axis, Chart
 from farout.views.profile import Profile
 from farout.wording import beside
@@ -18,7 +19,7 @@ def column_panels(profile: Profile, limits: list[float], flagged: Floats) -> lis
 
 def _corners(profile: Profile) -> tuple[str, str]:
     below, above = profile.counts[[0, -1]].tolist()
-    middle = (profile.axis.low + profile.axis.high) / 2
+    middle = midpoint(profile.axis.low, profile.axis.high)
     left = f"{below:,} off the chart, to {beside(profile.lowest[0], middle, 3)}" if below else ""
     return left, f"{above:,} off the chart, to {beside(profile.highest[0], middle, 3)}" if above else ""
 
@@ -35,7 +36,7 @@ def histogram(profile: Profile, limits: list[float], flagged: Floats) -> Chart:
         # Silverman's bandwidth, but never finer than the bars.
         width, centres = (
             max(0.9 * spread * len(sample) ** -0.2, 0.7 * (edges[1] - edges[0])),
-            (grid[1:] + grid[:-1]) / 2,
+            midpoint(grid[:-1], grid[1:]),
         )
         places = centres[:: _CURVE_BINS // _CURVE_POINTS]
         kernel = np.exp(-0.5 * ((places[:, None] - centres) / width) ** 2) / (width * np.sqrt(2 * np.pi))
@@ -84,9 +85,8 @@ def _normal_plot(profile: Profile, limits: list[float], flagged: Floats) -> Char
         z, first = np.unique(z.round(9), return_index=True)
         values = np.maximum.accumulate(values[first])
         q1, q3 = np.quantile(sample, [0.25, 0.75])
-        chart.add(
-            "line", "guide", [-2 * end, 2 * end], (q1 + q3) / 2 + (q3 - q1) * IQR_TO_SD * np.array([-2 * end, 2 * end])
-        )
+        ends = np.array([-2 * end, 2 * end])
+        chart.add("line", "guide", ends, midpoint(q1, q3) + (q3 - q1) * IQR_TO_SD * ends)
         plain = ~np.isin(values, flagged)
         chart.points("bulk", z[plain], values[plain])
         chart.points("flag", np.interp(flagged, values, z), flagged)

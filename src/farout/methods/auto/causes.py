@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from farout.arrays import Floats
 from farout.methods.auto.codes import looks_like_code
+from farout.stats.ordered import midpoint
 from farout.wording import exact, number
 
 _UNITS = {
@@ -55,7 +56,7 @@ def suggest(
         return f"{exact(-value)} would fit: a flipped sign?"
     ratio = max(high[column] / low[column], low[column] / high[column])
     if ratio < _NARROW_FOR_TENS and value * low[column] > 0:
-        power = round(math.log10(abs(value)) - math.log10(abs(low[column] + high[column]) / 2))
+        power = round(math.log10(abs(value)) - math.log10(abs(midpoint(low[column], high[column]))))
         if 0 < abs(power) <= 9 and fits(value / 10.0**power):
             cause = "a slipped decimal point" if abs(power) < 3 else "another unit, or a slipped decimal point"
             return f"{exact(value / 10.0**power)} would fit: {cause}?"
