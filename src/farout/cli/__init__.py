@@ -7,9 +7,11 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from farout.cli.parser import build_parser
 from farout.errors import CleanRefused, FaroutError
+from farout.tables.written import Written, recording
 from farout.wording import printable
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -17,8 +19,24 @@ _YOUNG_OBJECTS = 200_000
 
 
 def _fail(message: object, code: int) -> int:
-    print(f"farout: {printable(str(message))}", file=sys.stderr)
+    # After a hang-up there is no terminal to tell.
+    with suppress(OSError):
+        print(f"farout: {printable(str(message))}", file=sys.stderr)
     return code
+
+
+def _hang_up(number: int, _: object) -> None:
+    # The terminal and the shell each send one, and the second must not cut the cleaning up short.
+    signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _treat_stops_as_interrupts() -> None:
+    """A scheduler's stop or a closed terminal should remove drafts and spills just as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Windows has no SIGHUP, and nohup asks us to ignore it.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, _hang_up)
 
 
 def _run(argv: Sequence[str] | None) -> int:
@@ -43,11 +61,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     if argv is None:
-        # A scheduler's stop should remove drafts and spills just as Ctrl-C does.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        _treat_stops_as_interrupts()
         # Imports leave many objects and no garbage, and searching them for cycles takes a fifth of a short run.
         gc.set_threshold(_YOUNG_OBJECTS)
         atexit.register(gc.freeze)
+    with recording() as written:
+        return _exit_code(argv, written)
+
+
+def _exit_code(argv: Sequence[str] | None, written: Written) -> int:
     try:
         return _run(argv)
     except CleanRefused as error:
@@ -55,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except FaroutError as error:
         return _fail(error, 2)
     except KeyboardInterrupt:
-        return _fail("Interrupted. No output was written.", _INTERRUPTED)
+        return _fail(f"Interrupted. {written.summary()}", _INTERRUPTED)
     except MemoryError:
         return _fail("Out of memory. Try --engine stream, or fewer --columns.", 2)
     except OSError as error:

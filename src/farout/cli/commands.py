@@ -14,6 +14,7 @@ from farout.model import HOLDS_ROWS
 from farout.result import Result
 from farout.tables.formats import output_format
 from farout.tables.output import check_targets
+from farout.tables.streams import is_standard_output, output_name
 from farout.views import terminal
 from farout.wording import count, percent, printable
 
@@ -57,7 +58,7 @@ def _json(report: dict[str, Any]) -> str:
 
 
 def _scan(arguments: Namespace) -> Outcome:
-    if arguments.json and arguments.findings == "-":
+    if arguments.json and arguments.findings and is_standard_output(arguments.findings):
         raise FaroutError("--json and --findings - would both use standard output. Give --findings a file name.")
     result = _result(arguments)
     outcome = Outcome(_json(result.to_dict()) if arguments.json else terminal.scan_text(result))
@@ -77,7 +78,7 @@ def _clean(arguments: Namespace) -> Outcome:
         raise FaroutError("Say where to write the cleaned table: -o OUT, or -o - for standard output.")
     result = _result(arguments)
     result.clean(action, output, log=log, force=arguments.force, overwrite=arguments.overwrite)
-    return Outcome(terminal.cleaned_text(result, action, "standard output" if output == "-" else output, log))
+    return Outcome(terminal.cleaned_text(result, action, output_name(output), log and output_name(log)))
 
 
 def _explain(arguments: Namespace) -> Outcome:
@@ -88,7 +89,7 @@ def _save_figure(draw: Callable[[], Any], arguments: Namespace) -> None:
     from farout.views.canvas import picture_format, save
 
     picture_format(arguments.output)
-    save(draw(), arguments.output, [arguments.file], arguments.overwrite)
+    save(draw(), arguments.output, [arguments.file, arguments.model], arguments.overwrite)
 
 
 def _compare(arguments: Namespace) -> Outcome:
@@ -105,7 +106,7 @@ def _plot(arguments: Namespace) -> Outcome:
         ),
         arguments,
     )
-    return Outcome(printable(f"Wrote {arguments.output}."))
+    return Outcome(printable(f"Wrote {output_name(arguments.output)}."))
 
 
 def _report(arguments: Namespace) -> Outcome:
@@ -114,7 +115,7 @@ def _report(arguments: Namespace) -> Outcome:
     result = _result(arguments)
     progress.stage("drawing")
     result.report(arguments.output, action=arguments.action, overwrite=arguments.overwrite)
-    return Outcome(printable(f"{verdict(result)}. Wrote {arguments.output}."))
+    return Outcome(printable(f"{verdict(result)}. Wrote {output_name(arguments.output)}."))
 
 
 def _fit(arguments: Namespace) -> Outcome:
@@ -123,7 +124,7 @@ def _fit(arguments: Namespace) -> Outcome:
         model.save(arguments.output, overwrite=arguments.overwrite)
     fitted = model.fitted
     size = f"{count(fitted.rows, 'row')} and {count(len(fitted.checked), 'column')}"
-    done = f"Fitted {model.method} on {size}. Wrote {arguments.output}."
+    done = f"Fitted {model.method} on {size}. Wrote {output_name(arguments.output)}."
     notes = [f"Note: {note}" for note in fitted.notes + [HOLDS_ROWS] * fitted.method.keeps_rows]
     return Outcome("\n".join(map(printable, [done, *notes])))
 
@@ -151,5 +152,5 @@ def run(arguments: Namespace) -> Outcome:
     for target in targets if arguments.command in ("scan", "clean") else ():
         output_format(target, "csv", arguments.file)
     outcome = _COMMANDS[arguments.command](arguments)
-    outcome.aside = "-" in targets
+    outcome.aside = any(map(is_standard_output, targets))
     return outcome

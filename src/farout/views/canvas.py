@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from farout.errors import FaroutError
 from farout.tables.output import Target, staged
+from farout.tables.streams import is_standard_output
 from farout.views.chart import Chart
 from farout.views.layout import shorten
 
@@ -118,13 +119,15 @@ def figure_of(rows: Sequence[Sequence[Chart]], title: str, size: tuple[float, fl
 
 
 def picture_format(target: Target) -> str:
-    format = "png" if target == "-" else Path(target).suffix.lower().lstrip(".")
+    format = Path(target).suffix.lower().lstrip(".")
+    if not format and is_standard_output(target):
+        return "png"
     if format not in _FORMATS:
         raise FaroutError(f"Cannot tell what to draw {target} as. End its name in .png, .svg or .pdf.")
     return format
 
 
-def save(figure: Figure, target: Target, inputs: Sequence[Target], overwrite: bool) -> None:
+def save(figure: Figure, target: Target, inputs: Sequence[Target | None], overwrite: bool) -> None:
     with staged([target], inputs, overwrite) as (draft,), warnings.catch_warnings():
         # A name in a script that the font lacks shows as boxes; that is no reason for a warning per letter.
         warnings.filterwarnings("ignore", "Glyph .* missing")
