@@ -15,6 +15,7 @@ from farout.model import Model, make_result
 from farout.model_file import read_model
 from farout.options import ColumnOptions, as_list, take_reading
 from farout.result import Result
+from farout.tables.forks import uses_polars
 from farout.tables.output import Target
 from farout.tables.table import Table
 
@@ -45,7 +46,7 @@ def _scan_own(table: Table, engine: Engine, fitted: Fitted, options: dict[str, A
     return make_result(table, engine, judge, {"method": fitted.method.name, **options})
 
 
-@quiet
+@uses_polars
 def scan(table: Any, method: str = "auto", **options: Any) -> Result:
     """Find the outliers in a table. The same as `fit(table).scan(table)`, reading it once.
 
@@ -59,7 +60,7 @@ def scan(table: Any, method: str = "auto", **options: Any) -> Result:
     return _scan_own(opened, engine, fitted, options)
 
 
-@quiet
+@uses_polars
 def fit(table: Any, method: str = "auto", **options: Any) -> Model:
     """Learn what is ordinary from a table, to judge others by it. Takes the options of `scan`."""
     opened, _, (fitted,) = _fit_all(table, [method], options)
@@ -73,7 +74,7 @@ def load(path: Target) -> Model:
     return Model(read_model(path), path=path)
 
 
-@quiet
+@uses_polars
 def compare(table: Any, methods: Sequence[str] | str = COMPARED, **options: Any) -> "Comparison":
     """Run several methods on one table. Each gets those options that it takes."""
     from farout.comparison import Comparison

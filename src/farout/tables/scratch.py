@@ -1,5 +1,6 @@
 """Temporary files that go when their table does."""
 
+import os
 import shutil
 import tempfile
 import weakref
@@ -12,11 +13,17 @@ class Scratch:
     @cached_property
     def folder(self) -> Path:
         folder = tempfile.mkdtemp(prefix="farout-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        weakref.finalize(self, _remove, folder, os.getpid())
         return Path(folder)
 
     def path(self) -> Path:
         return new_path(self.folder)
+
+
+def _remove(folder: str, owner: int) -> None:
+    # A forked child inherits the duty to clean up, but its parent still needs the files.
+    if os.getpid() == owner:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def new_path(folder: Path) -> Path:
