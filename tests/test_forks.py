@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import polars as pl
 import pytest
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -45,6 +46,11 @@ def forked(example):
 def test_a_scan_names_the_cause_where_polars_would_hang(forked, parent):
     message = forked(parent, "farout.scan(table).findings")
     assert "forked" in message and "spawn" in message and "forkserver" in message
+
+
+def test_a_scan_names_the_cause_if_the_parent_only_read_a_schema(forked, tmp_path):
+    pl.DataFrame({"a": range(50)}).write_parquet(path := str(tmp_path / "t.parquet"))
+    assert "forked" in forked(f"pl.read_parquet_schema({path!r})", f"farout.scan({path!r})")
 
 
 @pytest.mark.parametrize("parent", ["", "farout.scan(values).mask"])

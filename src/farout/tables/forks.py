@@ -4,6 +4,7 @@ A forked process has none of its parent's threads. If the parent had started tho
 waits for them for ever. Polars does not tell whether it has started them, so a child tries a tiny query on the side.
 """
 
+import io
 import multiprocessing
 import os
 import threading
@@ -56,7 +57,9 @@ def _trial(process: int) -> tuple[threading.Thread, float]:
 
 
 def _run_tiny_queries() -> None:
-    # Each engine has threads of its own.
-    query = pl.LazyFrame({"a": [2, 1], "b": [1, 2]}).sort("a")
+    # The readers of files and each engine have threads of their own.
+    file = io.BytesIO()
+    pl.DataFrame({"a": [2, 1], "b": [1, 2]}).write_parquet(file)
+    query = pl.scan_parquet(file.getvalue()).sort("a")
     query.collect(engine="in-memory")
     query.collect(engine="streaming")
