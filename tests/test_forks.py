@@ -74,3 +74,8 @@ def test_a_child_leaves_the_temporary_files_of_its_parent():
         "os.wait(); print(folder.exists())"
     )
     assert output_of(code) == "True"
+
+
+@pytest.mark.parametrize("child", ["model.scan(table)", "result.to_dict()"])
+def test_models_and_results_name_the_cause_too(forked, child):
+    assert "forked" in forked("model, result = farout.fit(table), farout.scan(table)", child)

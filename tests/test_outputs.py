@@ -201,3 +201,13 @@ def test_a_hang_up_under_nohup_is_ignored(table, tmp_path):
     assert running.wait(60) == 0
     os.close(reader)
     assert list(tmp_path.iterdir()) == [tmp_path / "out.csv"]
+
+
+def test_what_comes_from_a_private_model_is_private(run, table, tmp_path):
+    farout.fit(table).save(model := tmp_path / "model.json")
+    model.chmod(0o600)
+    run("report", table, "--model", model, "-o", tmp_path / "report.html")
+    run("clean", table, "--model", model, *DROP, "-o", tmp_path / "out.csv")
+    farout.load(model).save(tmp_path / "copy.json")
+    farout.load(model).save(model)
+    assert [mode(path) for path in tmp_path.iterdir()] == [0o600] * 4

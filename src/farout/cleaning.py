@@ -41,10 +41,12 @@ class Cleaning:
             frame = table.from_zero(self.treatment.log(block, judge.find(block, rows), start), "old", "new")
             yield table.with_ids(frame.insert_column(1, table.lines(frame["row"].to_numpy())))
 
-    def run(self, output: Target | None, log: Target | None, *, overwrite: bool, idle: bool) -> Any:
+    def run(
+        self, output: Target | None, log: Target | None, inputs: list[Target | None], *, overwrite: bool, idle: bool
+    ) -> Any:
         """The new table, or None after writing it to `output`. If `idle`, it is known that nothing changes."""
         targets, cleaned = [target for target in (output, log) if target is not None], None
-        with staged(targets, [self.table.path], overwrite) as drafts:
+        with staged(targets, inputs, overwrite) as drafts:
             if output is None:
                 cleaned = writing.edited(self.table, self._plan)
             else:

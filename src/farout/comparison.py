@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from farout.arrays import Array, Block, Ints, quiet
+from farout.arrays import Array, Block, Ints
 from farout.effects import Summary, moved_pairs
 from farout.fitted import Fitted
 from farout.judge import Judge
@@ -18,6 +18,7 @@ from farout.records import strict
 from farout.result import Result
 from farout.stats.data import Data
 from farout.stats.ordered import medians
+from farout.tables.forks import uses_polars
 from farout.wording import listing
 
 if TYPE_CHECKING:
@@ -120,7 +121,7 @@ class Comparison:
             fits[0], checked=checked, codes=codes, groups={}, small_groups=self.first.table.numbers.groups, notes=[]
         )
 
-    @quiet
+    @uses_polars
     def consensus(self, at_least: int = 2) -> Result:
         """A result that flags the rows which at least this many methods flag. Its scores are the votes."""
         require_whole("at_least", at_least, 1, len(self.results))
@@ -138,7 +139,7 @@ class Comparison:
         data, gone = self.first.engine.data(names), (self._ballots & bits) != 0
         return Summary.of(data.without(gone), names, data.rows - int(gone.sum()), self.first.table.numbers.origins)
 
-    @quiet
+    @uses_polars
     def to_dict(self) -> dict[str, Any]:
         """What `farout compare --json` prints."""
         names, before = list(self.results), self._without(0)
@@ -166,7 +167,7 @@ class Comparison:
             "before": _column_records(before),
         }
 
-    @quiet
+    @uses_polars
     def plot(self, column: str | None = None, against: str | None = None) -> "Figure":
         """The same scatter once for each method, with its flagged rows marked."""
         from farout.views.plots import plot_comparison

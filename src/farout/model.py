@@ -1,5 +1,6 @@
 """A fitted method, ready to judge other tables."""
 
+import os
 import re
 import warnings
 from dataclasses import replace
@@ -17,6 +18,7 @@ from farout.model_file import FORMAT, dumps
 from farout.options import ColumnOptions, column_names, take_reading
 from farout.records import column_record
 from farout.result import Result
+from farout.tables.forks import uses_polars
 from farout.tables.output import Target, is_replaceable, staged
 from farout.tables.request import Selection, find_column
 from farout.tables.source import Source
@@ -65,7 +67,7 @@ class Model:
         """The checked columns with their limits; with groups, the limits of the whole table."""
         return list(map(column_record, self.fitted.checked, self.fitted.whole.rules()))
 
-    @quiet
+    @uses_polars
     def scan(self, table: Any, **options: Any) -> Result:
         """Judge a table that has the fitted columns. Takes `id`, `missing` and the options for reading files."""
         given = {"model": self._path or "MODEL.json", **options}
@@ -89,7 +91,9 @@ class Model:
             )
         if confirmed := named.codes(opened.source, opened.numbers):
             fitted = fitted.with_codes(confirmed)
-        return make_result(opened, engine, Judge.bind(fitted, engine, opened.numbers.groups), given)
+        result = make_result(opened, engine, Judge.bind(fitted, engine, opened.numbers.groups), given)
+        result.inputs.append(self._path)
+        return result
 
     def _selection(self, source: Source, ids: Any, words: list[str]) -> Selection:
         own, present = self.fitted.selection, set(source.names)
@@ -133,8 +137,10 @@ class Model:
 
     def save(self, path: Target, *, overwrite: bool = False) -> None:
         """Write the model as JSON. It replaces an older model, and any other file only with `overwrite`."""
-
-        with staged([path], [self._origin], overwrite or is_replaceable(path, FORMAT)) as (draft,):
+        inputs = [self._origin]
+        if self._path is not None and os.path.realpath(self._path) != os.path.realpath(path):
+            inputs.append(self._path)
+        with staged([path], inputs, overwrite or is_replaceable(path, FORMAT)) as (draft,):
             draft.write_text(dumps(self.fitted), encoding="utf-8")
         if self.fitted.method.keeps_rows:
             warnings.warn(HOLDS_ROWS, stacklevel=2)

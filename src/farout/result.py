@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from farout.arrays import Array, Block, Floats, Ints, quiet, spans
+from farout.arrays import Array, Block, Floats, Ints, spans
 from farout.cleaning import Cleaning
 from farout.effects import Summary
 from farout.engines.base import Engine
@@ -19,6 +19,7 @@ from farout.methods.findings import Findings, Verdict
 from farout.records import column_record, findings_frame, strict, strict_records
 from farout.scanning import scan_rows, worst
 from farout.stats.data import Data, chained
+from farout.tables.forks import uses_polars
 from farout.tables.formats import write_records
 from farout.tables.output import Target, is_replaceable, staged
 from farout.tables.store import GROUP
@@ -39,6 +40,8 @@ class Result:
         self.table, self.engine, self.judge, self.fitted = table, engine, judge, judge.fitted
         # As given, for the command that reproduces this result.
         self.options = options or {}
+        # The files that outputs come from. No output replaces one, or is more readable than one.
+        self.inputs = [table.path]
         self.tally = scan_rows(judge, engine)
 
     @property
@@ -69,13 +72,13 @@ class Result:
         return self.table.source.per_row(self.flags() if self.tally.mask is None else self.tally.mask, "farout_flag")
 
     @cached_property
-    @quiet
+    @uses_polars
     def scores(self) -> Any:
         """One float per row; higher is stranger."""
         return self.table.source.per_row(self._scores(), "farout_score")
 
     @cached_property
-    @quiet
+    @uses_polars
     def cell_scores(self) -> Any:
         """Rows by checked columns, signed. For `zscore` and `sigma` these are the z-scores."""
         judge, used = self.judge, [self.fitted.checked.index(name) for name in self.checked]
@@ -135,7 +138,7 @@ class Result:
             )
         return notes
 
-    @quiet
+    @uses_polars
     def flags(self) -> Array:
         """The mask as a NumPy array, whatever the input."""
         mask = np.zeros(self.rows, bool)
@@ -156,7 +159,7 @@ class Result:
             judge.keys, lambda b, at: [extract(judge(b, np.arange(at, at + b.shape[1])), at)], chained
         )
 
-    @quiet
+    @uses_polars
     def worst(self, amount: int | None = None) -> pl.DataFrame:
         """The worst findings, or all of them, as a Polars frame whatever the input."""
         return pl.concat(self._finding_frames(amount))
@@ -204,10 +207,10 @@ class Result:
             ]
         return report
 
-    @quiet
+    @uses_polars
     def save_findings(self, path: Target, *, overwrite: bool = False) -> None:
         """Write all findings, worst first, in the format that the name asks for."""
-        with staged([path], [self.table.path], overwrite) as (draft,):
+        with staged([path], self.inputs, overwrite) as (draft,):
             write_records(self._finding_frames(), draft, path)
 
     def check(self, action: str, *, force: bool = False) -> None:
@@ -227,7 +230,7 @@ class Result:
         """The numbers of the fitted columns, before or after a treatment."""
         return treated(self.engine, self.judge, self.treatment(action) if action else None)
 
-    @quiet
+    @uses_polars
     def summary(self, action: str | None = None) -> Summary:
         rows = self.rows - self.flagged_rows if action == "drop" else self.rows
         return Summary.of(self.data(action), self.fitted.checked, rows, self.table.numbers.origins)
@@ -241,7 +244,7 @@ class Result:
         ]
         return self.table.source.native(pl.concat(frames))
 
-    @quiet
+    @uses_polars
     def clean(
         self,
         action: str,
@@ -258,7 +261,7 @@ class Result:
         """
         self.check(action, force=force)
         idle = action != "flag" and not self.flagged_rows and not self.treats_codes(action)
-        return self._cleaning(action).run(output, log, overwrite=overwrite, idle=idle)
+        return self._cleaning(action).run(output, log, self.inputs, overwrite=overwrite, idle=idle)
 
     def _cleaning(self, action: str) -> Cleaning:
         return Cleaning(self.table, self.engine, self.treatment(action))
@@ -268,14 +271,14 @@ class Result:
         codes = [code for code in self.codes if code["certain"] and action in ("blank", "impute")]
         return sum(code["count"] for code in codes if action == "blank" or code["column"] in self.fitted.checked)
 
-    @quiet
+    @uses_polars
     def changes(self, action: str) -> Any:
         """What `clean` would log: every change with its old value, new value and reason."""
         return self.table.source.native(pl.concat(self._cleaning(action).log()))
 
     # Views draw from a Result, so they are imported only when called.
 
-    @quiet
+    @uses_polars
     def plot(
         self,
         column: str | None = None,
@@ -292,7 +295,7 @@ class Result:
 
         return plot(self, column, against, kind, action)
 
-    @quiet
+    @uses_polars
     def report(self, path: Target | None = None, *, action: str | None = None, overwrite: bool = False) -> str:
         """One self-contained HTML page, returned as text and written to `path` if given.
 
@@ -301,13 +304,13 @@ class Result:
         from farout.views.report import render
 
         overwrite = overwrite or is_replaceable(path, 'name="generator" content="farout')
-        with staged([] if path is None else [path], [self.table.path], overwrite) as drafts:
+        with staged([] if path is None else [path], self.inputs, overwrite) as drafts:
             page = render(self, action)
             for draft in drafts:
                 draft.write_text(page, encoding="utf-8")
         return page
 
-    @quiet
+    @uses_polars
     def explain(self, *, line: int | None = None, row: int | None = None, column: str | None = None) -> str:
         """Why a row or a column was flagged, or why not."""
         from farout.views.explain import explain
