@@ -88,6 +88,8 @@ class Rewrite:
     changes: Plan
     style: Callable[[str], Style]
     added_names: list[str]
+    # The output's ending in lower case, such as ".xlsx"; empty if it has none.
+    suffix: str = ""
 
 
 class Source(ABC):
