@@ -358,6 +358,14 @@ def test_dropping_gives_what_writing_the_workbook_without_the_row_gives(path, tm
     }
 
 
+def test_the_totals_row_of_an_excel_table_is_named_and_gets_no_flags(clean, path):
+    write_furnished(path, ROWS)
+    result = farout.scan(path, "iqr")
+    assert (result.rows, "Line 32 is the totals row" in result.notes[0]) == (30, True)
+    sheet = clean("flag").active
+    assert (sheet.tables["Table1"].ref, values(sheet, "E32:G32")) == ("A1:G32", [[None] * 3])
+
+
 def test_a_chart_follows_its_rows_unless_it_formats_single_points(path):
     def write(series):
         with xlsxwriter.Workbook(path) as book:

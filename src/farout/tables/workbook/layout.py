@@ -1,6 +1,6 @@
 """Where a table that was read stands in its workbook, for writing it again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from farout.arrays import Ints
 from farout.tables.workbook.addresses import Area
@@ -28,3 +28,12 @@ class Layout:
 def excel_tables(package: Package, tab: Tab) -> dict[str, Area]:
     """The ranges that were formatted as tables, by part."""
     return {part: Area.parse(package.read(part).get("ref", "")) for part in package.related(tab.part, "table")}
+
+
+def declared_totals(package: Package, tab: Tab) -> list[Area]:
+    """The rows that Excel tables set aside for their totals."""
+    totals = []
+    for part, area in excel_tables(package, tab).items():
+        if int(package.read(part).get("totalsRowCount", 0)):
+            totals.append(replace(area, top=area.bottom))
+    return totals

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from farout.tables.workbook.addresses import LAST_COLUMN, LAST_ROW, Area
+from farout.tables.workbook.addresses import Area
 from farout.tables.workbook.formulas import Formula, Reference, parse_formula
 from farout.tables.workbook.markup import Element
 from farout.tables.workbook.package import WORKBOOK_PART, Package
 
-_WHOLE_SHEET = Area(1, 1, LAST_ROW, LAST_COLUMN)
 # A name for the result of one of these is a value. Any other function might hand on a range.
 _GIVE_ONE_VALUE = {"SUM", "AVERAGE", "MEDIAN", "MIN", "MAX", "COUNT", "COUNTA", "STDEV", "VLOOKUP", "SUMPRODUCT"}
 
@@ -59,13 +58,17 @@ class Names:
         for own in self._unfolded(reference, home):
             if own.corners:
                 found += [(sheet, own.area) for sheet in self.sheets_of(own, home)]
-            elif own.name.casefold() in self._tables:
-                sheet, table = self._tables[own.name.casefold()]
-                found.append((sheet, _selected_rows(table, own.selector, is_home=sheet == home)))
-            elif own.selector and not own.name and home and not _is_own_row(own.selector):
-                # A column of a table that goes unnamed, because the formula is in it.
-                found.append((home, _WHOLE_SHEET))
+            else:
+                for sheet, table in self._tables_meant(own, home):
+                    found.append((sheet, _selected_rows(table, own.selector, is_home=sheet == home)))
         return found
+
+    def _tables_meant(self, reference: Reference, home: str | None) -> list[tuple[str, Element]]:
+        if reference.name:
+            named = self._tables.get(reference.name.casefold())
+            return [named] if named else []
+        # A formula within a table may leave out the table's name.
+        return [(sheet, table) for sheet, table in self._tables.values() if sheet == home]
 
     def depends_on_its_user(self, reference: Reference, home: str | None) -> bool:
         """Whether it is a defined name that means something else in each row."""

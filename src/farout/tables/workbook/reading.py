@@ -20,7 +20,7 @@ from farout.tables.source import UNTYPED, Cells, Column, Hints, Piece, Rewrite, 
 from farout.tables.workbook.addresses import Area
 from farout.tables.workbook.beside import split_table
 from farout.tables.workbook.grid import Grid, has_value, read_grid
-from farout.tables.workbook.layout import Layout, excel_tables
+from farout.tables.workbook.layout import Layout, declared_totals, excel_tables
 from farout.tables.workbook.locating import TableRows, locate_rows, numeric_columns
 from farout.tables.workbook.package import Package, Tab
 from farout.tables.workbook.rewriting import apply_plan
@@ -59,6 +59,7 @@ class Workbook(Source):
             candidates = tabs if options.sheet is None else [_named_tab(package, tabs, options.sheet)]
             tab, whole = self._first_with_numbers(package, CalamineWorkbook.from_filelike(file), candidates)
             formatted_tables = list(excel_tables(package, tab).values())
+            totals = declared_totals(package, tab)
         if not any(any(map(has_value, row)) for row in whole.rows):
             raise FaroutError(f"Sheet {tab.name!r} of {name} is empty.")
 
@@ -68,14 +69,16 @@ class Workbook(Source):
         self.kinds = dict.fromkeys(self.names, UNTYPED)
         self.headerless = rows.header is None and options.header is None
 
-        data = [grid.rows[row] for row in rows.data]
+        total_lines = [area.top for area in totals if area.left in grid.columns]
+        data_rows = [row for row in rows.data if grid.lines[row] not in total_lines]
+        data = [grid.rows[row] for row in data_rows]
         columns = {name: from_objects([_value(row[place]) for row in data]) for place, name in enumerate(self.names)}
-        lines = np.array([grid.lines[row] for row in rows.data], np.int64)
+        lines = np.array([grid.lines[row] for row in data_rows], np.int64)
         header_line = None if rows.header is None else grid.lines[rows.header]
         self._sheet = _Sheet(columns, lines - self.first_line)
         self._layout = Layout(tab, dict(zip(self.names, grid.columns, strict=True)), header_line, lines, beside)
         self.reading = _how_it_was_read(tab, tabs, whole, rows)
-        self.notes = _notes_on(beside)
+        self.notes = _notes_on(beside, total_lines)
 
     @contextmanager
     def _opened(self) -> Iterator[Package]:
@@ -155,10 +158,12 @@ def _how_it_was_read(tab: Tab, tabs: list[Tab], grid: Grid, rows: TableRows) -> 
     return facts
 
 
-def _notes_on(beside: list[Area]) -> list[str]:
-    if not beside:
-        return []
-    return [
-        f"The sheet also holds {listing(map(str, beside))}, apart from the table: not checked, not changed, "
-        "and left out of output in another format. To check another table, give it a sheet of its own."
-    ]
+def _notes_on(beside: list[Area], total_lines: list[int]) -> list[str]:
+    left_alone = "not checked, not changed, and left out of output in another format"
+    notes = [f"Line {line:,} is the totals row of an Excel table: {left_alone}." for line in total_lines]
+    if beside:
+        notes.append(
+            f"The sheet also holds {listing(map(str, beside))}, apart from the table: {left_alone}. "
+            "To check another table, give it a sheet of its own."
+        )
+    return notes
