@@ -327,7 +327,9 @@ def write_furnished(path, rows):
     with xlsxwriter.Workbook(path) as book:
         data, other = book.add_worksheet("Bob's data"), book.add_worksheet("Sum")
         sheet = "'Bob''s data'"
-        columns = [{"header": name} for name in rows[0]] + [{"header": "each", "formula": "=[@sales]/[@qty]"}]
+        columns = [{"header": name} for name in rows[0]] + [
+            {"header": "each", "formula": "=Table1[[#This Row],[sales]]/Table1[[#This Row],[qty]]"}
+        ]
         columns[1]["total_function"] = "sum"
         data.add_table(f"A1:D{last + 1}", {"data": rows[1:], "columns": columns, "total_row": True})
         data.freeze_panes(1, 0)
@@ -358,6 +360,7 @@ def test_dropping_gives_what_writing_the_workbook_without_the_row_gives(path, tm
     }
 
 
+@pytest.mark.filterwarnings("ignore:.*extension is not supported")
 def test_the_totals_row_of_an_excel_table_is_named_and_gets_no_flags(clean, path):
     write_furnished(path, ROWS)
     result = farout.scan(path, "iqr")
