@@ -49,7 +49,16 @@ def test_a_percentage_among_fractions_is_repaired_as_a_percentage(column):
 
 @pytest.mark.parametrize(
     ("usual", "odd"),
-    [(PRICES, "¥6500"), (PRICES, "6500 EUR"), (PRICES, "5%"), (NUMBERS, "¥6500"), (NUMBERS, "5%"), (NUMBERS, "9000 s")],
+    [
+        (PRICES, "¥6500"),
+        (PRICES, "6500 EUR"),
+        (PRICES, "5%"),
+        (NUMBERS, "¥6500"),
+        (NUMBERS, "5%"),
+        (NUMBERS, "9000 s"),
+        (PRICES, "$5m"),
+        ([f"{n} kg" for n in NUMBERS], "44000 g"),
+    ],
 )
 def test_a_cell_in_another_unit_is_reported_and_unchanged(column, small_batches, usual, odd):
     cells = [*usual * 100, odd]
@@ -150,3 +159,9 @@ def test_a_time_that_the_calendar_lacks_is_unreadable(cell):
 def test_a_time_spread_over_columns(parts, stamp):
     joined = time_column(pl.DataFrame([parts]).get_columns(), list(parts))
     assert read_times(joined, "dmy")[0].tolist() == [pd.Timestamp(stamp).timestamp()]
+
+
+@pytest.mark.parametrize("unit", [" kg", "°C", " km/h", " m2"])
+def test_a_unit_that_the_cells_share_is_read_and_kept(column, unit):
+    path = column([f"{n}{unit}" for n in [*NUMBERS, 440]])
+    assert written(farout.scan(path), path)[-1] == f"44{unit}"

@@ -50,9 +50,10 @@ def test_codes_are_logged_when_treated_and_mentioned_when_not(run, example, tmp_
     assert "Codes were left" in run("clean", example, "--action", "cap", "-o", tmp_path / "b.csv").out
 
 
-def _sheet_with_a_far_cell(path):
+def _sheet_with_a_long_diagonal(path):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = 1, 2
+    for place in range(1, 7_200):
+        book.active.cell(place, place, 1)
     book.save(path)
 
 
@@ -77,7 +78,7 @@ FAULTS = {
     "cut.jsonl": (b'{"a": 1}\n{"a": ', "line 2"),
     "wide.csv": (b"1," * 30_000 + b"1\n", "limit is 20,000"),
     "cell.csv": (lambda path: path.write_bytes(b"a,b\n1,x\n2," + b"x" * (5 << 20) + b"\n"), "limit of 4 MB"),
-    "far.xlsx": (_sheet_with_a_far_cell, "the limit"),
+    "far.xlsx": (_sheet_with_a_long_diagonal, "the limit"),
     "swollen.xlsx": (_swollen_workbook, "the limit"),
     "absent.csv": (lambda path: None, "no file"),
 }

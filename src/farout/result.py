@@ -217,12 +217,14 @@ class Result:
         """Raise CleanRefused if `clean` would."""
         check_allowed(action, self.tally, self.rows, self.table.source.names, force)
 
+    def _changeable(self) -> list[int]:
+        """The columns with a finding or a code."""
+        return sorted({*np.flatnonzero(self.tally.by_column).tolist(), *dict(self.fitted.coding.by_column)})
+
     def treatment(self, action: str) -> Treatment:
         if reason := refusal(action, self.tally):
             raise FaroutError(reason)
-        places: set[int] = set()
-        if action in ("cap", "impute"):
-            places = {*np.flatnonzero(self.tally.by_column).tolist(), *dict(self.fitted.coding.by_column)}
+        places = self._changeable() if action in ("cap", "impute") else []
         precisions = {place: self.table.precision(self.fitted.names[place]) for place in places}
         return Treatment(action, self.judge, precisions)
 

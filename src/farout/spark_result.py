@@ -121,7 +121,7 @@ class SparkResult(Result):
             raise FaroutError("Spark writes its own frames: call .write on what clean() and changes() return.")
         treatment = self.treatment(action)
         engine = self.table.engine
-        treated = self._changeable() if action in CELL_ACTIONS else []
+        treated = [self.fitted.names[place] for place in self._changeable()] if action in CELL_ACTIONS else []
         frame = engine.frame.withColumn(_CHANGE, self._change(treatment, treated))
         if action == "drop":
             frame = frame.where(sql.col(_CHANGE)[_KEPT])
@@ -134,11 +134,6 @@ class SparkResult(Result):
         if action == "flag":
             columns += [sql.col(_CHANGE)[name].alias(name) for name in OWN_COLUMNS]
         return frame.select(columns)
-
-    def _changeable(self) -> list[str]:
-        """The columns with a finding or a code."""
-        places = {*np.flatnonzero(self.tally.by_column).tolist(), *dict(self.fitted.coding.by_column)}
-        return [self.fitted.names[place] for place in sorted(places)]
 
     def _change(self, treatment: Treatment, treated: list[str]) -> Column:
         """What becomes of each row. Only its numbers go to Python: the other columns stay in Spark, untouched."""

@@ -185,6 +185,11 @@ def open_spark(given: Any, select: Callable[[Source], Selection], options: ReadO
     renamed = given.toDF(*(f"c{place}" for place in range(len(given.columns))))
     source = empty_source(renamed, given.columns)
     selection = select(source)
+    if selection.origins:
+        raise FaroutError(
+            f"The model's column {next(iter(selection.origins))!r} has more digits than a float holds, which Spark "
+            "frames do not support. Subtract a round number from it, and fit again."
+        )
     names, skipped = candidates(source, selection)
     skipped |= {name: "text (cast it to a number to check it)" for name in names if source.kinds[name] != NUMBER}
     fields = dict(zip(source.names, renamed.columns, strict=True))

@@ -30,17 +30,17 @@ def is_gzip(target: Target) -> bool:
     return str(target).lower().endswith(".gz")
 
 
-def _suffix(target: Target) -> str:
+def suffix_of(target: Target) -> str:
     return Path(str(target).lower().removesuffix(".gz")).suffix
 
 
 def format_of(target: Target) -> str | None:
-    suffix = _suffix(target)
+    suffix = suffix_of(target)
     return next((format for format, own in _SUFFIXES.items() if suffix in own), None)
 
 
 def output_format(target: Target, default: str, source_name: str = "") -> str:
-    if (suffix := _suffix(target)) in _UNWRITTEN and not source_name.endswith(suffix):
+    if (suffix := suffix_of(target)) in _UNWRITTEN and not source_name.endswith(suffix):
         raise FaroutError(f"farout does not write {suffix} tables. Use .csv, .tsv, .xlsx, .parquet, .arrow or .jsonl.")
     return format_of(target) or default
 

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from farout.arrays import Array, Block, Ints
+from farout.arrays import Array, Block, Ints, spans
 
 # Columns of our own, under names that no table has.
 GROUP, TIME, ROW = "\0group", "\0time", "\0row"
+# Transposing is fastest on rows that stay in a core's cache.
+_TRANSPOSED_ROWS = 2_048
 
 
 @dataclass
@@ -35,7 +37,9 @@ class MatrixPart:
     def read(self, keys: Sequence[str], rows: slice | Ints, out: Block) -> None:
         chosen = self.matrix[rows]
         places = [self.places[key] for key in keys]
-        out[:] = chosen.T if places == list(range(chosen.shape[1])) else chosen.T[places]
+        columns = slice(None) if places == list(range(chosen.shape[1])) else places
+        for start, stop in spans(0, len(chosen), _TRANSPOSED_ROWS):
+            out[:, start:stop] = chosen[start:stop].T[columns]
 
 
 @dataclass

@@ -151,7 +151,7 @@ class Table:
         starts = self.numbers.store.starts
         return list(zip(self.numbers.pieces, starts, starts[1:], strict=False))
 
-    def rewrite(self, plan: Plan, added_names: list[str]) -> Rewrite:
+    def rewrite(self, plan: Plan, added_names: list[str], suffix: str) -> Rewrite:
         """A plan as the source needs it to write itself again."""
         ranges = self.ranges()
         thinned = {(start, stop): piece for piece, start, stop in ranges if isinstance(piece, Thinned)}
@@ -160,7 +160,7 @@ class Table:
             return thinned[start, stop].spread(plan(start, stop)) if (start, stop) in thinned else plan(start, stop)
 
         whole = [(piece.whole if isinstance(piece, Thinned) else piece, start, stop) for piece, start, stop in ranges]
-        return Rewrite(whole, changes, self.style, added_names)
+        return Rewrite(whole, changes, self.style, added_names, suffix)
 
     def from_zero(self, records: pl.DataFrame, *fields: str) -> pl.DataFrame:
         """Records on cells, with these fields counted from zero also where the column counts from an origin."""

@@ -12,7 +12,7 @@ from farout.tables.columnar import COLUMNAR_FORMATS, ArrowWritable
 from farout.tables.columnar.polars_file import PolarsFile
 from farout.tables.converting import converted
 from farout.tables.edits import kept_rows
-from farout.tables.formats import is_gzip, opened, output_format, spilled, write_frames
+from farout.tables.formats import is_gzip, opened, output_format, spilled, suffix_of, write_frames
 from farout.tables.frames import Frame
 from farout.tables.output import Target
 from farout.tables.scratch import UNTIL_EXIT
@@ -37,7 +37,9 @@ def write(table: Table, draft: Path, target: Target, plan: Plan | None, added_na
     own = table.source.format
     format = output_format(target, "csv" if own == "frame" else own, table.source.name)
     origin = table.origin
-    if plan is None and format == own and origin and origin.path.is_file() and origin.compressed == is_gzip(target):
+    # A workbook states inside whether it is an .xlsx or an .xlsm.
+    is_alike = format == own and (own != "xlsx" or suffix_of(target) == suffix_of(table.source.name))
+    if plan is None and is_alike and origin and origin.path.is_file() and origin.compressed == is_gzip(target):
         with origin.path.open("rb") as original, draft.open("wb") as copy:
             shutil.copyfileobj(original, copy, 1 << 20)
         return
@@ -47,7 +49,7 @@ def write(table: Table, draft: Path, target: Target, plan: Plan | None, added_na
         progress.status.share = start / table.rows
         return changes(start, stop)
 
-    source, rewrite = table.source, table.rewrite(tracked, added_names)
+    source, rewrite = table.source, table.rewrite(tracked, added_names, suffix_of(target))
     with opened(draft, is_gzip(target)) as out:
         if format in COLUMNAR_FORMATS and isinstance(source, ArrowWritable):
             source.write_arrow(out, format, rewrite)

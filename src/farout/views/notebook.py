@@ -17,5 +17,5 @@ def notebook_html(result: Result) -> str:
         header=[header[place] for place in used],
         rows=[[row[place] for place in used] for row in rows],
         more=int(result.tally.by_kind.sum()) - len(rows),
-        remarks=phrases.code_lines(result) + result.notes,
+        remarks=phrases.code_lines(result) + phrases.confirming_lines(result) + result.notes,
     )

@@ -61,10 +61,11 @@ def plot(result: Result, column: str | None, against: str | None, kind: str | No
         if not result.table.selection.time:
             raise FaroutError("A series needs a time column. Scan with --time COLUMN.")
         return figure_of([[chart] for chart in scenes.series(place)], title, _WIDE)
-    before = scenes.profiles([place])
-    rows = [scenes.panels(place, before[0])]
-    if action:
-        rows.append(scenes.panels(place, scenes.profiles([place], action, before)[0], marked=False))
+    if not action:
+        rows = [scenes.panels(place, scenes.profiles([place])[0])]
+    else:
+        before, after = scenes.before_and_after(place, action)
+        rows = [scenes.panels(place, before), scenes.panels(place, after, marked=False)]
         rows = [
             [replace(c, title=f"{c.title} {when}") for c in row]
             for row, when in zip(rows, ("before", f"after {action}"), strict=True)

@@ -106,8 +106,7 @@ def _effect(scenes: Scenes, action: str) -> dict[str, Any] | None:
     pairs = (before.mean, after.mean), (before.sd, after.sd), (before.total, after.total)
     charts = []
     if moved:
-        old = scenes.profiles(moved[:1])
-        for when, profile in (("before", old[0]), (f"after {action}", scenes.profiles(moved[:1], action, old)[0])):
+        for when, profile in zip(("before", f"after {action}"), scenes.before_and_after(moved[0], action), strict=True):
             panels = scenes.panels(moved[0], profile, marked=when == "before")
             charts.append((f"{scenes.names[moved[0]]} {when}", list(map(svg, panels))))
     return {

@@ -14,6 +14,7 @@ from farout.methods.row_fit import RowFit
 from farout.options import column_names
 from farout.result import Result
 from farout.scanning import worst
+from farout.stats.data import Data
 from farout.stats.ellipsoid import Ellipsoid
 from farout.tables.numbers import looks_numeric
 from farout.tables.store import GROUP, TIME
@@ -88,15 +89,18 @@ class Scenes:
         block = self.result.engine.take(self.judge.keys, positions)
         return np.delete(block, self.judge.find(block, positions).row, axis=1)
 
-    def profiles(
-        self, columns: list[int], action: str | None = None, like: list[Profile] | None = None
-    ) -> list[Profile]:
-        data = (
-            self.result.data(action)
-            .derive(self.result.fitted.checked_coding.hide, len(self.names))
-            .pick(np.array(columns))
-        )
-        return profiles(data, [self.names[c] for c in columns], [self.limits(c) for c in columns], like)
+    def profiles(self, columns: list[int]) -> list[Profile]:
+        """Of the values that were judged, so without the codes."""
+        return self._profiles(self.result.fitted.checked_coding.hidden(self.result.data()), columns)
+
+    def before_and_after(self, column: int, action: str) -> tuple[Profile, Profile]:
+        """Of the column as it is and as `clean` would write it, codes included, on the same axes."""
+        before = self._profiles(self.result.data(), [column])
+        return before[0], self._profiles(self.result.data(action), [column], before)[0]
+
+    def _profiles(self, data: Data, columns: list[int], like: list[Profile] | None = None) -> list[Profile]:
+        names, limits = [self.names[c] for c in columns], [self.limits(c) for c in columns]
+        return profiles(data.pick(np.array(columns)), names, limits, like)
 
     def panels(self, column: int, profile: Profile, *, marked: bool = True) -> list[Chart]:
         return column_panels(profile, self.limits(column), self.flagged_values(column) if marked else np.empty(0))

@@ -15,6 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from farout.arrays import Ints
 from farout.errors import FaroutError, unknown
 from farout.tables.bounds import MOST_WORKBOOK_BYTES, check_expansion
+from farout.tables.foot import LEFT_ALONE, other_table_note
 from farout.tables.request import ReadOptions
 from farout.tables.source import UNTYPED, Cells, Column, Hints, Piece, Rewrite, Source, from_objects, unique_names
 from farout.tables.workbook.addresses import Area
@@ -65,6 +66,7 @@ class Workbook(Source):
 
         grid, beside = split_table(whole, formatted_tables, name)
         rows = locate_rows(grid, options.header, name)
+        grid = grid.cut(0, _own_width(grid, rows))
         self.names = _column_names(grid, rows.header)
         self.kinds = dict.fromkeys(self.names, UNTYPED)
         self.headerless = rows.header is None and options.header is None
@@ -79,6 +81,8 @@ class Workbook(Source):
         self._layout = Layout(tab, dict(zip(self.names, grid.columns, strict=True)), header_line, lines, beside)
         self.reading = _how_it_was_read(tab, tabs, whole, rows)
         self.notes = _notes_on(beside, total_lines)
+        if rows.next_table is not None:
+            self.notes.append(other_table_note(grid.lines[rows.next_table]))
 
     @contextmanager
     def _opened(self) -> Iterator[Package]:
@@ -132,6 +136,13 @@ def _named_tab(package: Package, tabs: list[Tab], wanted: str | int) -> Tab:
     return tab
 
 
+def _own_width(grid: Grid, rows: TableRows) -> int:
+    """Another table above or below may have more columns."""
+    own = [grid.rows[row] for row in (rows.top, *rows.data) if row < len(grid.rows)]
+    used = (column + 1 for column in reversed(range(len(grid.columns))) if any(has_value(row[column]) for row in own))
+    return next(used, len(grid.columns))
+
+
 def _column_names(grid: Grid, header: int | None) -> list[str]:
     labels = [""] * len(grid.columns) if header is None else grid.texts(header, header + 1)[0]
     return unique_names(
@@ -159,11 +170,10 @@ def _how_it_was_read(tab: Tab, tabs: list[Tab], grid: Grid, rows: TableRows) -> 
 
 
 def _notes_on(beside: list[Area], total_lines: list[int]) -> list[str]:
-    left_alone = "not checked, not changed, and left out of output in another format"
-    notes = [f"Line {line:,} is the totals row of an Excel table: {left_alone}." for line in total_lines]
+    notes = [f"Line {line:,} is the totals row of an Excel table: {LEFT_ALONE}." for line in total_lines]
     if beside:
         notes.append(
-            f"The sheet also holds {listing(map(str, beside))}, apart from the table: {left_alone}. "
+            f"The sheet also holds {listing(map(str, beside))}, apart from the table: {LEFT_ALONE}. "
             "To check another table, give it a sheet of its own."
         )
     return notes
