@@ -60,6 +60,12 @@ def test_an_unlabelled_total_at_the_top(tmp_path):
     assert farout.scan(path).notes[0].startswith("Line 2 is a totals row")
 
 
+def test_a_large_firm_called_total_is_a_row(tmp_path):
+    rows = [[f"firm {n}", "France", 90 + n % 7] for n in range(30)]
+    save(path := tmp_path / "t.csv", NAMES, [*rows[:9], ["Total", "France", 900], *rows[9:]])
+    assert farout.scan(path).findings["line"].to_list() == [11]
+
+
 def test_products_called_total_are_rows(tmp_path, rng):
     rows = [["A", rng.choice(["Colgate Total", "Total Recall", "Soap"]), rng.integers(1, 6)] for _ in range(500)]
     save(path := tmp_path / "t.csv", NAMES, rows)

@@ -20,6 +20,8 @@ _SAMPLE_ROWS = 1_000
 _FOOT_ROWS = 6
 # Rows of one kind are totals when this share of them adds up, or is large, in one column.
 _MOST = 0.6
+# Past this share of the rows, "Total" is a category like any other.
+_MOST_TOTALS = 0.45
 # A labelled total may be rounded. Any other must be exact, and cover so many cells that chance is ruled out.
 _LABELLED_TOLERANCE, _UNLABELLED_TOLERANCE = 1e-3, 1e-5
 _LEAST_LABELLED_ROWS, _LEAST_UNLABELLED_CELLS = 3, 9
@@ -104,7 +106,7 @@ class _Search:
     def labelled(self) -> None:
         chosen = self.candidates.labels >= Label.WITH_TOTAL
         rows, labels = self.candidates.rows[chosen], self.candidates.labels[chosen]
-        if not len(rows):
+        if not 0 < len(rows) <= _MOST_TOTALS * self.rows:
             return
         values = self.store.take(self.names, rows)
         covered = self._rows_added_up(rows, values, _LABELLED_TOLERANCE)
@@ -113,8 +115,8 @@ class _Search:
         bare, is_total = labels == Label.TOTAL, np.zeros(len(rows), bool)
         for kind in (own for own in (bare, ~bare) if own.any()):
             adding_up = _mostly(covered[:, kind] > 0) & (covered[:, kind].sum(axis=1) >= _LEAST_LABELLED_ROWS)
-            # One large row called "Total Energies" is more likely an outlier.
-            columns = adding_up | (_mostly(large[:, kind]) & (kind is bare or kind.sum() > 1))
+            # One large row called "Total" is more likely the oil firm.
+            columns = adding_up | (_mostly(large[:, kind]) & (kind.sum() > 1))
             if columns.any():
                 is_total |= kind & (bare | (covered[columns] > 0).any(axis=0) | large[columns].any(axis=0))
         if bare.sum() == 1:
