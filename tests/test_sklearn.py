@@ -36,7 +36,7 @@ def exemptions(estimator):
         OutlierCapper(),
         OutlierCapper("iqr"),
         OutlierRemover(Ridge()),
-        OutlierRemover(LogisticRegression(), "iqr"),
+        OutlierRemover(LogisticRegression(), "iqr", force=True),
     ],
     expected_failed_checks=exemptions,
 )
@@ -53,6 +53,7 @@ def test_same_parameters_and_defaults(ours, theirs):
 
 
 def test_envelope_attributes_match(rng):
+    pytest.importorskip("sklearn", "1.8", "before 1.8, its reweighted covariance lacks the consistency factor")
     values = rng.normal(size=(2_000, 3)) @ rng.normal(size=(3, 3)) + 100
     values[:100] += 30
     ours, theirs = EllipticEnvelope().fit(values), covariance.EllipticEnvelope(random_state=0).fit(values)

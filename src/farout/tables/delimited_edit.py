@@ -28,9 +28,13 @@ def spliced(piece: TextPiece, changes: Changes, plan: Rewrite) -> bytes:
     for name, (rows, values) in changes.edits.items():
         first, last = records.field_edges(records.filled[rows], columns[name])
         style = plan.style(name)
-        for start, stop, value in zip(first.tolist(), last.tolist(), values.tolist(), strict=True):
+        ends = records.bytes[[records.starts[records.filled[rows]], records.ends[records.filled[rows]] - 1]]
+        all_quoted = (ends == QUOTE).all(axis=0)
+        for start, stop, value, quoted in zip(first.tolist(), last.tolist(), values.tolist(), all_quoted, strict=True):
             old = data[start:stop]
-            texts.append(_field(piece, style.write(value, field_text(old)), old, name))
+            # Quotes that only shielded a delimiter go with it.
+            keeps_quotes = QUOTE in old and (quoted or piece.dialect.delimiter not in old)
+            texts.append(_field(piece, style.write(value, field_text(old)), old, name, keeps_quotes))
         starts.append(first)
         stops.append(last)
     if changes.added is not None:
@@ -49,14 +53,14 @@ def with_names(header: TextPiece, names: list[str]) -> bytes:
     return _splice(data, places, places, added)
 
 
-def _field(piece: TextPiece, text: str, old: bytes, name: str) -> bytes:
+def _field(piece: TextPiece, text: str, old: bytes, name: str, quoted: bool) -> bytes:
     """New text as a field that takes the place of an old one."""
     dialect = piece.dialect
     if dialect.is_spaced:
         text = text.strip() or _SPACED_GAP
     # A lone empty field would be an empty line, which readers skip.
     splits = chr(dialect.delimiter) in text and not dialect.cuts
-    if QUOTE in old or splits or (not text and len(piece.names) == 1):
+    if quoted or splits or (not text and len(piece.names) == 1):
         text = f'"{text}"'
     if not dialect.aligned:
         return text.encode()
