@@ -81,8 +81,11 @@ def _column_mark(evidence: Evidence, of_file: str | None, source: Source) -> str
         return "." if evidence.forms[Form.POINT] or evidence.forms[Form.COMMA] else of_file or "."
     if evidence.forms[Form.POINT] or evidence.forms[Form.COMMA]:
         return None
-    if not commas and source.points_are_decimal and (of_file != "," or points == evidence.numbers):
+    if not commas and source.points_are_decimal and of_file != ",":
         return "."
+    if source.points_are_decimal and of_file == "," and points == evidence.numbers:
+        # Among decimal commas, this may as well be a column that a program wrote with three decimals.
+        return None
     if _looks_grouped(evidence):
         # Other columns may be versions or dates, so they cannot overrule this one; nor can it overrule them.
         own = "." if commas > points else ","
