@@ -12,7 +12,7 @@ from timing import best, best_apart, peak_bytes, seconds, without_imports
 
 import farout
 from farout import sklearn as ours
-from farout.methods import METHODS
+from farout._registry import METHODS
 
 KEY = "key"
 FORMATS = {"CSV": "csv", "Parquet": "parquet"}

@@ -18,8 +18,8 @@ import polars as pl
 from datasets import public_data
 
 import farout
-from farout.methods import METHODS
-from farout.treatments import ACTIONS
+from farout._cleaning.planning import ACTIONS
+from farout._registry import METHODS
 
 COLLECTIONS = ("statistics", "agencies")
 DEFAULT_METHOD = "auto"

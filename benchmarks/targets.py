@@ -12,7 +12,7 @@ from sklearn import covariance, ensemble
 from timing import FAROUT, best, best_process, peak_bytes, process, script, seconds
 
 import farout
-from farout.methods import METHODS
+from farout._registry import METHODS
 
 
 def show(job, ours, peer, theirs, target):
@@ -87,8 +87,8 @@ def commands(rng, folder):
         2,
     )
 
-    from farout.engines.opening import open_table
-    from farout.tables.request import ReadOptions, Selection
+    from farout._engines.opening import open_table
+    from farout._io.request import ReadOptions, Selection
 
     ours = best(lambda: open_table(large, lambda _: Selection(), ReadOptions()))
     show(

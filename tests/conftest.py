@@ -44,10 +44,10 @@ def run(capsys):
 @pytest.fixture
 def small_batches(monkeypatch):
     """Makes small tables take the paths of huge ones."""
-    monkeypatch.setattr("farout.arrays.BLOCK_CELLS", 700)
-    monkeypatch.setattr("farout.arrays.LEAST_BLOCK_ROWS", 50)
-    monkeypatch.setattr("farout.tables.textfile.PIECE_BYTES", 9_000)
-    monkeypatch.setattr("farout.tables.columnar.PIECE_CELLS", 5_000)
-    monkeypatch.setattr("farout.engines.sorting.BUCKET_CELLS", 3_000)
-    monkeypatch.setattr("farout.engines.local._GROUP_CELLS_IN_MEMORY", 2_500)
-    monkeypatch.setattr("farout.scanning.MOST_HELD", 3)
+    monkeypatch.setattr("farout._arrays.BLOCK_CELLS", 700)
+    monkeypatch.setattr("farout._arrays.LEAST_BLOCK_ROWS", 50)
+    monkeypatch.setattr("farout._io.textfile.PIECE_BYTES", 9_000)
+    monkeypatch.setattr("farout._io.columnar.PIECE_CELLS", 5_000)
+    monkeypatch.setattr("farout._engines.sorting.BUCKET_CELLS", 3_000)
+    monkeypatch.setattr("farout._engines.local._GROUP_CELLS_IN_MEMORY", 2_500)
+    monkeypatch.setattr("farout._scanning.scan.MOST_HELD", 3)

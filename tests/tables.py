@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from farout.methods import METHODS
+from farout._registry import METHODS
 
 ALL = list(METHODS)
 ROW_METHODS = [name for name in ALL if METHODS[name].judges_rows]

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 import farout
-from farout.tables.dates import read_times
-from farout.tables.keys import time_column
+from farout._io.cells.dates import read_times
+from farout._io.cells.keys import time_column
 
 
 @pytest.fixture

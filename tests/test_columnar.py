@@ -53,8 +53,8 @@ def cleaned(source, action, suffix=None, **options):
 
 @pytest.fixture
 def tiny_pieces(monkeypatch):
-    monkeypatch.setattr("farout.tables.columnar.PIECE_CELLS", 1)
-    monkeypatch.setattr("farout.tables.columnar._LEAST_PIECE_ROWS", 2)
+    monkeypatch.setattr("farout._io.columnar.PIECE_CELLS", 1)
+    monkeypatch.setattr("farout._io.columnar._LEAST_PIECE_ROWS", 2)
 
 
 def test_parquet_keeps_pandas_index_and_types(tmp_path):

@@ -57,7 +57,7 @@ def test_stream_writes_the_same_bytes(request, tmp_path, action):
 
 
 def test_a_big_file_streams_by_itself_and_its_spill_is_removed(monkeypatch, example):
-    monkeypatch.setattr("farout.engines.opening.STREAM_BYTES", 1_000)
+    monkeypatch.setattr("farout._engines.opening.STREAM_BYTES", 1_000)
     result = farout.scan(example)
     spill = result.engine.spill
     assert list(spill.iterdir()) and "3 rows stand out" in result.report()
@@ -131,7 +131,7 @@ def test_spark_has_two_executors_and_cleans_into_frames(spark, frame):
 
 @on_spark
 def test_spark_spreads_a_large_group_and_finds_exact_quantiles(spark, monkeypatch, rng):
-    monkeypatch.setattr("farout.engines.spark.GROUP_CELLS_ON_ONE_EXECUTOR", 10_000)
+    monkeypatch.setattr("farout._engines.spark.GROUP_CELLS_ON_ONE_EXECUTOR", 10_000)
     table = pl.DataFrame({"key": (rng.random(30_000) < 0.1) * 1, "x": rng.lognormal(size=30_000)})
     result = farout.scan(spark.createDataFrame(table.to_arrow()).repartition(3), "iqr", by="key")
     assert result.to_dict()["groups"] == farout.scan(table, "iqr", by="key").to_dict()["groups"]

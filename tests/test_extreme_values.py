@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from tables import ALL, flagged
 
 import farout
-from farout.treatments import ACTIONS
+from farout._cleaning.planning import ACTIONS
 
 
 @pytest.fixture

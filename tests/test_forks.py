@@ -63,13 +63,13 @@ def test_a_model_scores_rows_in_any_child(forked):
 
 
 def test_a_child_gets_threads_of_its_own(forked):
-    parent = "from farout.threads import threaded; list(threaded(abs, range(50)))"
+    parent = "from farout._threads import threaded; list(threaded(abs, range(50)))"
     assert forked(parent, "assert sum(threaded(abs, [-1, -2, -4])) == 7") == "worked"
 
 
 def test_a_child_leaves_the_temporary_files_of_its_parent():
     code = (
-        "import os, sys; from farout.tables.scratch import UNTIL_EXIT; folder = UNTIL_EXIT.folder\n"
+        "import os, sys; from farout._io.scratch import UNTIL_EXIT; folder = UNTIL_EXIT.folder\n"
         "if not os.fork(): sys.exit()\n"
         "os.wait(); print(folder.exists())"
     )

@@ -16,9 +16,9 @@ from polars.testing import assert_frame_equal
 from tables import CELL_METHODS, flagged
 
 import farout
-from farout.tables.frames import open_frame
-from farout.tables.source import Changes
-from farout.tables.style import Style
+from farout._io.cells.style import Style
+from farout._io.frames import open_frame
+from farout._io.source import Changes
 
 COLUMNS = {
     "n": [5, 6, 7, 8, 9, 10, 6, 7, 100],

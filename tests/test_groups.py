@@ -7,8 +7,8 @@ from datasets import correlated
 from numpy.testing import assert_allclose, assert_array_equal
 
 import farout
-from farout.engines import base
-from farout.methods import METHODS
+from farout._engines import base
+from farout._registry import METHODS
 
 
 @pytest.fixture

@@ -15,8 +15,8 @@ from tables import ALL
 SCAN = """
 import json, sys
 import numpy as np
-import farout.engines.local
-farout.engines.local.LONG_ROWS = 10
+import farout._engines.local
+farout._engines.local.LONG_ROWS = 10
 values = np.random.default_rng(0).normal(size=(60, 2))
 values[7] = 30
 print(json.dumps({name: np.flatnonzero(farout.scan(values, name).mask).tolist() for name in sys.argv[1:]}))

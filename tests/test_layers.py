@@ -9,10 +9,10 @@ import farout
 
 PACKAGE = Path(farout.__file__).parent
 ORDER = """
-wording errors arrays progress threads stats methods tables engines fitted judge scanning treatments cleaning effects
-records options result spark_result model_file model comparison api views sklearn cli __init__ __main__
+_wording _errors _arrays _tuning _progress _threads _forks _schema _stats _io _engines _findings _layouts _checks _auto
+_registry _scanning _saved _cleaning _summary _views result _spark_result model comparison api sklearn cli __init__ __main__
 """.split()  # noqa: SIM905
-NEVER = {"tables": {"stats", "methods"}, "engines": {"methods"}}
+NEVER = {"_io": {"_stats"}}
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,7 @@ def test_a_second_table(tmp_path, suffix, below):
 def test_a_second_table_is_found_wherever_a_piece_ends(tmp_path, monkeypatch, rows):
     save(path := tmp_path / "t.csv", ["name", "height", "weight"], (PEOPLE * 200)[:rows], below=BELOW["wider"])
     table = path.read_bytes()
-    monkeypatch.setattr("farout.tables.textfile.PIECE_BYTES", table.index(b"dept") - 40 + rows % 45)
+    monkeypatch.setattr("farout._io.textfile.PIECE_BYTES", table.index(b"dept") - 40 + rows % 45)
     result = farout.scan(path, "iqr")
     result.clean("flag", out := tmp_path / "out.csv")
     assert result.rows == rows and out.read_bytes().endswith(table[table.index(b"\n\ndept") :])

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 import farout
-from farout.tables.output import staged
+from farout._io.output.staging import staged
 
 FAROUT = [sys.executable, "-m", "farout"]
 DROP = ["--action", "drop"]
@@ -169,7 +169,7 @@ def test_an_interrupt_after_the_output_says_that_it_was_written(run, table, tmp_
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("farout.views.terminal.cleaned_text", interrupt)
+    monkeypatch.setattr("farout._views.terminal.cleaned_text", interrupt)
     done = run("clean", table, *DROP, "-o", output := tmp_path / "out.csv")
     assert (done.code, done.err) == (130, f"farout: Interrupted. Already written in full: {output}.\n")
 

@@ -8,7 +8,7 @@ import pytest
 from tables import ALL, flagged, sensors
 
 import farout
-from farout.views.chart import time_ticks
+from farout._views.chart import time_ticks
 
 
 def drawn(figure):

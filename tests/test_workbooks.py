@@ -27,10 +27,10 @@ from openpyxl.worksheet.table import Table
 from PIL import Image as Picture
 
 import farout
-from farout.tables.request import ReadOptions
-from farout.tables.source import Changes, Rewrite
-from farout.tables.style import Style
-from farout.tables.workbook import Workbook
+from farout._io.cells.style import Style
+from farout._io.request import ReadOptions
+from farout._io.source import Changes, Rewrite
+from farout._io.workbook import Workbook
 
 NUMBERS = [5, 6, 7, 8, 9, 10, 6, 7, 100]
 

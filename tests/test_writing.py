@@ -15,10 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import farout
-from farout.engines.opening import open_table
-from farout.tables.request import ReadOptions, Selection
-from farout.tables.source import Changes
-from farout.tables.writing import write
+from farout._engines.opening import open_table
+from farout._io.request import ReadOptions, Selection
+from farout._io.source import Changes
+from farout._io.writing import write
 
 NUMBERS = [5, 6, 7, 8, 9, 10, 6, 7, 100]
 

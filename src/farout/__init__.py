@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from farout.errors import CleanRefused, FaroutError
+from farout._errors import CleanRefused, FaroutError
 
 if TYPE_CHECKING:
     from farout.api import compare, fit, load, scan

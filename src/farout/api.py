@@ -3,21 +3,21 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from farout.arrays import quiet
-from farout.engines.base import Engine
-from farout.engines.opening import open_table
-from farout.errors import FaroutError
-from farout.fitted import Fitted, fit_table
-from farout.judge import Judge
-from farout.methods import make_method, option_names
-from farout.methods.base import Method
+from farout._arrays import quiet
+from farout._checks.base import Method
+from farout._engines.base import Engine
+from farout._engines.opening import open_table
+from farout._errors import FaroutError
+from farout._forks import uses_polars
+from farout._io.output.staging import Target
+from farout._io.table import Table
+from farout._registry import make_method, option_names
+from farout._saved.model_file import read_model
+from farout._scanning.checklist import Judge
+from farout._scanning.fitting import Fitted, fit_table
+from farout._scanning.options import ColumnOptions, as_list, take_reading
 from farout.model import Model, make_result
-from farout.model_file import read_model
-from farout.options import ColumnOptions, as_list, take_reading
 from farout.result import Result
-from farout.tables.forks import uses_polars
-from farout.tables.output import Target
-from farout.tables.table import Table
 
 if TYPE_CHECKING:
     from farout.comparison import Comparison

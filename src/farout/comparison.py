@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from farout.arrays import Array, Block, Ints
-from farout.effects import Summary, moved_pairs
-from farout.fitted import Fitted
-from farout.judge import Judge
-from farout.methods.base import ColumnRule, Fit, Method, Scope, Survey, require_whole
-from farout.methods.findings import Findings, Kind, Verdict
-from farout.methods.limits import Limits
+from farout._arrays import Array, Block, Ints
+from farout._checks.base import ColumnRule, Fit, Method, Scope, Survey, require_whole
+from farout._checks.limits import Limits
+from farout._cleaning.effects import Summary, moved_pairs
+from farout._findings.findings import Findings, Kind, Verdict
+from farout._findings.records import strict
+from farout._forks import uses_polars
+from farout._scanning.checklist import Judge
+from farout._scanning.fitting import Fitted
+from farout._stats.data import Data
+from farout._stats.ordered import medians
+from farout._wording import listing
 from farout.model import make_result
-from farout.records import strict
 from farout.result import Result
-from farout.stats.data import Data
-from farout.stats.ordered import medians
-from farout.tables.forks import uses_polars
-from farout.wording import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -170,12 +170,12 @@ class Comparison:
     @uses_polars
     def plot(self, column: str | None = None, against: str | None = None) -> "Figure":
         """The same scatter once for each method, with its flagged rows marked."""
-        from farout.views.plots import plot_comparison
+        from farout._views.plots import plot_comparison
 
         return plot_comparison(self.results, column, against)
 
     def __repr__(self) -> str:
-        from farout.views.terminal import comparison_text
+        from farout._views.terminal import comparison_text
 
         return comparison_text(self.to_dict(), self.first.table.source.name)
 

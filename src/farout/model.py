@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from farout.arrays import Floats, quiet
-from farout.engines.base import Engine
-from farout.engines.opening import open_table
-from farout.errors import FaroutError, unknown
-from farout.fitted import Fitted
-from farout.judge import Judge
-from farout.model_file import FORMAT, dumps
-from farout.options import ColumnOptions, column_names, take_reading
-from farout.records import column_record
+from farout._arrays import Floats, quiet
+from farout._engines.base import Engine
+from farout._engines.opening import open_table
+from farout._errors import FaroutError, unknown
+from farout._findings.records import column_record
+from farout._forks import uses_polars
+from farout._io.output.staging import Target, is_replaceable, staged
+from farout._io.request import Selection, find_column
+from farout._io.source import Source
+from farout._io.table import Table
+from farout._saved.model_file import FORMAT, dumps
+from farout._scanning.checklist import Judge
+from farout._scanning.fitting import Fitted
+from farout._scanning.options import ColumnOptions, column_names, take_reading
+from farout._wording import count, listing
 from farout.result import Result
-from farout.tables.forks import uses_polars
-from farout.tables.output import Target, is_replaceable, staged
-from farout.tables.request import Selection, find_column
-from farout.tables.source import Source
-from farout.tables.table import Table
-from farout.wording import count, listing
 
 HOLDS_ROWS = "This model holds rows of the training data. Share it only where you would share the data."
 _MADE_UP_NAME = re.compile(r"(column_)?[0-9]+")
@@ -32,7 +32,7 @@ _MADE_UP_NAME = re.compile(r"(column_)?[0-9]+")
 def make_result(table: Table, engine: Engine, judge: Judge, options: dict[str, Any]) -> Result:
     if type(table) is Table:
         return Result(table, engine, judge, options)
-    from farout.spark_result import SparkResult
+    from farout._spark_result import SparkResult
 
     return SparkResult(table, engine, judge, options)
 

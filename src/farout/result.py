@@ -8,24 +8,24 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from farout.arrays import Array, Block, Floats, Ints, spans
-from farout.cleaning import Cleaning
-from farout.effects import Summary
-from farout.engines.base import Engine
-from farout.errors import FaroutError
-from farout.judge import Judge
-from farout.methods.base import ColumnRule
-from farout.methods.findings import Findings, Verdict
-from farout.records import column_record, findings_frame, strict, strict_records
-from farout.scanning import scan_rows, worst
-from farout.stats.data import Data, chained
-from farout.tables.forks import uses_polars
-from farout.tables.formats import write_records
-from farout.tables.output import Target, is_replaceable, staged
-from farout.tables.store import GROUP
-from farout.tables.table import Table
-from farout.treatments import ACTIONS, STRUCTURE_SHARE, Treatment, check_allowed, refusal, treated
-from farout.wording import listing, percent
+from farout._arrays import Array, Block, Floats, Ints, spans
+from farout._checks.base import ColumnRule
+from farout._cleaning.effects import Summary
+from farout._cleaning.planning import ACTIONS, STRUCTURE_SHARE, Treatment, check_allowed, refusal, treated
+from farout._cleaning.writing import Cleaning
+from farout._engines.base import Engine
+from farout._errors import FaroutError
+from farout._findings.findings import Findings, Verdict
+from farout._findings.records import column_record, findings_frame, strict, strict_records
+from farout._forks import uses_polars
+from farout._io.formats import write_records
+from farout._io.loading.store import GROUP
+from farout._io.output.staging import Target, is_replaceable, staged
+from farout._io.table import Table
+from farout._scanning.checklist import Judge
+from farout._scanning.scan import scan_rows, worst
+from farout._stats.data import Data, chained
+from farout._wording import listing, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -293,7 +293,7 @@ class Result:
 
         With `action`, a column or the correlations are shown before and after that treatment.
         """
-        from farout.views.plots import plot
+        from farout._views.plots import plot
 
         return plot(self, column, against, kind, action)
 
@@ -303,7 +303,7 @@ class Result:
 
         It replaces an older report, and any other file only with `overwrite`.
         """
-        from farout.views.report import render
+        from farout._views.report import render
 
         overwrite = overwrite or is_replaceable(path, 'name="generator" content="farout')
         with staged([] if path is None else [path], self.inputs, overwrite) as drafts:
@@ -315,16 +315,16 @@ class Result:
     @uses_polars
     def explain(self, *, line: int | None = None, row: int | None = None, column: str | None = None) -> str:
         """Why a row or a column was flagged, or why not."""
-        from farout.views.explain import explain
+        from farout._views.explain import explain
 
         return explain(self, line, row, column)
 
     def __repr__(self) -> str:
-        from farout.views.terminal import scan_text
+        from farout._views.terminal import scan_text
 
         return scan_text(self)
 
     def _repr_html_(self) -> str:
-        from farout.views.notebook import notebook_html
+        from farout._views.notebook import notebook_html
 
         return notebook_html(self)

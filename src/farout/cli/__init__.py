@@ -9,10 +9,10 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from farout.cli.parser import build_parser
-from farout.errors import CleanRefused, FaroutError
-from farout.tables.written import Written, recording
-from farout.wording import printable
+from farout._errors import CleanRefused, FaroutError
+from farout._io.output.written import Written, recording
+from farout._wording import printable
+from farout.cli._parser import build_parser
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _YOUNG_OBJECTS = 200_000
@@ -42,10 +42,10 @@ def _treat_stops_as_interrupts() -> None:
 def _run(argv: Sequence[str] | None) -> int:
     words = sys.argv[1:] if argv is None else argv
     arguments = build_parser(words).parse_args(words)
-    from farout.cli.spinner import Spinner
+    from farout.cli._spinner import Spinner
 
     with Spinner(sys.stderr):
-        from farout.cli.commands import run
+        from farout.cli._commands import run
 
         if argv is None and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             # Importing Polars installs a handler under which Ctrl-C cannot end a wait for standard input.

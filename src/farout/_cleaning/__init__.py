@@ -1,0 +1,1 @@
+"""From findings to an edit plan, its log and its effects."""

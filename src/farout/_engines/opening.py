@@ -1,0 +1,75 @@
+"""Opening whatever the caller gave, on the engine that suits it."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import polars as pl
+
+from farout._engines.base import Engine
+from farout._engines.local import LocalEngine
+from farout._errors import FaroutError
+from farout._io.columnar.polars_file import PolarsFile
+from farout._io.files import Origin, open_file
+from farout._io.frames import Frame, open_frame
+from farout._io.loading.loader import Mapper, load
+from farout._io.loading.store import GROUP, TIME
+from farout._io.request import ReadOptions, Selection
+from farout._io.scratch import Scratch
+from farout._io.source import Source
+from farout._io.table import Table
+from farout._threads import threaded
+
+# A file, or the numbers of a Parquet file, of more bytes than this is streamed.
+STREAM_BYTES = 512 << 20
+
+
+def open_table(given: Any, select: Callable[[Source], Selection], options: ReadOptions) -> tuple[Table, Engine]:
+    if type(given).__module__.startswith("pyspark.sql"):
+        from farout._engines.spark import open_spark
+
+        return open_spark(given, select, options)
+    try:
+        return _open_local(given, select, options)
+    except OSError as error:
+        raise FaroutError(
+            f"Could not read the table: {error.strerror or error}{f' ({error.filename})' * bool(error.filename)}."
+        ) from None
+
+
+def _open_lazy(query: pl.LazyFrame, scratch: Scratch) -> Source:
+    """Run the query once: a second run need not give its rows in the same order."""
+    try:
+        if pl.Object in query.collect_schema().dtypes():
+            # Python objects cannot be put in a file.
+            return open_frame(query.collect())
+        query.sink_ipc(path := scratch.path())
+    except pl.exceptions.PolarsError as error:
+        raise FaroutError(f"The lazy frame's query failed: {str(error).splitlines()[0]}") from None
+    return PolarsFile(path, "table", "arrow")
+
+
+def _open_local(given: Any, select: Callable[[Source], Selection], options: ReadOptions) -> tuple[Table, Engine]:
+    scratch, origin, lazy = Scratch(), None, isinstance(given, pl.LazyFrame)
+    source: Source
+    if isinstance(given, str | os.PathLike):
+        origin = Origin(given, scratch)
+        source = open_file(origin, options, scratch)
+    elif lazy:
+        source = _open_lazy(given, scratch)
+    else:
+        source = open_frame(given)
+
+    mapper: Mapper = threaded
+    if options.engine == "spark":
+        from farout._engines.cluster import spark_mapper
+
+        mapper = spark_mapper(options.master)
+    streams = options.engine in ("stream", "spark") or (options.engine == "auto" and source.size > STREAM_BYTES)
+    spill, selection = scratch.folder if streams else None, select(source)
+    # What is already in this process's memory is not worth sending away to be read.
+    in_process = isinstance(source, Frame) or source.format == "xlsx"
+    numbers = load(source, selection, options, threaded if in_process else mapper, spill)
+    keys = [*numbers.marks, *[GROUP] * bool(selection.by), *[TIME] * bool(selection.time)]
+    engine = LocalEngine(numbers.store, numbers.rows, keys, len(numbers.groups), spill, mapper)
+    return Table(source, numbers, selection, scratch, origin, lazy), engine

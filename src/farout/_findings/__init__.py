@@ -1,0 +1,1 @@
+"""Findings: as arrays inside, and as the records that users get."""

@@ -1,0 +1,128 @@
+"""The group, the time and the id of each row, from one or more columns."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from farout._arrays import Array
+from farout._errors import FaroutError
+from farout._io.bounds import check_groups
+from farout._io.cells.dates import DayOrder, with_century
+from farout._io.cells.meaning import Evidence, OddCells
+from farout._io.cells.numbers import MISSING_WORDS, Form
+from farout._io.request import Selection
+from farout._io.source import Source, as_text
+from farout._wording import count
+
+NO_KEY = "(missing)"
+_PART_NAMES = {
+    "year": "year yyyy yy yr y jahr année año",
+    "month": "month mm mo mon m monat mois mes",
+    "day": "day dd dy d tag jour día",
+    "hour": "hour hh hr h time stunde heure hora",
+    "minute": "minute min mn mi mm m",
+    "second": "second sec ss s",
+    "quarter": "quarter qtr q",
+    "week": "week wk",
+    "date": "date datum fecha",
+}
+
+
+def read_groups(columns: list[pl.Series]) -> tuple[Array, list[str]]:
+    """Each row's number among the distinct keys, and those keys as text. Keys may repeat once spelled alike."""
+    numbers, keys = _distinct(columns[0])
+    for column in columns[1:]:
+        more_numbers, more_keys = _distinct(column)
+        pairs, numbers = np.unique(numbers.astype(np.int64) * len(more_keys) + more_numbers, return_inverse=True)
+        check_groups(len(pairs))
+        keys = [f"{keys[pair // len(more_keys)]} / {more_keys[pair % len(more_keys)]}" for pair in pairs.tolist()]
+    return numbers, keys
+
+
+def _distinct(column: pl.Series) -> tuple[Array, list[str]]:
+    if not column.dtype.is_integer():
+        column = as_text(column.fill_nan(None) if column.dtype.is_float() else column).fill_null("")
+    distinct = column.unique(maintain_order=True)
+    check_groups(len(distinct))
+    numbers = column.replace_strict(distinct, pl.int_range(len(distinct), dtype=pl.Int32, eager=True)).to_numpy()
+    # 7, "7" and "7.0" are one group, so that a model fitted on a file works on a frame.
+    text = as_text(distinct).fill_null("").str.strip_chars(' \t\xa0"').str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
+    return numbers, [key or NO_KEY for key in text.to_list()]
+
+
+def time_column(columns: list[pl.Series], names: list[str]) -> pl.Series:
+    """Several columns are joined: a date and a clock time, or a year, a month, a day, an hour and so on."""
+    if len(columns) == 1:
+        return columns[0]
+    texts = [as_text(column).str.strip_chars() for column in columns]
+    parts = dict(zip(_time_parts(names), texts, strict=False))
+    if len(parts) < len(texts):
+        # Unnamed whole numbers are read in the order given.
+        parts = dict(zip(_PART_NAMES, texts, strict=False)) if _are_whole(texts) else {}
+    if "date" in parts or "year" not in parts:
+        joined = [parts.pop("date"), *_clock(parts)] if "date" in parts else texts
+    elif "quarter" in parts or "week" in parts:
+        letter, number = ("q", parts["quarter"]) if "quarter" in parts else ("w", parts["week"])
+        joined = [parts["year"] + letter + number.str.strip_chars_start("QqWw")]
+    else:
+        year = pl.select(with_century(pl.lit(parts["year"]))).to_series()
+        joined = [year, *(parts[part] for part in ("month", "day") if part in parts), *_clock(parts)]
+    return pl.select(pl.concat_str(joined, separator=" ")).to_series()
+
+
+def _time_parts(names: list[str]) -> list[str]:
+    """The part of a time that each name stands for, as far as they are known."""
+    parts: list[str] = []
+    for name in names:
+        words = set(re.findall(r"[^\W\d_]+", name.lower()))
+        # "mm" is the month, or else the minute.
+        fitting = [part for part, own in _PART_NAMES.items() if words & set(own.split()) and part not in parts]
+        parts += fitting[:1]
+    return parts
+
+
+def _are_whole(texts: list[pl.Series]) -> bool:
+    """Whether they are short whole numbers, with a year first, apart from a few stray cells."""
+    patterns = ["^[0-9]{4}$", *["^[0-9]{1,2}$"] * (len(texts) - 1)]
+    matches = [text.str.contains(pattern) for text, pattern in zip(texts, patterns, strict=True)]
+    return all(2 * match.sum() >= match.count() for match in matches)
+
+
+def _clock(parts: dict[str, pl.Series]) -> list[pl.Series]:
+    """The hour, minute and second as one time, if there is an hour."""
+    if "hour" not in parts:
+        return []
+    later = [parts[part].str.zfill(2) for part in ("minute", "second") if part in parts]
+    # An hour such as 930 stands for 09:30.
+    hour = parts["hour"].str.replace("^([0-9]{3})$", "0${1}")
+    return [pl.select(pl.concat_str([hour, *later], separator=":")).to_series()]
+
+
+def unread_times(stamps: pl.Series, times: Array) -> Evidence:
+    rows, evidence = np.flatnonzero(np.isnan(times)), Evidence()
+    evidence.forms[Form.PLAIN] = len(times) - len(rows)
+    if len(rows):
+        text = as_text(stamps).fill_null("")
+        missing = text.gather(rows).str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS).to_numpy()
+        evidence.words = OddCells.at(rows[~missing], text)
+    return evidence
+
+
+def check_times(source: Source, selection: Selection, bad: Evidence, day_order: DayOrder, order: str | None) -> None:
+    name = " ".join(selection.time)
+    if order is None:
+        raise FaroutError(
+            f"{source.name}: dates such as {day_order.example!r} in column {name!r} can be read in several orders. "
+            "Pass --date-order dmy, mdy or ymd."
+        )
+    if bad.numbers <= 4 * bad.words.count:
+        example = f", such as {bad.words.first[0][1]!r}" if bad.words.count else ""
+        raise FaroutError(
+            f"Column {name!r} cannot order the rows: it has {count(bad.numbers, 'date')} or numbers and "
+            f"{count(bad.words.count, 'other cell')}{example}. Write its dates like 2024-12-31."
+        )
+
+
+def joined_ids(columns: pl.DataFrame) -> pl.Series:
+    return pl.DataFrame(map(as_text, columns)).select(id=pl.concat_str(pl.all(), separator=" / ")).to_series()

@@ -1,0 +1,162 @@
+"""Reading columns of cells as numbers, and gathering the evidence on how each column is written."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from operator import add
+
+import numpy as np
+import polars as pl
+
+from farout._arrays import Array, Floats, Ints
+from farout._io.cells.numbers import Form, read_numbers
+from farout._io.cells.origins import find_origin
+from farout._io.cells.units import BARE
+from farout._io.source import Column, Mixed, as_text
+from farout._wording import percent
+
+UNCALCULATED = "(formula not calculated)"
+_MOST_EXAMPLES = 1_000
+_WITH_UNIT = re.compile(r"\s*-?[0-9][0-9.,]* ?[^\W\d][^\d]{0,5}")
+
+
+@dataclass
+class OddCells:
+    """How many cells of some kind a column has, and the first of them with their rows."""
+
+    count: int = 0
+    first: list[tuple[int, str]] = field(default_factory=list)
+
+    @classmethod
+    def at(cls, rows: Ints, text: pl.Series) -> "OddCells":
+        shown = rows[:_MOST_EXAMPLES]
+        if not len(shown):
+            return cls()
+        return cls(len(rows), list(zip(shown.tolist(), text.gather(shown).str.slice(0, 80), strict=True)))
+
+    def add(self, more: "OddCells", first_row: int) -> None:
+        self.count += more.count
+        self.first += [(first_row + row, cell) for row, cell in more.first[: _MOST_EXAMPLES - len(self.first)]]
+
+
+@dataclass
+class Evidence:
+    """What was seen in one column."""
+
+    # A count for each Form.
+    forms: list[int] = field(default_factory=lambda: [0] * len(Form))
+    # Cells that are neither numbers nor missing, and numbers in another unit than the column's.
+    words: OddCells = field(default_factory=OddCells)
+    foreign: OddCells = field(default_factory=OddCells)
+    # A cell whose separator could be either kind.
+    doubtful: str = ""
+    # Numbers without a separator, from 100 to 999 and from 1000 up.
+    hundreds: int = 0
+    thousands: int = 0
+    # By unit: all numbers, and those between -1 and 1.
+    units: Counter[str] = field(default_factory=Counter)
+    small: Counter[str] = field(default_factory=Counter)
+    origin: int = 0
+
+    def add(self, more: "Evidence", first_row: int = 0) -> None:
+        self.forms = list(map(add, self.forms, more.forms))
+        self.words.add(more.words, first_row)
+        self.foreign.add(more.foreign, first_row)
+        self.doubtful, self.origin = self.doubtful or more.doubtful, self.origin or more.origin
+        self.hundreds += more.hundreds
+        self.thousands += more.thousands
+        self.units.update(more.units)
+        self.small.update(more.small)
+
+    @property
+    def numbers(self) -> int:
+        return sum(self.forms[Form.PLAIN :])
+
+    @property
+    def is_numeric(self) -> bool:
+        """Numbers, but for a few stray words or a few words repeated, such as "error" or "<LOD"."""
+        if self.numbers >= 9 * self.words.count:
+            return True
+        return self.numbers > self.words.count and len({word for _, word in self.words.first}) <= 3
+
+    @property
+    def why_text(self) -> str:
+        share = self.numbers / (self.numbers + self.words.count)
+        if self.words.first[0][1] == UNCALCULATED:
+            return "formulas that were never calculated (open and save the workbook first)"
+        if share <= 0.2 and all(_WITH_UNIT.fullmatch(word) for _, word in self.words.first[:50]):
+            return "numbers with units or other text (remove that to check them)"
+        return f"text ({percent(share)} numbers; name it in --columns to check those)" if share > 0.2 else "text"
+
+
+@dataclass
+class ReadColumn:
+    """A column's cells, each read on its own."""
+
+    cells: Array | pl.Series
+    values: Floats
+    evidence: Evidence
+    # None where the column is of a numeric type; `units` also where no cell has one.
+    forms: Array | None = None
+    units: pl.Series | None = None
+
+
+def read_columns(columns: dict[str, Column], missing_words: Sequence[str], trust_points: bool) -> dict[str, ReadColumn]:
+    """The columns have one length."""
+    found, texts = {}, {}
+    for name, column in columns.items():
+        if isinstance(column, Mixed):
+            texts[name] = column.text
+        elif isinstance(column, pl.Series) and not column.dtype.is_numeric():
+            texts[name] = as_text(column)
+        else:
+            found[name] = _read_typed(column)
+    if not texts:
+        return found
+    # One long column costs far fewer calls than many short ones.
+    joined = read_numbers(pl.concat([text.alias("") for text in texts.values()]), missing_words, trust_points)
+    for place, (name, text) in enumerate(texts.items()):
+        own = slice(place * len(text), (place + 1) * len(text))
+        values, forms = joined.values[own], joined.forms[own]
+        if isinstance(mixed := columns[name], Mixed):
+            real = ~np.isnan(mixed.numbers)
+            values[real], forms[real] = mixed.numbers[real], Form.PLAIN
+        units = None if joined.units is None or (joined.units[own] == BARE).all() else joined.units[own]
+        found[name] = ReadColumn(text, values, _text_evidence(text, values, forms, units), forms, units)
+    return found
+
+
+def _read_typed(column: Array | pl.Series) -> ReadColumn:
+    evidence = Evidence()
+    if isinstance(column, pl.Series):
+        needs_cast = column.null_count() or isinstance(column.dtype, pl.Decimal | pl.Int128 | pl.UInt128)
+        values, known = (column.cast(pl.Float64) if needs_cast else column).to_numpy(), column.count()
+    else:
+        values, known = column, len(column)
+    evidence.forms[Form.PLAIN], evidence.origin = known, find_origin(column, values)
+    return ReadColumn(column, values, evidence)
+
+
+def _text_evidence(text: pl.Series, values: Floats, forms: Array, units: pl.Series | None) -> Evidence:
+    evidence = Evidence(np.bincount(forms, minlength=len(Form)).tolist())
+    if evidence.forms[Form.WORD]:
+        evidence.words = OddCells.at(np.flatnonzero(forms == Form.WORD), text)
+    if not evidence.numbers:
+        return evidence
+    if evidence.forms[Form.DOUBTFUL_POINT] or evidence.forms[Form.DOUBTFUL_COMMA]:
+        evidence.doubtful = text[int((forms >= Form.DOUBTFUL_POINT).argmax())].strip()
+    sizes = np.abs(values)
+    plain = sizes[forms == Form.PLAIN]
+    evidence.thousands = int(np.count_nonzero(plain >= 1000))
+    evidence.hundreds = int(np.count_nonzero(plain >= 100)) - evidence.thousands
+    if units is None:
+        evidence.units[BARE], evidence.small[BARE] = evidence.numbers, int(np.count_nonzero(sizes <= 1))
+    else:
+        evidence.units, evidence.small = (_counts(units.filter(cells)) for cells in (forms >= Form.PLAIN, sizes <= 1))
+    evidence.origin = find_origin(text, values)
+    return evidence
+
+
+def _counts(units: pl.Series) -> Counter[str]:
+    return Counter(dict(units.value_counts().iter_rows()))

@@ -1,0 +1,1 @@
+"""Reading a source into a store of numbers, labels and dates."""

@@ -1,0 +1,119 @@
+"""The numbers of a table, in memory or spilled to disk, read as blocks."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+
+from farout._arrays import Array, Block, Ints, spans
+
+# Columns of our own, under names that no table has.
+GROUP, TIME, ROW = "\0group", "\0time", "\0row"
+# Transposing is fastest on rows that stay in a core's cache.
+_TRANSPOSED_ROWS = 2_048
+
+
+@dataclass
+class MemoryPart:
+    rows: int
+    columns: dict[str, Array]
+
+    def read(self, keys: Sequence[str], rows: slice | Ints, out: Block) -> None:
+        for place, key in enumerate(keys):
+            out[place] = self.columns[key][rows] if key in self.columns else np.nan
+
+
+@dataclass
+class MatrixPart:
+    """A user's 2-D array, shape (rows, columns), which is transposed block by block and never copied whole."""
+
+    rows: int
+    matrix: Array
+    places: dict[str, int]
+
+    def read(self, keys: Sequence[str], rows: slice | Ints, out: Block) -> None:
+        chosen = self.matrix[rows]
+        places = [self.places[key] for key in keys]
+        columns = slice(None) if places == list(range(chosen.shape[1])) else places
+        for start, stop in spans(0, len(chosen), _TRANSPOSED_ROWS):
+            out[:, start:stop] = chosen[start:stop].T[columns]
+
+
+@dataclass
+class DiskPart:
+    rows: int
+    path: Path
+    places: dict[str, int]
+
+    @classmethod
+    def write(cls, path: Path, part: MemoryPart) -> "DiskPart":
+        with path.open("wb") as file:
+            for column in part.columns.values():
+                file.write(np.ascontiguousarray(column, np.float64).data)
+        return cls(part.rows, path, {key: place for place, key in enumerate(part.columns)})
+
+    def read(self, keys: Sequence[str], rows: slice | Ints, out: Block) -> None:
+        first, last = (rows.start, rows.stop) if isinstance(rows, slice) else (int(rows[0]), int(rows[-1]) + 1)
+        with self.path.open("rb") as file:
+            for place, key in enumerate(keys):
+                if key not in self.places:
+                    out[place] = np.nan
+                    continue
+                file.seek(8 * (self.places[key] * self.rows + first))
+                if isinstance(rows, slice):
+                    file.readinto(out[place].data)
+                else:
+                    out[place] = np.frombuffer(file.read(8 * (last - first)))[rows - first]
+
+
+Part = MemoryPart | MatrixPart | DiskPart
+
+
+@dataclass
+class Store:
+    parts: list[Part]
+    # For each part, the table's number for each of the part's own group numbers.
+    group_numbers: list[Ints] | None = None
+    starts: list[int] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.starts = [0, *accumulate(part.rows for part in self.parts)]
+
+    def _fill(self, index: int, keys: Sequence[str], rows: slice | Ints, out: Block) -> None:
+        self.parts[index].read(keys, rows, out)
+        if self.group_numbers and GROUP in keys:
+            out[keys.index(GROUP)] = self.group_numbers[index][out[keys.index(GROUP)].astype(np.intp)]
+
+    def whole_columns(self) -> dict[str, Array]:
+        """The table's own columns, if each lies in memory in one piece."""
+        only = self.parts[0]
+        return only.columns if len(self.parts) == 1 and isinstance(only, MemoryPart) else {}
+
+    def read_runs(self, keys: Sequence[str], starts: Ints, rows: int) -> Block:
+        """Runs of equal length at these ascending positions: the columns of the first, then of the second..."""
+        if len(starts) == 1 or not self.whole_columns():
+            return np.concatenate([self.read(keys, start, start + rows) for start in starts.tolist()])
+        block = self.take(keys, (starts[:, None] + np.arange(rows)).ravel())
+        return block.reshape(len(keys), -1, rows).swapaxes(0, 1).reshape(-1, rows)
+
+    def read(self, keys: Sequence[str], start: int, stop: int) -> Block:
+        block = np.empty((len(keys), stop - start))
+        for index in range(bisect_right(self.starts, start) - 1, len(self.parts)):
+            offset = self.starts[index]
+            first, last = max(start, offset), min(stop, self.starts[index + 1])
+            if offset >= stop:
+                break
+            if first < last:
+                self._fill(index, keys, slice(first - offset, last - offset), block[:, first - start : last - start])
+        return block
+
+    def take(self, keys: Sequence[str], positions: Ints) -> Block:
+        """Rows at ascending positions, which may repeat."""
+        block, edges = np.empty((len(keys), len(positions))), np.searchsorted(positions, self.starts)
+        for index in np.flatnonzero(np.diff(edges)).tolist():
+            first, last = edges[index : index + 2]
+            self._fill(index, keys, positions[first:last] - self.starts[index], block[:, first:last])
+        return block

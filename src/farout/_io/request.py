@@ -1,0 +1,67 @@
+"""What the caller asks of a table."""
+
+from dataclasses import dataclass, field
+
+from farout._errors import FaroutError, unknown
+
+ENGINES = ("auto", "memory", "stream", "spark")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each settles something that is otherwise worked out from the file."""
+
+    sheet: str | int | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    decimal: str | None = None
+    # The header's line, or False for none.
+    header: int | bool | None = None
+    date_order: str | None = None
+    engine: str = "auto"
+    master: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise unknown("engine", self.engine, ENGINES)
+        if self.decimal not in (None, ".", ","):
+            raise FaroutError(f"decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise FaroutError(f"date_order must be 'dmy', 'mdy' or 'ymd', not {self.date_order!r}.")
+        if self.header is not None and (not isinstance(self.header, int) or self.header < 0):
+            raise FaroutError(f"header must be a line number, or False for none, not {self.header!r}.")
+        if self.delimiter is not None and (len(self.delimiter.encode()) != 1 or self.delimiter in '"\r\n'):
+            raise FaroutError(f"delimiter must be one plain character, not {self.delimiter!r}.")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The part that each column plays."""
+
+    columns: list[str] | None = None
+    ignore: list[str] = field(default_factory=list)
+    by: list[str] = field(default_factory=list)
+    time: list[str] = field(default_factory=list)
+    id: list[str] = field(default_factory=list)
+    # Besides the usual ones, in lower case.
+    missing_words: list[str] = field(default_factory=list)
+    # What the columns that a float cannot hold count from; None to work that out.
+    origins: dict[str, int] | None = None
+
+
+def find_column(name: str, names: list[str]) -> str:
+    """The table's own spelling of a column name, whatever the letter case and spacing."""
+    if name in names:
+        return name
+    # A header may be written as a comment: "#YY MM DD".
+    alike = [other for other in names if other.strip().lstrip("# ").casefold() == name.strip().lstrip("# ").casefold()]
+    if len(alike) != 1:
+        raise unknown("column", name, names)
+    return alike[0]
+
+
+def find_columns(wanted: list[str], names: list[str]) -> list[str]:
+    """Each entry is a name or, where no column has that name, several joined by commas."""
+    known = set(names)
+    parts = [part for entry in wanted for part in ([entry] if entry in known else entry.split(","))]
+    return list(dict.fromkeys(part if part in known else find_column(part, names) for part in parts))

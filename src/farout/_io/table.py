@@ -1,0 +1,179 @@
+"""A table once read: its numbers for the methods, and the untouched original for people and for cleaning."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from farout._arrays import Floats, Ints
+from farout._io.cells.keys import joined_ids
+from farout._io.cells.meaning import OddCells
+from farout._io.cells.numbers import looks_numeric
+from farout._io.cells.precision import Precision, decimals_in
+from farout._io.cells.style import Style
+from farout._io.files import Origin
+from farout._io.layout.leaving_out import Thinned
+from farout._io.loading.loader import Numbers
+from farout._io.loading.pieces import by_piece, lines_of
+from farout._io.output.staging import Target
+from farout._io.request import Selection
+from farout._io.scratch import Scratch
+from farout._io.source import Changes, Mixed, Piece, Plan, Rewrite, Source, as_text
+from farout._threads import threaded
+from farout._wording import count, listing
+
+_STYLE_ROWS = 2_000
+
+
+@dataclass
+class Table:
+    source: Source
+    numbers: Numbers
+    selection: Selection
+    scratch: Scratch
+    origin: Origin | None = None
+    # The caller gave a lazy frame, and gets lazy frames back.
+    lazy: bool = False
+    _styles: dict[str, Style] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> int:
+        return self.numbers.rows
+
+    @property
+    def path(self) -> Target | None:
+        return self.origin.given if self.origin else None
+
+    def reading(self) -> str:
+        """How the file was read; empty for a frame."""
+        facts = ["gzip"] * bool(self.origin and self.origin.compressed) + list(
+            self.source.reading if self.origin else ()
+        )
+        return ", ".join(facts + ["decimal comma"] * ("," in self.numbers.marks.values()))
+
+    def notes(self) -> list[str]:
+        notes = [*self.source.notes, *self.numbers.notes]
+        for name, cells in self.numbers.unreadable.items():
+            notes.append(
+                f"{count(cells.count, 'cell')} in {name} could not be read and went unchecked: {self._listed(cells)}."
+            )
+        for name, cells in self.numbers.foreign.items():
+            notes.append(
+                f"{name} has {count(cells.count, 'cell')} in another unit or currency, neither checked nor changed: "
+                f"{self._listed(cells)}."
+            )
+        return notes
+
+    def _listed(self, cells: OddCells) -> str:
+        rows, texts = zip(*cells.first[:5], strict=True)
+        items = [f"{text!r} ({place})" for text, place in zip(texts, self.places(np.array(rows)), strict=True)]
+        if cells.count > len(items):
+            items.append(f"{cells.count - len(items):,} more")
+        return listing(items)
+
+    def lines(self, rows: Ints) -> pl.Series:
+        if not self.numbers.lines:
+            return pl.repeat(None, len(rows), dtype=pl.Int64, eager=True).alias("line")
+        return pl.Series("line", lines_of(self.numbers.store, self.numbers.lines, rows))
+
+    def places(self, rows: Ints) -> list[str]:
+        lines = self.lines(rows)
+        return [f"row {row:,}" if line is None else f"line {line:,}" for row, line in zip(rows, lines, strict=True)]
+
+    def texts(self, rows: Ints, names: list[str]) -> pl.DataFrame:
+        """The cells of these rows, in this order, as their source spells them."""
+        self.check_unchanged()
+
+        def fetch(item: tuple[int, Ints, Ints]) -> tuple[Ints, pl.DataFrame]:
+            cells = self.numbers.pieces[item[0]].cells()
+            return item[1], pl.DataFrame([as_text(cells.series(name).gather(item[2])) for name in names])
+
+        parts = list(threaded(fetch, by_piece(self.numbers.store, rows)))
+        if not parts:
+            return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
+        return pl.concat([part[1] for part in parts])[np.argsort(np.concatenate([part[0] for part in parts]))]
+
+    def with_ids(self, records: pl.DataFrame) -> pl.DataFrame:
+        """Add the id of each record's row, if the caller named one."""
+        if not self.selection.id:
+            return records
+        return records.with_columns(joined_ids(self.texts(records["row"].to_numpy(), self.selection.id)))
+
+    def unreadable(self) -> list[dict[str, Any]]:
+        """The first cells in each numeric column that are not missing, and are no numbers in its unit."""
+        odd = [*self.numbers.unreadable.items(), *self.numbers.foreign.items()]
+        cells = [(row, name, word) for name, own in odd for row, word in own.first]
+        lines = self.lines(np.array([cell[0] for cell in cells], np.int64))
+        return [
+            {"row": row, "line": line, "column": name, "text": word}
+            for (row, name, word), line in zip(cells, lines, strict=True)
+        ]
+
+    def row_on(self, line: int) -> int | None:
+        """The row that starts on a line."""
+        place = bisect_left(range(self.rows), line, key=lambda row: self.lines(np.array([row]))[0])
+        return place if place < self.rows and self.lines(np.array([place]))[0] == line else None
+
+    def check_unchanged(self) -> None:
+        (self.origin or self.source).check_unchanged()
+
+    def _spread_sample(self, name: str) -> Floats:
+        return self.numbers.store.take(
+            [name], np.linspace(0, self.rows - 1, min(self.rows, _STYLE_ROWS)).astype(np.int64)
+        )[0]
+
+    def precision(self, name: str) -> Precision:
+        if (held := self.source.precision(name)) is not None:
+            return held
+        decimals = decimals_in(self._spread_sample(name))
+        return Precision(None if decimals is None else max(decimals, self.style(name).least_decimals))
+
+    def style(self, name: str) -> Style:
+        """How a column's numbers are written; for a name that is no column, how the file's are."""
+        if name not in self.numbers.marks:
+            return Style(self.numbers.file_mark or ".")
+        if not self._styles:
+            head, styles = self.source.head, {}
+            for own, mark in self.numbers.marks.items():
+                column = head.column(own)
+                if isinstance(column, Mixed):
+                    column = column.text.filter(np.isnan(column.numbers))
+                cells = []
+                if isinstance(column, pl.Series) and column.dtype == pl.String:
+                    cells = (column.drop_nulls() if column.null_count() else column)[:200].to_list()
+                styles[own] = Style.of(filter(looks_numeric, cells), mark, own in self.numbers.fractions)
+            self._styles = styles
+        return self._styles[name]
+
+    def ranges(self) -> list[tuple[Piece, int, int]]:
+        starts = self.numbers.store.starts
+        return list(zip(self.numbers.pieces, starts, starts[1:], strict=False))
+
+    def rewrite(self, plan: Plan, added_names: list[str], suffix: str) -> Rewrite:
+        """A plan as the source needs it to write itself again."""
+        ranges = self.ranges()
+        thinned = {(start, stop): piece for piece, start, stop in ranges if isinstance(piece, Thinned)}
+
+        def changes(start: int, stop: int) -> Changes:
+            return thinned[start, stop].spread(plan(start, stop)) if (start, stop) in thinned else plan(start, stop)
+
+        whole = [(piece.whole if isinstance(piece, Thinned) else piece, start, stop) for piece, start, stop in ranges]
+        return Rewrite(whole, changes, self.style, added_names, suffix)
+
+    def from_zero(self, records: pl.DataFrame, *fields: str) -> pl.DataFrame:
+        """Records on cells, with these fields counted from zero also where the column counts from an origin."""
+        if not (origins := self.numbers.origins):
+            return records
+        shift = pl.col("column").replace_strict({name: float(own) for name, own in origins.items()}, default=0.0)
+        return records.with_columns(pl.col(fields) + shift)
+
+    def changes_from_zero(self, changes: Changes) -> Changes:
+        """The new values of such a column are whole numbers, since floats would lose their last digits."""
+        edits = dict(changes.edits)
+        for name in edits.keys() & self.numbers.origins.keys():
+            rows, values = edits[name]
+            if not np.isnan(values).any():
+                edits[name] = rows, np.rint(values).astype(np.int64) + self.numbers.origins[name]
+        return replace(changes, edits=edits)

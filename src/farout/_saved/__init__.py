@@ -1,0 +1,1 @@
+"""The model file: a schema for each version, and migrations."""

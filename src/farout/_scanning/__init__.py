@@ -1,0 +1,1 @@
+"""Fitting a list of checks to a table, and running them over its rows."""

@@ -1,0 +1,117 @@
+"""Sorting the keyword options of `scan` and `fit` into those for reading, for columns and for the method."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any
+
+from farout._checks.base import Code
+from farout._errors import FaroutError
+from farout._io.loading.loader import Numbers
+from farout._io.request import ReadOptions, Selection, find_column, find_columns
+from farout._io.source import Source
+
+_READING = [field.name for field in fields(ReadOptions)]
+_DEFAULT_READING = ReadOptions()
+_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
+
+
+def take_reading(options: dict[str, Any]) -> ReadOptions:
+    """Removes what it takes from `options`."""
+    given = {name: value for name in _READING if (value := options.pop(name, None)) is not None}
+    return ReadOptions(**given) if given else _DEFAULT_READING
+
+
+def as_list(value: Any) -> list[Any]:
+    return (
+        [] if value is None else [value] if isinstance(value, str) or not isinstance(value, Iterable) else list(value)
+    )
+
+
+def column_names(wanted: Any, source: Source) -> list[str]:
+    """Names as given, or positions in a table whose columns have no such label."""
+
+    def spelled(label: object) -> str:
+        if (
+            isinstance(label, int)
+            and str(label) not in source.names
+            and -len(source.names) <= label < len(source.names)
+        ):
+            return source.names[label]
+        return str(label)
+
+    labels = as_list(wanted)
+    return find_columns([spelled(label) for label in labels], source.names) if labels else []
+
+
+@dataclass(frozen=True)
+class ColumnOptions:
+    columns: Any = None
+    ignore: Any = None
+    by: Any = None
+    time: Any = None
+    id: Any = None
+    missing: Any = None
+
+    @classmethod
+    def take(cls, options: dict[str, Any]) -> "ColumnOptions":
+        return cls(**{field.name: options.pop(field.name, None) for field in fields(cls)})
+
+    def selection(self, source: Source) -> Selection:
+        ignore, by, time, ids = (column_names(names, source) for names in (self.ignore, self.by, self.time, self.id))
+        words = self.words(source)
+        return Selection(
+            None if self.columns is None else column_names(self.columns, source), ignore, by, time, ids, words
+        )
+
+    def words(self, source: Source) -> list[str]:
+        """The words named as missing."""
+        return [value.strip().lower() for _, value in self._missing(source) if isinstance(value, str)]
+
+    def codes(self, source: Source, numbers: Numbers) -> dict[str, list[Code]]:
+        """The numbers named as missing, for each numeric column."""
+        if "," in numbers.marks.values():
+            self._refuse_decimal_commas()
+        codes: dict[str, list[Code]] = {}
+        for column, value in dict.fromkeys(self._missing(source)):
+            for name in numbers.marks:
+                if isinstance(value, float) and column in (None, name):
+                    codes.setdefault(name, []).append(Code(value - numbers.origins.get(name, 0)))
+        return {name: list(dict.fromkeys(own)) for name, own in codes.items()}
+
+    def _refuse_decimal_commas(self) -> None:
+        entries = self.missing.values() if isinstance(self.missing, Mapping) else [self.missing]
+        for entry in (entry for own in entries for entry in as_list(own) if isinstance(entry, str)):
+            if found := _DECIMAL_COMMA.fullmatch(entry.rpartition("=")[2]):
+                raise FaroutError(
+                    f"In a table with decimal commas, the missing value {found[0]!r} could be one number or two. "
+                    f"Write {found[0].replace(',', '.')}, or give --missing once for each."
+                )
+
+    def _missing(self, source: Source) -> list[tuple[str | None, float | str]]:
+        """Pairs of a column, or None for all, and a number or a word."""
+        given: list[tuple[str | None, object]] = []
+        if isinstance(self.missing, Mapping):
+            given = [(column_names([c], source)[0], v) for c, own in self.missing.items() for v in as_list(own)]
+        else:
+            for entry in as_list(self.missing):
+                column, _, value = entry.rpartition("=") if isinstance(entry, str) else ("", "", entry)
+                given.append((find_column(column, source.names) if column else None, value))
+        return [(column, _value(item)) for column, value in given for item in _items(value)]
+
+
+def _items(given: object) -> list[object]:
+    """Text such as "97,98,99" is a list. It also counts whole, since a word may hold a comma."""
+    return [*given.split(","), given] if isinstance(given, str) and "," in given else [given]
+
+
+def _value(given: object) -> float | str:
+    if not isinstance(given, str | Real):
+        raise FaroutError(f"missing takes numbers, words, 'COLUMN=VALUE' or a dict by column, not {given!r}.")
+    try:
+        value = float(given)
+    except ValueError:
+        return str(given)
+    return "nan" if math.isnan(value) else value

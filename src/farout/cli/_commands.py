@@ -1,0 +1,157 @@
+"""Each command, as a few calls to the public API."""
+
+import json
+import warnings
+from argparse import Namespace
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from farout import _progress as progress
+from farout import api
+from farout._errors import FaroutError
+from farout._io.formats import output_format
+from farout._io.output.staging import check_targets
+from farout._io.output.streams import is_standard_output, output_name
+from farout._views import terminal
+from farout._wording import count, percent, printable
+from farout.cli._parser import scan_options
+from farout.model import HOLDS_ROWS
+from farout.result import Result
+
+
+@dataclass
+class Outcome:
+    text: str = ""
+    # Why the exit code is 1.
+    failure: str = ""
+    # Standard output carries a file, so the text goes to standard error.
+    aside: bool = False
+
+
+def _result(arguments: Namespace) -> Result:
+    options: dict[str, Any] = scan_options(arguments)
+    if "model" in options:
+        return api.load(options.pop("model")).scan(arguments.file, **options)
+    if "at_least" in options:
+        at_least = options.pop("at_least")
+        return api.compare(arguments.file, **_without(options, "method")).consensus(at_least)
+    if "methods" in options:
+        raise FaroutError("--methods needs --at-least K here. For one method, use --method.")
+    return api.scan(arguments.file, **options)
+
+
+def _without(options: dict[str, Any], *names: str) -> dict[str, Any]:
+    for name in options.keys() & names:
+        raise FaroutError(f"--{name.replace('_', '-')} does not apply here. Leave it out.")
+    return options
+
+
+def _json(report: dict[str, Any]) -> str:
+    # One record to a line: quick to write, and still easy to read and to grep.
+    def member(value: Any) -> str:
+        if isinstance(value, list) and value:
+            return "[\n  " + ",\n  ".join(map(encode, value)) + "\n ]"
+        return encode(value)
+
+    encode = json.JSONEncoder(allow_nan=False).encode
+    return "{\n" + ",\n".join(f" {encode(key)}: {member(value)}" for key, value in report.items()) + "\n}"
+
+
+def _scan(arguments: Namespace) -> Outcome:
+    if arguments.json and arguments.findings and is_standard_output(arguments.findings):
+        raise FaroutError("--json and --findings - would both use standard output. Give --findings a file name.")
+    result = _result(arguments)
+    outcome = Outcome(_json(result.to_dict()) if arguments.json else terminal.scan_text(result))
+    if arguments.findings:
+        result.save_findings(arguments.findings, overwrite=arguments.overwrite)
+    if arguments.fail_over is not None and result.share > arguments.fail_over:
+        allowed = percent(arguments.fail_over)
+        outcome.failure = f"{percent(result.share)} of the rows are flagged; --fail-over allows {allowed}."
+    return outcome
+
+
+def _clean(arguments: Namespace) -> Outcome:
+    action, output, log = arguments.action, arguments.output, arguments.log
+    if action is None:
+        return Outcome(terminal.preview_text(_result(arguments)))
+    if output is None:
+        raise FaroutError("Say where to write the cleaned table: -o OUT, or -o - for standard output.")
+    result = _result(arguments)
+    result.clean(action, output, log=log, force=arguments.force, overwrite=arguments.overwrite)
+    return Outcome(terminal.cleaned_text(result, action, output_name(output), log and output_name(log)))
+
+
+def _explain(arguments: Namespace) -> Outcome:
+    return Outcome(_result(arguments).explain(line=arguments.line, row=arguments.row, column=arguments.column))
+
+
+def _save_figure(draw: Callable[[], Any], arguments: Namespace) -> None:
+    from farout._views.canvas import picture_format, save
+
+    picture_format(arguments.output)
+    save(draw(), arguments.output, [arguments.file, arguments.model], arguments.overwrite)
+
+
+def _compare(arguments: Namespace) -> Outcome:
+    comparison = api.compare(arguments.file, **_without(scan_options(arguments), "method", "model", "at_least"))
+    if arguments.output:
+        _save_figure(lambda: comparison.plot(arguments.column, arguments.against), arguments)
+    return Outcome(_json(comparison.to_dict()) if arguments.json else repr(comparison))
+
+
+def _plot(arguments: Namespace) -> Outcome:
+    _save_figure(
+        lambda: _result(arguments).plot(
+            arguments.column, arguments.against, kind=arguments.kind, action=arguments.action
+        ),
+        arguments,
+    )
+    return Outcome(printable(f"Wrote {output_name(arguments.output)}."))
+
+
+def _report(arguments: Namespace) -> Outcome:
+    from farout._views.phrases import verdict
+
+    result = _result(arguments)
+    progress.stage("drawing")
+    result.report(arguments.output, action=arguments.action, overwrite=arguments.overwrite)
+    return Outcome(printable(f"{verdict(result)}. Wrote {output_name(arguments.output)}."))
+
+
+def _fit(arguments: Namespace) -> Outcome:
+    model = api.fit(arguments.file, **_without(scan_options(arguments), "model", "methods", "at_least"))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        model.save(arguments.output, overwrite=arguments.overwrite)
+    fitted = model.fitted
+    size = f"{count(fitted.rows, 'row')} and {count(len(fitted.checked), 'column')}"
+    done = f"Fitted {model.method} on {size}. Wrote {output_name(arguments.output)}."
+    notes = [f"Note: {note}" for note in fitted.notes + [HOLDS_ROWS] * fitted.method.keeps_rows]
+    return Outcome("\n".join(map(printable, [done, *notes])))
+
+
+_COMMANDS = {
+    "scan": _scan,
+    "clean": _clean,
+    "explain": _explain,
+    "compare": _compare,
+    "plot": _plot,
+    "report": _report,
+    "fit": _fit,
+}
+
+
+def run(arguments: Namespace) -> Outcome:
+    previewing = arguments.command == "clean" and arguments.action is None
+    targets = [
+        target
+        for name in ("output", "log", "findings")
+        if (target := getattr(arguments, name, None)) and not previewing
+    ]
+    # Before the work, so that a slip in a path costs no time.
+    check_targets(targets, [arguments.file, arguments.model], arguments.overwrite)
+    for target in targets if arguments.command in ("scan", "clean") else ():
+        output_format(target, "csv", arguments.file)
+    outcome = _COMMANDS[arguments.command](arguments)
+    outcome.aside = any(map(is_standard_output, targets))
+    return outcome

@@ -1,0 +1,68 @@
+"""What the outlier detectors share: scikit-learn's signs, labels and input checks."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, OutlierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from farout._arrays import Array, Block, Floats, quiet
+from farout._stats.data import ArrayData
+
+
+def seed_from(random_state: Any) -> int:
+    return (
+        int(random_state)
+        if isinstance(random_state, int) and random_state >= 0
+        else int(check_random_state(random_state).randint(2**31 - 1))
+    )
+
+
+def checked_array(estimator: Any, X: Any, *, reset: bool, least_rows: int = 1) -> Array:
+    """Shape (rows, columns), as float64 or float32. Missing and infinite cells are allowed."""
+    if not reset:
+        plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and len(X) > 0
+        # scikit-learn's checks cost many times what scoring one row does.
+        if (
+            plain
+            and X.shape[1] == getattr(estimator, "n_features_in_", None)
+            and not hasattr(estimator, "feature_names_in_")
+        ):
+            return X
+        check_is_fitted(estimator)
+    return validate_data(
+        estimator,
+        X,
+        reset=reset,
+        dtype=[np.float64, np.float32],
+        ensure_all_finite=False,
+        ensure_min_samples=least_rows,
+    )
+
+
+@quiet
+def row_scores(values: Array, score: Callable[[Block], Floats]) -> Floats:
+    return ArrayData(values.T).fold(lambda block, _: score(block), np.concatenate)
+
+
+class Detector(OutlierMixin, BaseEstimator):
+    offset_: float
+
+    def score_samples(self, X: Any) -> Floats:
+        """The lower, the stranger."""
+        raise NotImplementedError
+
+    def decision_function(self, X: Any) -> Floats:
+        """Negative for outliers."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> Array:
+        """-1 for outliers and +1 for the others."""
+        return np.where(self.decision_function(X) < 0, -1, 1)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
