@@ -8,6 +8,8 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 from statsmodels.stats.stattools import medcouple as their_medcouple
 
+from farout._auto.partners import Partners, choose_partners
+from farout._auto.regression import regress
 from farout._stats import quantiles as selection
 from farout._stats.correlation import correlation
 from farout._stats.data import ArrayData, finite
@@ -19,8 +21,6 @@ from farout._stats.medcouple import medcouple
 from farout._stats.moments import moments
 from farout._stats.neighbours import Neighbours
 from farout._stats.normal import upper_score
-from farout._stats.partners import Partners, choose_partners
-from farout._stats.regression import regress
 from farout._stats.scaling import Scaling, robust_scaling
 
 seeds = st.integers(0, 2**32)
@@ -176,8 +176,8 @@ def test_a_wide_table_gets_the_same_partners_in_parts(monkeypatch, rng, gaps):
     block = correlated(rng, 100, 60).T / 2
     block[rng.random(block.shape) < gaps] = np.nan
     whole = choose_partners(block, 30, np.arange(60), 0.3)
-    monkeypatch.setattr("farout._stats.partners._WIDEST_MATRIX", 20)
-    monkeypatch.setattr("farout._stats.partners._TARGETS_AT_ONCE", 7)
+    monkeypatch.setattr("farout._auto.partners._WIDEST_MATRIX", 20)
+    monkeypatch.setattr("farout._auto.partners._TARGETS_AT_ONCE", 7)
     assert len(whole.target) > 30
     assert_array_equal(whole.columns // 30, np.repeat(whole.target[:, None] // 30, 4, axis=1))
     for ours, theirs in zip(choose_partners(block, 30, np.arange(60), 0.3), whole, strict=True):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout._arrays import Block, Bools, Ints
-from farout._stats.relations import Prediction, Relations
+from farout._auto.relations import Prediction, Relations
 
 _MOST_BLAMED = 6
 _SUSPECTS = 4

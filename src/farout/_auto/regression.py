@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from farout._arrays import BLOCK_CELLS, Array, Block, Bools, Floats, Ints, spans
+from farout._auto.partners import MOST_PARTNERS, ROWS_PER_PARTNER, Partners
 from farout._stats.data import count_true
 from farout._stats.normal import MAD_TO_SD
-from farout._stats.partners import MOST_PARTNERS, ROWS_PER_PARTNER, Partners
 
 _REJECT_SDS = 4.0
 # What is added to a diagonal so that partners which repeat each other still give a solvable system: a fixed amount, or

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from farout._arrays import Array, Block, Bools, Floats, Ints
+from farout._auto.partners import MOST_PARTNERS
 from farout._stats.data import present
 from farout._stats.ordered import at_ranks
-from farout._stats.partners import MOST_PARTNERS
 from farout._stats.scaling import Scaling, robust_scaling
 
 GRID = 128

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from farout._arrays import Block, Floats, Ints
-from farout._stats.bands import measure_bands
+from farout._auto.bands import measure_bands
+from farout._auto.partners import choose_partners
+from farout._auto.regression import Regressions, regress
+from farout._auto.relations import GRID, Features, Prediction, Relations
 from farout._stats.data import ArrayData, chained, count_true, present
 from farout._stats.ordered import at_ranks, sort_columns
-from farout._stats.partners import choose_partners
-from farout._stats.regression import Regressions, regress
-from farout._stats.relations import GRID, Features, Prediction, Relations
 from farout._stats.tails import tail_limits
 
 LEAST_ROWS = 25

@@ -3,9 +3,9 @@
 import numpy as np
 
 from farout._arrays import Block, Floats
+from farout._auto.relations import GRID, warped
 from farout._stats.data import count_true
 from farout._stats.normal import MAD_TO_SD
-from farout._stats.relations import GRID, warped
 
 _ROWS_PER_BIN = 50
 _MOST_BINS = 12
