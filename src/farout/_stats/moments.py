@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from farout._arrays import Block, Floats
+from farout._arrays import Array, Block, Floats
 from farout._stats.data import Data, count_true
-from farout._stats.long_columns import LongColumn, sweep
+from farout._stats.long_columns import sweep
 from farout._stats.ordered import medians
 
 _DOT_SIZE = 8_192
@@ -44,7 +44,7 @@ class Moments:
             count = count_true(usable).astype(np.float64)
             filled = np.where(usable, block, 0.0)
             mean = (filled / np.maximum(count, 1)[:, None]).sum(axis=1)
-            centred = (filled - mean[:, None]) * usable
+            centred = np.where(usable, block - mean[:, None], 0.0)
         norm = np.sqrt(_squares(centred))
         for column in np.flatnonzero(~(norm < 1e150) | (norm < 1e-150)):
             norm[column] = np.hypot.reduce(centred[column], initial=0.0)
@@ -67,7 +67,7 @@ def _squares(block: Block) -> Floats:
     return np.vecdot(stretches, stretches).sum(axis=1) + np.vecdot(rest, rest)
 
 
-def _swept(columns: list[LongColumn], centre: Floats) -> Moments | None:
+def _swept(columns: list[Array], centre: Floats) -> Moments | None:
     sums = [[(part.finite, part.total, part.squares) for part in own] for own in sweep(columns, centre=centre)]
     count, total, squares = np.sum(sums, axis=1).T
     return Moments.from_sums(count, total, squares, centre)

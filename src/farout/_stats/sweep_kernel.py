@@ -53,12 +53,6 @@ def _mark_inside(chunk: Array, low: float, high: float, marks: Array) -> int:
 
 
 @inlined
-def _mark_beyond(chunk: Array, low: float, high: float, marks: Array) -> None:
-    for i in range(len(chunk)):
-        marks[i] = (chunk[i] < low) | (chunk[i] > high)
-
-
-@inlined
 def _list_marked(marks: Array, words: Array, marked_words: Array, places: Array) -> int:
     """Fill `places` with those of the marks, and return how many there are. Marks are rare, so most words are 0.
 
@@ -80,25 +74,17 @@ def _list_marked(marks: Array, words: Array, marked_words: Array, places: Array)
 
 @kernel
 def sweep_column(
-    values: Array,
-    first_row: int,
-    centre: float,
-    edges: Array,
-    tied: Array,
-    watched: Array,
-    counts: Array,
-    collected: Array,
-    rows: Array,
-) -> tuple[int, float, float, int]:
-    """Fill the arrays of `long_columns.Swept`. `collected` has a row for each bracket, then one for the noted values.
+    values: Array, centre: float, edges: Array, tied: Array, counts: Array, collected: Array
+) -> tuple[int, float, float]:
+    """Fill the arrays of `long_columns.Swept`, and return the count and sums of the finite values.
 
-    Returns the count and sums of the finite values and the count of the noted ones. Counts go on past a full array.
+    `collected` has a row for each bracket. Counts go on past a full row.
     """
     marks = np.empty(_CHUNK, np.uint8)
     words = marks.view(np.uint64)
     marked_words, places = np.empty(len(words), np.uint32), np.empty(_CHUNK, np.uint32)
     room = collected.shape[1]
-    finite = noted = 0
+    finite = 0
     total = squares = 0.0
     for start in range(0, len(values), _CHUNK):
         chunk = values[start : start + _CHUNK]
@@ -120,11 +106,4 @@ def sweep_column(
             counts[bracket, 1] += to_low
             counts[bracket, 2] += to_low + inside
             counts[bracket, 3] += to_low + inside + at_high
-        if len(watched):
-            _mark_beyond(chunk, watched[0], watched[1], marks)
-            beyond = _list_marked(marks, words, marked_words, places)
-            for i in range(min(beyond, room - noted)):
-                collected[len(edges), noted + i] = chunk[places[i]]
-                rows[noted + i] = first_row + start + places[i]
-            noted += beyond
-    return finite, total, squares, noted
+    return finite, total, squares
