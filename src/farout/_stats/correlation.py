@@ -13,7 +13,8 @@ def pair_sums(block: Floats, other: Floats) -> list[Floats]:
     """
     known, other_known = np.isfinite(block), np.isfinite(other)
     if known.all() and other_known.all():
-        own, others = (np.array([b.sum(axis=-1), np.einsum("...i,...i", b, b)])[..., None] for b in (block, other))
+        own = _column_sums(block)
+        others = own if other is block else _column_sums(other)
         count = np.array(float(block.shape[-1]))
         return list(np.broadcast_arrays(count, own[0], others[0].mT, own[1], others[1].mT, block @ other.mT))
     a, b = np.where(known, block, 0.0), np.where(other_known, other, 0.0).mT
@@ -21,6 +22,10 @@ def pair_sums(block: Floats, other: Floats) -> list[Floats]:
     sums, squares = a @ in_b, a**2 @ in_b
     other_sums, other_squares = (sums.mT, squares.mT) if other is block else (in_a @ b, in_a @ b**2)
     return [in_a @ in_b, sums, other_sums, squares, other_squares, a @ b]
+
+
+def _column_sums(block: Floats) -> Floats:
+    return np.array([block.sum(axis=-1), np.einsum("...i,...i", block, block)])[..., None]
 
 
 def from_sums(sums: list[Floats]) -> Floats:

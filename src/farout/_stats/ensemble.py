@@ -67,15 +67,15 @@ class Ensemble:
     def from_distance(self, distance: float) -> float:
         return float((np.log(distance) - self.standard.centre[0]) / self.standard.scale[0])
 
-    def _votes(self, block: Block) -> Block:
+    def _member_scores(self, block: Block) -> Block:
         scores = np.array([member.score(block) for member in self._members])
         return self.standard(np.log(scores + self.offsets[:, None])) - _HANDICAPS
 
     def score(self, block: Block) -> Floats:
-        return self._votes(block).max(axis=0)
+        return self._member_scores(block).max(axis=0)
 
     def blame(self, block: Block) -> Block:
-        loudest, blame = self._votes(block).argmax(axis=0), np.zeros(block.shape)
-        for index in np.unique(loudest):
-            blame[:, loudest == index] = self._members[index].blame(block[:, loudest == index])
+        highest, blame = self._member_scores(block).argmax(axis=0), np.zeros(block.shape)
+        for index in np.unique(highest):
+            blame[:, highest == index] = self._members[index].blame(block[:, highest == index])
         return blame

@@ -48,7 +48,7 @@ def _test(data: Data, count: Ints, most: Ints, steps: int, alpha: float) -> Esd:
         added = np.where(np.arange(steps + 1) < most[:, None], tail**power - tail[columns, most, None] ** power, 0)
         return np.cumsum(added[:, ::-1], axis=1)[:, ::-1] - np.arange(steps + 1) * tail[columns, most, None] ** power
 
-    unit = np.where(bulk.sd > 0, bulk.sd, np.abs(bulk.mean) + (bulk.mean == 0))
+    unit = np.where(bulk.sd > 0, bulk.sd, np.where(bulk.mean == 0, 1.0, np.abs(bulk.mean)))
     tails = np.clip((np.array([low, high]) - bulk.mean[:, None]) / unit[:, None], -1e150, 1e150)
     sums, squares = (np.array([beyond_clip(tail, power) for tail in tails]) for power in (1, 2))
     kept = (count - np.arange(steps + 1)[:, None]).astype(np.float64)
@@ -68,7 +68,7 @@ def _test(data: Data, count: Ints, most: Ints, steps: int, alpha: float) -> Esd:
     farthest = np.maximum(mean - tails[0, columns, i], tails[1, columns, j] - mean)
     statistics = np.where(tested & (low[columns, i] < high[columns, j]), farthest / sd, np.nan)
     critical = critical_values(np.maximum(kept, 3), alpha)
-    outliers = ((statistics > critical) * np.arange(1, steps + 2)[:, None]).max(axis=0)
+    outliers = np.where(statistics > critical, np.arange(1, steps + 2)[:, None], 0).max(axis=0)
 
     at = outliers, columns
     centre, reach = bulk.mean + unit * mean[at], unit * critical[at] * sd[at]

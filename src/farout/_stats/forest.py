@@ -5,7 +5,7 @@ median to one part in a thousand, whatever the column's level and unit.
 """
 
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -22,11 +22,6 @@ def average_path(size: Array) -> Floats:
     """The mean depth of a failed search in a binary tree of `size` rows."""
     n = np.maximum(size, 2).astype(np.float64)
     return np.where(size > 2, 2 * (np.log(n - 1) + np.euler_gamma - (n - 1) / n), size == 2)
-
-
-@lru_cache(maxsize=1)
-def _average_paths(most: int) -> Floats:
-    return average_path(np.arange(most + 1))
 
 
 @cache
@@ -54,8 +49,6 @@ def _draw(
     own_rows, own_columns = bootstrap or rows < pool, features < width
     members = np.empty((trees, rows), np.int64) if own_rows else np.arange(rows)[None]
     columns = np.empty((trees, features), np.int64) if own_columns else np.arange(width)[None]
-    if not (own_rows or own_columns):
-        return members, columns, rng.random((trees, rows, 2))
     numbers = np.empty((trees, rows, 2))
     for tree in range(trees):
         if own_rows:
@@ -93,7 +86,7 @@ class Forest:
         draws, nodes = _draw(values.shape, trees, rows, features, bootstrap, seed), np.zeros((2 * room, 6), np.int64)
         grow_trees(values, _levels(), *draws, nodes, splits, feature, threshold, links, sizes, depths)
         used = int(splits.max()) + 1
-        path = (depths[:, :used, 0] + _average_paths(rows)[depths[:, :used, 1]]).astype(np.float32)
+        path = (depths[:, :used, 0] + average_path(depths[:, :used, 1])).astype(np.float32)
         trimmed: list[Array] = [a[:, :used].copy() for a in (feature, threshold, links, sizes)]
         return cls(scaling, rows, splits, trimmed[0], trimmed[1], trimmed[2], trimmed[3], path)
 

@@ -41,7 +41,7 @@ def scatter(values: Block, subsets: Ints) -> tuple[Floats, Floats]:
 
 
 def _factors(covariances: Floats) -> Floats:
-    # The ridge keeps singular subsets in the race; it is far too small to reorder the others.
+    # The ridge lets singular subsets be factored; it is far too small to reorder the others.
     diagonal = np.einsum("sii->si", covariances)
     return np.linalg.cholesky(covariances + (1e-11 * diagonal + 1e-14)[:, :, None] * np.eye(diagonal.shape[1]))
 
@@ -124,7 +124,7 @@ def _decorrelated_squares(values: Block) -> Floats:
     return squares
 
 
-def _without_captor(values: Block, best: _Candidates, steps: int) -> _Candidates:
+def _escape_cluster(values: Block, best: _Candidates, steps: int) -> _Candidates:
     """Guard against a tight cluster, which lowers the determinant of any subset that holds it, even from far away.
 
     A search that starts from the rows left out ends on the bulk. It wins if it accepts more rows than the best subset
@@ -171,7 +171,7 @@ def mcd_subset(values: Block, size: int, seed: int, thorough: bool) -> Ints:
     if swapping:
         swapped = np.array([_swap(values, subset) for subset in found.best(12).subsets])
         return _concentrate(values, *scatter(values, swapped), size, 1).best(1).subsets[0]
-    found = found.best(1) if rows <= _SWAPPED_ROWS else _without_captor(medium, found.best(1), steps)
+    found = found.best(1) if rows <= _SWAPPED_ROWS else _escape_cluster(medium, found.best(1), steps)
     if rows > medium.shape[1]:
         found = _concentrate(values, found.means, found.covariances, size, steps)
     return found.subsets[0]

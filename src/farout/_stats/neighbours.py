@@ -56,7 +56,8 @@ class Neighbours:
         for start, stop in spans(0, len(scaled), 512):
             rows = scaled[start:stop]
             # Euclidean neighbours serve as well here, and come from one matrix product.
-            squares = ~np.isnan(rows) @ (reference**2).T - 2 * np.nan_to_num(rows) @ reference.T
-            closest = squares <= np.partition(squares, self.nearest, axis=1)[:, self.nearest, None]
-            blame[start:stop] = (rows - closest @ reference / closest.sum(axis=1, keepdims=True)) ** 2
+            known = np.where(np.isnan(rows), 0.0, 1.0)
+            squares = known @ (reference**2).T - 2 * np.nan_to_num(rows) @ reference.T
+            weights = np.where(squares <= np.partition(squares, self.nearest)[:, self.nearest, None], 1.0, 0.0)
+            blame[start:stop] = (rows - weights @ reference / weights.sum(axis=1, keepdims=True)) ** 2
         return np.nan_to_num(blame).T

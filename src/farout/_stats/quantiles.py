@@ -87,11 +87,11 @@ class _Tally:
 def _neighbours(values: Floats, place: int) -> Floats:
     """The values that would come just before `place` and at it, if sorted."""
     if len(values) > 10_000:
-        # The same idea again, since comparing is far cheaper than partitioning.
+        # Bracket the place by a sample first, since comparing is far cheaper than partitioning.
         sample = np.sort(values[:: len(values) // 500])
         low, high = sample[np.clip(place * len(sample) // len(values) + np.array([-40, 40]), 0, len(sample) - 1)]
         below = values < low
-        near, skipped = values.compress((values <= high) > below), np.count_nonzero(below)
+        near, skipped = values.compress((values <= high) & ~below), np.count_nonzero(below)
         if skipped < place < skipped + len(near):
             values, place = near, place - int(skipped)
     values.partition(place)
@@ -113,7 +113,7 @@ def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _
         total, starts = count_true(np.isfinite(block)), np.arange(len(block) + 1) * block.shape[1]
         for bracket, (bottom, top) in enumerate(zip(low, high, strict=True)):
             at_most, below = block <= bottom[:, None], block < top[:, None]
-            cells = np.flatnonzero(np.greater(below, at_most, out=below))
+            cells = np.flatnonzero(below & ~at_most)
             values, edges, to_low = block.ravel()[cells], np.searchsorted(cells, starts), count_true(at_most)
             counts[:2, bracket], counts[2:, bracket] = to_low, to_low + np.diff(edges)
             if tied[bracket]:

@@ -23,7 +23,7 @@ def _skewness(sample: Block) -> tuple[Floats, Bools]:
     inside = (sample >= q1 - 1.5 * (q3 - q1)) & (sample <= q3 + 1.5 * (q3 - q1))
     count = count_true(inside)
     values = np.where(inside, (sample - median) / (q3 - q1), 0)
-    centred = (values - (values.sum(axis=1) / count)[:, None]) * inside
+    centred = np.where(inside, values - (values.sum(axis=1) / count)[:, None], 0)
     squares = centred * centred
     skewness = (squares * centred).sum(axis=1) / count / (squares.sum(axis=1) / count) ** 1.5
     return skewness, np.abs(skewness) > np.maximum(_SKEWED, 1.5 * np.sqrt(6 / (count + 6)))
