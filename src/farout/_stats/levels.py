@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farout import _tuning as tuning
 from farout._arrays import Array, Floats, Ints
 
 
@@ -33,12 +34,12 @@ class Levels(NamedTuple):
         """The values at these 0-based ranks."""
         return self.values[np.searchsorted(np.cumsum(self.counts), ranks, side="right").clip(0, len(self.values) - 1)]
 
-    def spike(self) -> int | None:
-        """The place of a value that holds over a quarter of the column and dwarfs every other."""
+    def point_mass(self) -> int | None:
+        """The place of a value that holds much of the column and is far commoner than any other."""
         top = int(self.counts.argmax())
-        if self.counts[top] > self.total / 4 and self.counts[top] > 3 * np.delete(self.counts, top).max(initial=0):
-            return top
-        return None
+        runner_up = np.delete(self.counts, top).max(initial=0)
+        enough = max(tuning.POINT_MASS_SHARE * self.total, tuning.POINT_MASS_RATIO * runner_up)
+        return top if self.counts[top] > enough else None
 
     def is_whole(self) -> bool:
         return bool((self.values == np.rint(self.values)).all())
