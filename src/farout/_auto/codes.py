@@ -7,22 +7,12 @@ from itertools import compress
 
 import numpy as np
 
+from farout import _tuning as tuning
 from farout._arrays import Block, Bools, Floats
 from farout._checks.base import Code
 from farout._stats.data import Data, finite, present
 from farout._stats.levels import Levels
 
-_MOST_PER_END = 4
-# 0, -1 and 9 are ordinary values in ratings and small counts.
-_LEAST_LEVELS = 10
-# In standard deviations of the lower half of the rest. Nearer zeros may be real.
-_CLEAR_ZERO = 3.75
-# A value is out of reach when it is this many times the largest true one, or lies this many tail lengths past it.
-_OUT_OF_REACH = 10
-# A tail's length is the stretch that this share of the values covers at its end.
-_TAIL_SHARE = 0.05
-# One round number in this many columns is no coincidence.
-_SHARED_BY_COLUMNS = 3
 # Minus a hundred percent is a true loss of everything.
 _TOTAL_LOSS = -100
 _NINES = re.compile(r"9+[78]?|8888+|7777+")
@@ -35,9 +25,9 @@ def _digits(value: float) -> str:
 
 def looks_like_code(value: float) -> bool:
     """Whether the digits alone give it away: -999, 9999.9, 65535."""
-    return abs(value) >= 97 and (
-        abs(value) in _TYPE_LIMITS or abs(value) > 1e29 or bool(_NINES.fullmatch(_digits(value)))
-    )
+    if abs(value) in _TYPE_LIMITS or abs(value) > tuning.HUGE_CODE:
+        return True
+    return abs(value) >= tuning.LEAST_NINES and bool(_NINES.fullmatch(_digits(value)))
 
 
 def stands_apart(levels: Levels) -> bool:
@@ -45,38 +35,39 @@ def stands_apart(levels: Levels) -> bool:
     if len(levels.values) < 2 or levels.counts[0] < 2:
         return False
     rest = levels.where(slice(1, None))
-    stretch = rest.at(min(max(levels.counts[0], 5), rest.total // 10)) - rest.values[0]
-    return bool(rest.values[0] - levels.values[0] > max(0.5 * stretch, 2.5 * rest.step()))
+    amount = min(max(levels.counts[0], tuning.STRETCH_VALUES), int(tuning.STRETCH_SHARE * rest.total))
+    gap, stretch = rest.values[0] - levels.values[0], rest.at(amount) - rest.values[0]
+    return bool(gap > max(tuning.CODE_GAP_STRETCH * stretch, tuning.CODE_GAP_STEPS * rest.step()))
 
 
 def _is_answer_code(levels: Levels) -> bool:
     """Whether the lowest value lies off a short scale whose own end is in common use, as -1 or 9 beside 1 to 5."""
     rest = levels.where(slice(1, None))
-    short = 3 < len(rest.values) < _LEAST_LEVELS and np.ptp(rest.values) == len(rest.values) - 1
-    return bool(
-        short
-        and rest.values[0] - levels.values[0] > 1
-        and rest.counts[0] > max(0.04 * rest.total, levels.counts[0] / 2)
-    )
+    if not tuning.LEAST_SCALE_LEVELS <= len(rest.values) < tuning.LEAST_VARIED_LEVELS:
+        return False
+    consecutive = np.ptp(rest.values) == len(rest.values) - 1
+    common_end = rest.counts[0] > max(tuning.SCALE_END_SHARE * rest.total, tuning.SCALE_END_RATIO * levels.counts[0])
+    return bool(consecutive and common_end and rest.values[0] - levels.values[0] > 1)
 
 
 def _is_low_code(levels: Levels) -> bool:
     value, rest = levels.values[0], levels.where(slice(1, None))
-    varied = len(rest.values) >= _LEAST_LEVELS
+    varied = len(rest.values) >= tuning.LEAST_VARIED_LEVELS
     if looks_like_code(value):
         return value < 0 and stands_apart(levels)
-    # Tens are more often refunds than codes.
-    if value > 0 or value != round(value) or len(_digits(value).rstrip("0")) > 1 or -100 < value <= -10:
+    is_round = value == round(value) and len(_digits(value).rstrip("0")) <= 1
+    if not is_round or not (-9 <= value <= 0 or value <= -tuning.LEAST_ROUND_CODE):
         return False
+    # The 16th percentile is one standard deviation below the median.
     low, middle = rest.at(np.array([0.16, 0.5]) * rest.total)
     if value == 0:
-        return varied and middle >= _CLEAR_ZERO * (middle - low) and stands_apart(levels)
+        return varied and middle >= tuning.CLEAR_ZERO_SDS * (middle - low) and stands_apart(levels)
     if value > -9 and not varied:
         return rest.values[0] >= 0 and _is_answer_code(levels)
     if rest.values[0] >= 0:
-        # Right beside 0 there is no gap to see, but a pile-up shows.
-        return stands_apart(levels) or (value == -1 and levels.counts[0] > 3 * rest.counts[:3].max())
-    return value < 10 * rest.values[0] and middle > 0 and stands_apart(levels)
+        piled = levels.counts[0] > tuning.MINUS_ONE_PILE * rest.counts[: tuning.MINUS_ONE_LEVELS].max()
+        return stands_apart(levels) or (value == -1 and piled)
+    return value < tuning.OUT_OF_REACH * rest.values[0] and middle > 0 and stands_apart(levels)
 
 
 def _is_high_code(levels: Levels) -> bool:
@@ -85,23 +76,24 @@ def _is_high_code(levels: Levels) -> bool:
         return value == 0 and _is_low_code(levels.negated())
     if value == 9:
         return _is_answer_code(levels.negated())
-    # Among prices that end in 9, one more is no code.
-    nines = np.mean([_digits(other).endswith("9") for other in levels.values[-20:-1]]) if looks_like_code(value) else 1
-    return bool(nines < 0.5) and stands_apart(levels.negated())
+    if not looks_like_code(value):
+        return False
+    nines = np.mean([_digits(other).endswith("9") for other in levels.values[:-1][-tuning.NINES_LEVELS :]])
+    return bool(nines < tuning.NINES_SHARE) and stands_apart(levels.negated())
 
 
 def _is_periodic(cells: Bools) -> bool:
     """Whether these cells recur at a fixed interval, as the zeros of a shop that is closed on Sundays."""
-    starts = np.flatnonzero(cells[1:] & ~cells[:-1])
-    gaps = np.diff(starts)
-    return len(gaps) >= 4 and np.bincount(gaps).max() >= 0.75 * len(gaps) and cells.mean() < 0.75
+    gaps = np.diff(np.flatnonzero(cells[1:] & ~cells[:-1]))
+    regular = len(gaps) >= tuning.LEAST_PERIODS and np.bincount(gaps).max() >= tuning.PERIODIC_SHARE * len(gaps)
+    return regular and cells.mean() < tuning.MOST_PERIODIC_ZEROS
 
 
 def _is_out_of_reach(value: float, rest: Levels) -> bool:
     """Whether a value below all the rest is so far below that their tail could not have produced it."""
     nearest = rest.values[0]
-    tail = max(rest.at(_TAIL_SHARE * rest.total) - nearest, rest.step())
-    return bool(value < _OUT_OF_REACH * nearest < 0 or nearest - value > _OUT_OF_REACH * tail)
+    tail = max(rest.at(tuning.TAIL_SHARE * rest.total) - nearest, rest.step())
+    return bool(value < tuning.OUT_OF_REACH * nearest < 0 or nearest - value > tuning.OUT_OF_REACH * tail)
 
 
 def _is_round_sentinel(value: float) -> bool:
@@ -110,8 +102,7 @@ def _is_round_sentinel(value: float) -> bool:
 
 def _low_code(value: float, rest: Levels) -> Code:
     if _is_round_sentinel(value):
-        # -200 or -1000 could be a refund, unless it dwarfs every other amount.
-        return Code(value, certain=bool(-value > 2 * np.abs(rest.values[[0, -1]]).max()))
+        return Code(value, certain=bool(-value > tuning.ROUND_CODE_RATIO * np.abs(rest.values[[0, -1]]).max()))
     if not looks_like_code(value):
         return Code(value, certain=False)
     return Code(value, certain=bool(rest.values[0] >= 0) or _is_out_of_reach(value, rest))
@@ -137,7 +128,7 @@ def find_codes(levels: Levels, in_row_order: Floats) -> list[Code]:
 def _codes_at_low_end(levels: Levels, sign: int, is_code: Callable[[Levels], bool]) -> list[float]:
     """With a sign of -1, the levels are negated, and the codes are those of the high end."""
     # -999 and -998 stand apart together, so the innermost code decides for those beyond it.
-    for depth in reversed(range(min(_MOST_PER_END, len(levels.values) - 2))):
+    for depth in reversed(range(min(tuning.MOST_CODES_PER_END, len(levels.values) - 2))):
         if levels.counts[depth] < 2 or not is_code(levels.where(slice(depth, None))):
             continue
         values = (sign * levels.values[: depth + 1] + 0.0).tolist()
@@ -152,7 +143,7 @@ def confirm_shared(codes: dict[str, list[Code]]) -> dict[str, list[Code]]:
     """Make a round negative number certain where it is a code in several columns."""
     columns_with = Counter(code.value for own in codes.values() for code in own if _is_round_sentinel(code.value))
     return {
-        name: [Code(code.value) if columns_with[code.value] >= _SHARED_BY_COLUMNS else code for code in own]
+        name: [Code(code.value) if columns_with[code.value] >= tuning.SHARED_CODE_COLUMNS else code for code in own]
         for name, own in codes.items()
     }
 
@@ -164,7 +155,7 @@ def _outermost(data: Data, low: Block, high: Block) -> list[Levels]:
         distinct, where = np.unique(values, return_inverse=True)
         levels = Levels(distinct, np.bincount(where, counts, len(distinct)).astype(np.int64))
         places = np.arange(len(distinct))
-        return levels.where((places < _MOST_PER_END) | (places >= len(distinct) - _MOST_PER_END))
+        return levels.where(np.minimum(places, places[::-1]) < tuning.MOST_CODES_PER_END)
 
     def summarise(block: Block, _: int) -> list[Levels]:
         outer = (block <= low) | (block >= high)

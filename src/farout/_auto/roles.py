@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from farout import _tuning as tuning
 from farout._arrays import Floats
 from farout._stats.levels import Levels
 
@@ -10,37 +11,33 @@ COUNT = "count"
 CATEGORY = "rating, category or small count"
 YEAR = "year"
 
-_FEW_LEVELS = 20
-_YEARS = 1700, 2100
-_LONG_NUMBER = 1e7
-
 
 def reason_to_skip(levels: Levels, in_row_order: Floats, rows: int) -> str | None:
     """`levels` come from a sample of a table with `rows` rows."""
     values, total = levels.values, levels.total
     if len(values) < 2:
         return "one value besides its codes" if len(values) else None
-    if len(values) == 2 and (values.tolist() == [0, 1] or levels.counts.min() > max(2, 0.01 * total)):
+    all_common = levels.counts.min() > max(tuning.FLAG_ROWS, tuning.FLAG_SHARE * total)
+    if len(values) == 2 and (values.tolist() == [0, 1] or all_common):
         return "a flag with two values"
     if _are_dates(levels):
         return "dates written as numbers"
-    if total < 10 or len(values) < total or not levels.is_whole():
+    if total < tuning.LEAST_ID_ROWS or len(values) < total or not levels.is_whole() or _is_year(levels):
         return None
     span, steps = values[-1] - values[0], np.diff(in_row_order[~np.isnan(in_row_order)])
     in_order = (steps > 0).all() or (steps < 0).all()
-    if _is_year(levels):
-        return None
-    if span < rows * (1.5 if in_order else 1.01):
+    if span < rows * (tuning.ORDERED_ID_SPAN if in_order else tuning.SHUFFLED_ID_SPAN):
         return "an identifier (a running number)"
-    # Spread evenly, so that no value could stand out anyway.
-    if total >= 20 and values[0] >= _LONG_NUMBER and span < 3 * (values[3 * total // 4] - values[total // 4]):
+    iqr = values[3 * total // 4] - values[total // 4]
+    if total >= tuning.LONG_ID_ROWS and values[0] >= tuning.LONG_ID and span < tuning.LONG_ID_IQRS * iqr:
         return "an identifier (long whole numbers, all different)"
     return None
 
 
 def _are_dates(levels: Levels) -> bool:
     """Such as 20240131."""
-    if not _YEARS[0] * 10_000 < levels.values[0] <= levels.values[-1] < _YEARS[1] * 10_000 or not levels.is_whole():
+    first, last = levels.values[[0, -1]] / 10_000
+    if not tuning.FIRST_YEAR < first <= last < tuning.LAST_YEAR or not levels.is_whole():
         return False
     month, day = np.divmod(levels.values % 10_000, 100)
     return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
@@ -48,24 +45,22 @@ def _are_dates(levels: Levels) -> bool:
 
 def _is_year(levels: Levels) -> bool:
     low, high = central(levels)
-    return _YEARS[0] <= low and high <= _YEARS[1] and high >= 1900
+    return low >= tuning.FIRST_YEAR and tuning.RECENT_YEAR <= high <= tuning.LAST_YEAR
 
 
 def central(levels: Levels) -> tuple[float, float]:
-    """The ends of the central 90% of the values, short of the outermost at least."""
-    outer = max(levels.total // 20, levels.total > 2)
+    """The lowest and highest value once each end is trimmed, by at least one value if there are three."""
+    outer = max(int(tuning.YEAR_TRIM * levels.total), 1) if levels.total > 2 else 0
     low, high = levels.at(np.array([outer, levels.total - 1 - outer]))
     return float(low), float(high)
 
 
 def role(levels: Levels) -> str:
-    if not len(levels.values):
-        return MEASUREMENT
-    # One mistyped fraction does not turn a count into a measurement.
-    if levels.counts[levels.values != np.rint(levels.values)].sum() > 0.002 * levels.total:
+    fractions = levels.counts[levels.values != np.rint(levels.values)].sum()
+    if not len(levels.values) or fractions > tuning.STRAY_FRACTIONS * levels.total:
         return MEASUREMENT
     if _is_year(levels):
         return YEAR
-    if len(levels.values) <= min(_FEW_LEVELS, levels.total / 3):
+    if len(levels.values) <= min(tuning.CATEGORY_LEVELS, levels.total / tuning.ROWS_PER_LEVEL):
         return CATEGORY
-    return COUNT if np.isin([1, 2], np.abs(levels.values[np.abs(levels.values) < 3])).all() else MEASUREMENT
+    return COUNT if np.isin([1, 2], np.abs(levels.values)).all() else MEASUREMENT

@@ -5,54 +5,46 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from farout import _tuning as tuning
 from farout._arrays import Array, Block, Floats, Ints
 from farout._stats.data import Data, finite, present
 from farout._stats.ordered import block_quantiles, medians, sort_columns
 from farout._stats.tails import tail_limits
 
-REACH = 3
-LEAST_ROWS = 10
-# In the column's standard deviations: a smaller jump is no finding, unless it dwarfs the noise.
-_FLOOR = 0.3
-_WINDOWS = 20_000
-# A column is a series when neighbours miss it by less than this share of what its median does.
-_SMOOTH = 0.75
+_OFFSETS = np.arange(-tuning.SPIKE_NEIGHBOURS, tuning.SPIKE_NEIGHBOURS + 1)
+# The distance between the 10th and the 90th percentile of a normal column.
+_DECILE_RANGE_SDS = 2.56
 
 
 def _context(windows: Array) -> tuple[Floats, Floats, Floats]:
-    """For windows of shape (..., 2 REACH + 1): the middle value, its neighbours' median and their roughness."""
-    others, places = np.delete(windows, REACH, axis=-1), np.delete(np.arange(-REACH, REACH + 1), REACH)
+    """For windows along the last axis: the middle value, its neighbours' median and their roughness."""
+    middle, shape = tuning.SPIKE_NEIGHBOURS, windows.shape[:-1]
+    others, places = np.delete(windows, middle, axis=-1).reshape(-1, 2 * middle), np.delete(_OFFSETS, middle)
     # Take out the local trend, or it would pass for roughness. A median of slopes ignores a step.
-    slopes = np.diff(others, axis=-1) / np.diff(places)
-    trend = np.nan_to_num(medians(slopes.reshape(-1, 2 * REACH - 1))).reshape(*windows.shape[:-1], 1)
-    ordered = np.sort(others - trend * places, axis=-1)
-    flat = ordered.reshape(-1, 2 * REACH)
-    each, count = np.arange(len(flat)), present(flat)
-    median = (flat[each, (count - 1) // 2] + flat[each, count // 2 % (2 * REACH)]) / 2
+    trend = np.nan_to_num(medians(np.diff(others) / np.diff(places)))
+    ordered = np.sort(others - trend[:, None] * places)
+    each, count = np.arange(len(ordered)), present(ordered)
+    median = (ordered[each, (count - 1) // 2] + ordered[each, count // 2]) / 2
     # Short of the highest and lowest neighbour, so that two spikes close together do not excuse each other.
-    roughness = np.where(count > 3, flat[each, count - 2] - flat[:, 1], flat[each, count - 1] - flat[:, 0])
+    trimmed = np.where(count > tuning.LEAST_NEIGHBOURS, 1, 0)
+    roughness = ordered[each, count - 1 - trimmed] - ordered[each, trimmed]
     # Without a neighbour on each side, a spike cannot be told from a step.
-    sides = ~(np.isnan(windows[..., :REACH]).all(axis=-1) | np.isnan(windows[..., REACH + 1 :]).all(axis=-1))
-    shape = windows.shape[:-1]
-    return (
-        windows[..., REACH],
-        np.where(sides & (count > 2).reshape(shape), median.reshape(shape), np.nan),
-        roughness.reshape(shape),
-    )
+    one_sided = np.isnan(others[:, :middle]).all(axis=1) | np.isnan(others[:, middle:]).all(axis=1)
+    median[one_sided | (count < tuning.LEAST_NEIGHBOURS)] = np.nan
+    return windows[..., middle], median.reshape(shape), roughness.reshape(shape)
 
 
 def windows_at(data: Data, centres: Ints) -> Array:
-    """Shape (columns, centres, 2 REACH + 1), missing past the ends."""
-    wanted = centres[:, None] + np.arange(-REACH, REACH + 1)
+    """Shape (columns, centres, window), missing past the ends."""
+    wanted = centres[:, None] + _OFFSETS
     positions, where = np.unique(wanted.clip(0, data.rows - 1), return_inverse=True)
-    return np.where(
-        (wanted >= 0) & (wanted < data.rows), finite(data.take(positions))[:, where.reshape(wanted.shape)], np.nan
-    )
+    windows = finite(data.take(positions))[:, where.reshape(wanted.shape)]
+    return np.where((wanted >= 0) & (wanted < data.rows), windows, np.nan)
 
 
 def inner_windows(block: Block) -> Array:
     """The windows of every row that has all its neighbours inside the block."""
-    return sliding_window_view(finite(block), 2 * REACH + 1, axis=1)
+    return sliding_window_view(finite(block), len(_OFFSETS), axis=1)
 
 
 @dataclass(frozen=True)
@@ -78,17 +70,21 @@ class Spikes:
 
 def fit_spikes(data: Data, candidates: Ints, chance: float) -> Spikes | None:
     """`data` is in time order; `chance` is that of a false alarm anywhere in it."""
-    if data.rows < LEAST_ROWS or not len(candidates):
+    if data.rows < tuning.LEAST_SERIES_ROWS or not len(candidates):
         return None
-    centres = data.sample_positions(min(_WINDOWS, 500_000 // data.width + 1))
+    centres = data.sample_positions(min(tuning.SERIES_WINDOWS, tuning.SERIES_CELLS // data.width + 1))
     value, expected, roughness = _context(windows_at(data.pick(candidates), centres))
     low, middle, high = block_quantiles(value, [0.1, 0.5, 0.9])
-    noise, spread = (block_quantiles(np.abs(value - level), [0.75])[0] for level in (expected, middle[:, None]))
-    series = np.flatnonzero((noise < _SMOOTH * spread) & (present(expected) >= LEAST_ROWS - 3))
+    noise = block_quantiles(np.abs(value - expected), [tuning.NOISE_QUANTILE])[0]
+    spread = block_quantiles(np.abs(value - middle[:, None]), [tuning.NOISE_QUANTILE])[0]
+    series = np.flatnonzero((noise < tuning.SMOOTH_RATIO * spread) & (present(expected) >= tuning.LEAST_SERIES_WINDOWS))
     if not series.size:
         return None
-    noise = np.maximum(noise, 0.01 * spread)[series]
+    noise = np.maximum(noise, tuning.LEAST_NOISE * spread)[series]
     jumps = (value - expected)[series] / (noise[:, None] + roughness[series])
     tails = tail_limits(sort_columns(jumps), chance * len(centres) / data.rows / len(series))
-    floor = np.minimum(_FLOOR * (high - low)[series] / 2.56, 20 * noise)
-    return Spikes(candidates[series], noise, np.column_stack([-tails.lower, tails.upper]).clip(2), floor)
+    floor = np.minimum(
+        tuning.LEAST_JUMP_SDS * (high - low)[series] / _DECILE_RANGE_SDS, tuning.LEAST_JUMP_NOISES * noise
+    )
+    reach = np.column_stack([-tails.lower, tails.upper]).clip(tuning.LEAST_SPIKE_REACH)
+    return Spikes(candidates[series], noise, reach, floor)
