@@ -4,20 +4,17 @@ A relation is linear either in the columns as they are or in their logs, whichev
 column are stacked as "features": feature c is column c, and feature width + c is its log where it has one.
 """
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from farout._arrays import Array, Block, Bools, Floats, Ints
-from farout._auto.partners import MOST_PARTNERS
+from farout import _tuning as tuning
+from farout._arrays import Block, Bools, Floats, Ints
 from farout._stats.data import present
 from farout._stats.ordered import at_ranks
 from farout._stats.scaling import Scaling, robust_scaling
-
-GRID = 128
 
 
 class Prediction(NamedTuple):
@@ -43,10 +40,9 @@ class Features:
         count = present(ordered)
         low, high = at_ranks(ordered, (count - 1)[:, None] * np.array([0.0, 1.0])).T
         sign = np.where(high <= 0, -1.0, 1.0)
-        positive = np.where(ordered * sign[:, None] > 0, np.abs(ordered), np.inf).min(axis=1)
-        shift = np.where(
-            ((low >= 0) | (high <= 0)) & (positive < np.inf), positive * ((low == 0) | (high == 0)), np.nan
-        )
+        smallest = np.where(ordered * sign[:, None] > 0, np.abs(ordered), np.inf).min(axis=1)
+        one_sign = ((low >= 0) | (high <= 0)) & (smallest < np.inf)
+        shift = np.where(one_sign, np.where((low == 0) | (high == 0), smallest, 0), np.nan)
         unscaled = cls(shift, sign, Scaling(np.empty(0), np.empty(0)))
         return replace(unscaled, scaling=robust_scaling(unscaled._unscaled(ordered, np.arange(2 * len(ordered)))))
 
@@ -57,14 +53,10 @@ class Features:
     def _unscaled(self, block: Block, wanted: Ints) -> Block:
         columns = wanted % len(block)
         values = block[columns]
-        if (logged := np.flatnonzero(self.is_log(wanted))).size:
-            sign, shift = self.sign[columns[logged], None], self.shift[columns[logged], None]
-            sizes = values[logged]
-            sizes *= sign
-            sizes += shift
-            # A value of the wrong sign is as far out as a log can say.
-            np.log(np.maximum(sizes, 1e-300, out=sizes), out=sizes)
-            values[logged] = np.multiply(sizes, sign, out=sizes)
+        logged = self.is_log(wanted)
+        sign, shift = self.sign[columns[logged], None], self.shift[columns[logged], None]
+        # A value of the wrong sign gets the lowest log there is.
+        values[logged] = sign * np.log(np.maximum(sign * values[logged] + shift, 1e-300))
         return values
 
     def is_log(self, features: Ints) -> Bools:
@@ -72,10 +64,8 @@ class Features:
 
     def restore(self, values: Floats, features: Ints) -> Floats:
         """Back to the data's own units. `features` broadcasts against `values`."""
-        plain, columns = (
-            values * self.scaling.scale[features] + self.scaling.centre[features],
-            features % len(self.shift),
-        )
+        plain = values * self.scaling.scale[features] + self.scaling.centre[features]
+        columns = features % len(self.shift)
         sign = self.sign[columns]
         return np.where(self.is_log(features), sign * (np.exp(sign * plain) - self.shift[columns]), plain)
 
@@ -111,65 +101,41 @@ class Relations:
         return wanted, where.reshape(len(self.target), -1)
 
     def check(self, width: int) -> None:
-        amount = len(self.target)
+        amount, most, grid = len(self.target), tuning.MOST_PARTNERS, tuning.BAND_GRID
         shapes = [a.shape for a in (self.partners, self.widening, self.span, self.bias, self.spread, self.reach)]
-        wanted = [(amount, n) for n in (MOST_PARTNERS, 1 << MOST_PARTNERS, 2, GRID, GRID, 2)]
+        wanted = [(amount, n) for n in (most, 1 << most, 2, grid, grid, 2)]
         if shapes != wanted or len(self.features.shift) != width or self._used[0].max() >= 2 * width:
             raise ValueError("the relations are inconsistent")
-
-    def apart(self, width: int) -> list["Relations | None"]:
-        """The relations of each table of this width that stands side by side with others."""
-        features, total = self.features, len(self.features.shift)
-        if total == width:
-            return [self]
-        target, partners = (index // total * width + index % width for index in (self.target, self.partners))
-        arrays: list[Array] = [target, partners, *(getattr(self, field.name) for field in fields(self)[3:])]
-        edges = np.searchsorted(self.columns, np.arange(0, total + 1, width)).tolist()
-        scaling = features.scaling[np.arange(2 * total).reshape(2, -1, width).swapaxes(0, 1).reshape(-1, 2 * width)]
-        shifts, signs = features.shift.reshape(-1, width), features.sign.reshape(-1, width)
-        return [
-            Relations(Features(shifts[table], signs[table], scaling[table]), *(own[start:stop] for own in arrays))
-            if start < stop
-            else None
-            for table, (start, stop) in enumerate(pairwise(edges))
-        ]
 
     def predict(self, block: Block) -> Prediction:
         wanted, where = self._used
         values = self.features(block, wanted)
         expected, term = np.repeat(self.coefficients[:, 0, :1], block.shape[1], axis=1), None
-        for place in self._filled_places:
+        for place in np.flatnonzero(self.coefficients[:, 0, 1:].any(axis=0)):
             term = values.take(where[:, 1 + place], axis=0, out=term, mode="clip")
             term *= self.coefficients[:, 0, 1 + place, None]
             expected += term
         partial = relation, row = np.divmod(np.flatnonzero(np.isnan(expected)), max(block.shape[1], 1))
-        if len(row):
-            known = values[where[relation, 1:], row[:, None]]
-            missing = np.isnan(known)
-            pattern, known[missing] = missing @ (1 << np.arange(MOST_PARTNERS)), 0
-            chosen, added = self.coefficients[relation, pattern], self.widening[relation, pattern]
-            # Where too little is left to go on, the added variance is NaN, and so becomes the prediction.
-            expected[partial] = chosen[:, 0] + (chosen[:, 1:] * known).sum(axis=1) + 0 * added
+        known = values[where[relation, 1:], row[:, None]]
+        pattern = _pattern(np.isnan(known))
+        chosen, added = self.coefficients[relation, pattern], self.widening[relation, pattern]
+        from_known = chosen[:, 0] + np.nansum(chosen[:, 1:] * known, axis=1)
+        expected[partial] = np.where(np.isnan(added), np.nan, from_known)
         cells = self._grid_cells(expected)
         spread = self.spread.take(cells)
         expected += self.bias.take(cells, out=term, mode="clip")
-        if len(row):
-            spread[partial] = np.sqrt(spread[partial] ** 2 + added)
+        spread[partial] = np.sqrt(spread[partial] ** 2 + added)
         expected.clip(*self._possible, out=expected)
         return Prediction(values[where[:, 0]], expected, spread, partial)
-
-    @cached_property
-    def _filled_places(self) -> list[int]:
-        return np.flatnonzero(self.coefficients[:, 0, 1:].any(axis=0)).tolist()
 
     def _grid_cells(self, expected: Block) -> Ints:
         """Flat positions in `bias` and `spread`."""
         spot = warped(expected)
         spot -= self.span[:, :1]
-        spot *= (GRID - 1) / (self.span[:, 1:] - self.span[:, :1])
+        spot *= (tuning.BAND_GRID - 1) / (self.span[:, 1:] - self.span[:, :1])
         spot += 0.5
-        cells = np.fmin(np.fmax(spot, 0, out=spot), GRID - 1, out=spot).astype(np.int64)
-        cells += GRID * np.arange(len(spot))[:, None]
+        cells = np.fmin(np.fmax(spot, 0, out=spot), tuning.BAND_GRID - 1, out=spot).astype(np.int64)
+        cells += tuning.BAND_GRID * np.arange(len(spot))[:, None]
         return cells
 
     @cached_property
@@ -206,9 +172,14 @@ class Relations:
     def partner_columns(self, relation: int, unusable: Bools) -> list[int]:
         """Those that matter when these columns are left out, the strongest first."""
         columns = self.partners[relation] % len(unusable)
-        slopes = np.abs(self.coefficients[relation, unusable[columns] @ (1 << np.arange(MOST_PARTNERS)), 1:])
+        slopes = np.abs(self.coefficients[relation, _pattern(unusable[columns]), 1:])
         slopes = slopes if slopes.any() else np.abs(self.coefficients[relation, 0, 1:])
-        return [int(columns[i]) for i in np.argsort(-slopes) if slopes[i] > 0.05 * slopes.max()]
+        return [int(columns[i]) for i in np.argsort(-slopes) if slopes[i] > tuning.NAMED_SLOPE * slopes.max()]
+
+
+def _pattern(missing: Bools) -> Ints:
+    """The number whose bit i is set if partner i, along the last axis, is missing."""
+    return np.packbits(missing, axis=-1, bitorder="little")[..., 0].astype(np.int64)
 
 
 def warped(values: Floats) -> Floats:
