@@ -49,5 +49,5 @@ def small_batches(monkeypatch):
     monkeypatch.setattr("farout._io.textfile.PIECE_BYTES", 9_000)
     monkeypatch.setattr("farout._io.columnar.PIECE_CELLS", 5_000)
     monkeypatch.setattr("farout._engines.sorting.BUCKET_CELLS", 3_000)
-    monkeypatch.setattr("farout._engines.local._GROUP_CELLS_IN_MEMORY", 2_500)
+    monkeypatch.setattr("farout._engines.local._CELLS_IN_MEMORY", 2_500)
     monkeypatch.setattr("farout._scanning.scan.MOST_HELD", 3)

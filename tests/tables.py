@@ -15,7 +15,7 @@ def flagged(result):
 
 
 def cells(result):
-    found = result.worst()
+    found = pl.DataFrame(result.to_dict()["findings"], schema=["row", "column", "value"])
     return sorted(zip(found["row"], found["column"], found["value"], strict=True))
 
 

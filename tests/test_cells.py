@@ -22,7 +22,7 @@ def column(tmp_path):
 
 
 def values(result):
-    return result.data().take(np.arange(result.rows))
+    return result._summary.details.data().take(np.arange(result.rows))
 
 
 def written(result, path, action="impute"):
@@ -115,7 +115,7 @@ def test_whole_numbers_keep_digits_that_a_float_loses(column, tmp_path, kind):
     table = frames.get(kind, column(LONG))
     farout.fit(table).save(tmp_path / "m.json")
     for result in (farout.scan(table), farout.load(tmp_path / "m.json").scan(table)):
-        assert result.worst().select("row", "value").rows() == [(3, float(LONG[3]))]
+        assert result._summary.details.worst(9).select("row", "value").rows() == [(3, float(LONG[3]))]
         cleaned = result.clean("impute")
         assert list(cleaned if kind == "array" else cleaned["x"]) == [*LONG[:3], LONG[0] - 9, *LONG[4:]]
 

@@ -23,7 +23,7 @@ def ages(rng):
     [
         (-999, True, False),
         (9999, True, False),
-        (-200, True, False),
+        (-200, False, False),
         (-100, False, False),
         (-1, False, False),
         (0, False, False),

@@ -341,7 +341,7 @@ def test_a_folder_whose_file_has_changed_is_not_cleaned(tmp_path):
 
 def test_one_huge_row_group_is_read_in_pieces(tmp_path, small_batches):
     source = write(pa.table({"x": NUMBERS * 5_000}), tmp_path / "in.parquet")
-    assert max(stop - start for _, start, stop in farout.scan(source, "iqr").table.ranges()) <= 5_000
+    assert max(stop - start for _, start, stop in farout.scan(source, "iqr")._scan.table.ranges()) <= 5_000
     assert read(cleaned(source, "cap", engine="stream"))["x"].to_pylist() == CAPPED * 5_000
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
-from tables import ALL, flagged
+from tables import ALL, ROW_METHODS, flagged
 
 import farout
 
@@ -25,7 +25,7 @@ def test_a_gap_is_ignored_and_its_row_still_judged(method, values):
     result = farout.scan(values, method)
     assert result.mask[7] and not result.mask[20]
     assert np.isfinite(result.scores).all()
-    for action in ("drop",) if result.fitted.method.judges_rows else ("drop", "cap", "blank", "impute"):
+    for action in ("drop",) if method in ROW_METHODS else ("drop", "cap", "blank", "impute"):
         cleaned = result.clean(action)
         assert np.isnan(cleaned[cleaned[:, 2] == values[20, 2], 0]).tolist() == [True]
 

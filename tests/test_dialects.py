@@ -25,7 +25,7 @@ TITLES = [[], [], [], ["Our report"], ["Sales, final", ""], ["Export; 2024", "Un
 def read_back(path, **options):
     """The numeric columns as farout reads them: z-scores give every value back."""
     result = farout.scan(path, "zscore", **options)
-    return result, result.data().take(np.arange(result.rows)).T
+    return result, result._summary.details.data().take(np.arange(result.rows)).T
 
 
 def random_table(rng, kinds, mark, grouped):

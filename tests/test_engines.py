@@ -59,7 +59,7 @@ def test_stream_writes_the_same_bytes(request, tmp_path, action):
 def test_a_big_file_streams_by_itself_and_its_spill_is_removed(monkeypatch, example):
     monkeypatch.setattr("farout._engines.opening.STREAM_BYTES", 1_000)
     result = farout.scan(example)
-    spill = result.engine.spill
+    spill = result._scan.engine.spill
     assert list(spill.iterdir()) and "3 rows stand out" in result.report()
     del result
     assert not spill.exists()

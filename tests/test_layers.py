@@ -9,8 +9,9 @@ import farout
 
 PACKAGE = Path(farout.__file__).parent
 ORDER = """
-_wording _errors _arrays _tuning _progress _threads _forks _schema _stats _io _engines _findings _layouts _checks _auto
-_registry _scanning _saved _cleaning _summary _views result _spark_result model comparison api sklearn cli __init__ __main__
+_wording _errors _arrays _tuning _progress _threads _forks _keywords _layouts _batch _schema _stats _io _engines
+_findings _checks _auto _registry _scanning _saved _cleaning _summary _views result _spark_result model comparison api
+sklearn cli __init__ __main__
 """.split()  # noqa: SIM905
 NEVER = {"_io": {"_stats"}}
 
@@ -25,5 +26,5 @@ def test_a_part_imports_only_earlier_ones(part):
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("farout."):
                 other = node.module.split(".")[1]
-                used |= {other} if node in tree.body or other != "views" else set()
+                used |= {other} if node in tree.body or other not in ("_spark_result", "_checks") else set()
     assert used <= set(ORDER[: ORDER.index(part) + 1]) - NEVER.get(part, set())

@@ -58,14 +58,14 @@ def test_people_can_edit_limits_and_codes(edited, example):
     [
         (lambda d: d.update(version=3), "newer farout"),
         (lambda d: d.pop("format"), "not a farout model"),
-        (lambda d: d.pop("fitted"), "lacks 'fitted'"),
+        (lambda d: d.pop("checks"), "lacks 'checks'"),
         (lambda d: d["columns"].pop(), "damaged"),
         (lambda d: d["columns"][0].update(lower="low"), "'low' is not a number"),
         (lambda d: d["columns"][0].update(upper=9), "take no limits"),
-        (lambda d: d["fitted"]["detector"].update(type="os.system"), "damaged"),
-        (lambda d: d["fitted"]["detector"].update(feature=d["fitted"]["detector"]["links"]), "damaged"),
+        (lambda d: d["checks"][0]["detector"].update(type="os.system"), "damaged"),
+        (lambda d: d["checks"][0]["detector"].update(feature=d["checks"][0]["detector"]["links"]), "damaged"),
         (
-            lambda d: (a := d["fitted"]["detector"]["path"]).update(data=a["data"][:40] + "AAAA" + a["data"][44:]),
+            lambda d: (a := d["checks"][0]["detector"]["path"]).update(data=a["data"][:40] + "AAAA" + a["data"][44:]),
             "damaged",
         ),
     ],

@@ -39,11 +39,15 @@ def joined(parts: list[Array]) -> Array:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
+def stable_order(keys: Array) -> Ints:
+    """For small whole numbers."""
+    # NumPy sorts 16-bit integers in linear time.
+    return np.argsort(keys.astype(np.uint16 if keys.max(initial=0) < 2**16 else np.int32), kind="stable")
+
+
 def places_by_key(keys: Array) -> Iterator[tuple[int, Ints]]:
     """Each distinct key, a small whole number, with its ascending places."""
-    # NumPy sorts 16-bit integers in linear time.
-    keys = keys.astype(np.uint16 if keys.max(initial=0) < 2**16 else np.int32)
-    order, sizes = np.argsort(keys, kind="stable"), np.bincount(keys)
+    order, sizes = stable_order(keys), np.bincount(keys)
     edges = [0, *np.cumsum(sizes).tolist()]
     return ((key, order[edges[key] : edges[key + 1]]) for key in np.flatnonzero(sizes).tolist())
 

@@ -1,18 +1,30 @@
-"""One small class per method: fit to plain data, then judge a block."""
+"""Every method, by name. The command's options, the saved types and the contract tests follow from it."""
 
+import pkgutil
+from collections.abc import Iterator
 from dataclasses import fields
+from importlib import import_module
 from typing import Any
 
-from farout._auto import Auto
+from farout import _checks
+from farout._auto.method import Auto
 from farout._checks.base import Method
-from farout._checks.row_methods import EnsembleMethod, Envelope, IsolationForest, Knn
-from farout._checks.textbook import AdjustedBox, ByShape, Esd, Iqr, Mad, Sigma, ZScore
 from farout._errors import FaroutError, unknown
 from farout._wording import listing
 
-_ALL: list[type[Method]] = [Auto, Sigma, ZScore, Iqr, ByShape, Mad, AdjustedBox, Esd]
-_ALL += [Envelope, IsolationForest, Knn, EnsembleMethod]
-METHODS = {method.name: method for method in _ALL}
+
+def _named(base: type[Any]) -> Iterator[type[Method]]:
+    for method in base.__subclasses__():
+        if "name" in vars(method):
+            yield method
+        yield from _named(method)
+
+
+for _module in pkgutil.iter_modules(_checks.__path__):
+    import_module(f"{_checks.__name__}.{_module.name}")
+
+METHODS: dict[str, type[Method]] = {Auto.name: Auto}
+METHODS |= {method.name: method for method in _named(Method)}
 
 
 def option_names(name: str) -> list[str]:

@@ -11,10 +11,13 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, types
 from pyspark.sql import functions as sql
 
-from farout._arrays import Array, Block, Ints
-from farout._cleaning.planning import CELL_ACTIONS, Treatment
-from farout._engines.spark import POSITION, Batches, SparkTable, block_of
+from farout._arrays import Array
+from farout._batch import Batch
+from farout._cleaning.cleaning import Cleaning
+from farout._cleaning.planning import CELL_ACTIONS, Action, Planner
+from farout._engines.spark import ArrowBatches, block_of
 from farout._engines.spark_columns import readable
+from farout._engines.spark_opening import SparkTable
 from farout._errors import FaroutError
 from farout._findings.records import findings_frame
 from farout._io.cells.keys import joined_ids
@@ -23,10 +26,11 @@ from farout._io.edits import kept_rows
 from farout._io.loading.loader import OWN_COLUMNS
 from farout._io.output.staging import Target
 from farout._io.source import Changes
-from farout.result import Result
+from farout._scanning.scan import Scan
+from farout.result import ActionName, Result
 
-# Given the user's columns, the block that the judge reads, and its rows' positions.
-Step = Callable[[pa.Table, Block, Ints], pa.Table | pl.DataFrame]
+# Given a batch, and the cells of its id columns.
+Step = Callable[[Batch, pl.DataFrame], pl.DataFrame]
 
 _FINDINGS = (
     "row long, line long, kind string, column string, value double, expected double, score double, reason string"
@@ -38,127 +42,115 @@ _CHANGE, _KEPT = "change", "kept"
 
 
 class SparkResult(Result):
-    table: SparkTable
+    def __init__(self, scan: Scan) -> None:
+        super().__init__(scan)
+        assert isinstance(scan.table, SparkTable)
+        self._table, self._engine = scan.table, scan.table.engine
 
-    def _mapped(self, step: Step, schema: types.StructType | str, carried: list[str]) -> DataFrame:
-        engine, judge = self.table.engine, self.judge
-        fields, originals = [engine.fields[key] for key in judge.keys], [engine.fields[name] for name in carried]
-        empty = engine.frame.sparkSession.createDataFrame([], schema)
+    def _mapped(self, step: Step, schema: types.StructType | str) -> DataFrame:
+        fields, batch_of = self._engine.reader(self._scan.checklist.reads)
+        ids = {name: self._engine.fields[name] for name in self._table.selection.id}
+        empty = self._engine.frame.sparkSession.createDataFrame([], schema)
         wanted = empty.limit(0).toArrow().schema
 
-        def run(batches: Batches) -> Iterator[pa.RecordBatch]:
-            for batch in filter(len, batches):
-                rows, block = batch.column(POSITION).to_numpy(), block_of(batch, fields)
-                table = pa.table([batch.column(own) for own in originals], carried)
+        def run(tables: ArrowBatches) -> Iterator[pa.RecordBatch]:
+            for table in filter(len, tables):
+                cells = pl.DataFrame({name: to_polars(table.column(own)) for name, own in ids.items()})
                 with np.errstate(all="ignore"):
-                    out = step(table, block, rows)
-                out = out.to_arrow() if isinstance(out, pl.DataFrame) else out
+                    out = step(batch_of(block_of(table, fields)), cells).to_arrow()
                 yield from out.rename_columns(wanted.names).cast(wanted).to_batches()
 
-        return readable(engine.frame, [*fields, *originals, POSITION]).mapInArrow(run, empty.schema)
+        return readable(self._engine.frame, [*fields, *ids.values()]).mapInArrow(run, empty.schema)
 
     @cached_property
     def findings(self) -> Any:
-        judge, groups, ids = self.judge, self.table.numbers.groups, self.table.selection.id
+        scanner, schema = self._scan.scanner, self._scan.schema
 
-        def step(table: pa.Table, block: Block, rows: Ints) -> pl.DataFrame:
-            found = judge.find(block, rows)
-            places = found.row
-            frame = findings_frame(*judge.explain(block[:, places], found.shifted(int(rows[0]))), judge.fitted.names)
-            if groups:
-                frame = frame.with_columns(group=pl.Series(groups).gather(block[-1, places].astype(np.int64)))
-            if not ids:
-                return frame
-            cells = pl.DataFrame({name: to_polars(table.column(name)) for name in ids})
-            return frame.with_columns(joined_ids(cells[places]))
+        def step(batch: Batch, ids: pl.DataFrame) -> pl.DataFrame:
+            found = scanner.find(batch)
+            rows = batch[found.row]
+            frame = findings_frame(schema, rows, *scanner.checklist.explain(rows, found))
+            frame = frame.insert_column(1, pl.repeat(None, len(frame), dtype=pl.Int64, eager=True).alias("line"))
+            return frame.with_columns(joined_ids(ids[found.row])) if ids.width else frame
 
-        schema = _FINDINGS + ", group string" * bool(groups) + ", id string" * bool(ids)
-        return self._mapped(step, schema, ids).orderBy(sql.desc("score"), "row")
-
-    @cached_property
-    def _verdicts(self) -> DataFrame:
-        judge = self.judge
-
-        def step(_: pa.Table, block: Block, rows: Ints) -> pa.Table:
-            verdict = judge(block, rows)
-            return pa.table([rows, np.isin(rows, rows[verdict.findings.row]), verdict.scores], ["row", "flag", "score"])
-
-        return self._mapped(step, "row long, farout_flag boolean, farout_score double", [])
+        more = [f"{name} string" for name, used in (("group", schema.by), ("id", self._table.selection.id)) if used]
+        return self._mapped(step, ", ".join([_FINDINGS, *more])).orderBy(sql.desc("score"), "row")
 
     @cached_property
     def mask(self) -> Any:
-        return self._verdicts.drop("farout_score")
+        find = self._scan.scanner.find
+
+        def step(batch: Batch, _: pl.DataFrame) -> pl.DataFrame:
+            return pl.DataFrame([batch.rows, np.isin(batch.rows, batch.rows[find(batch).row])])
+
+        return self._mapped(step, "row long, farout_flag boolean")
 
     @cached_property
     def scores(self) -> Any:
-        return self._verdicts.drop("farout_flag")
+        scores = self._scan.scanner.scores
+        return self._mapped(lambda batch, _: pl.DataFrame([batch.rows, scores(batch)]), "row long, farout_score double")
 
     @cached_property
     def cell_scores(self) -> Any:
-        judge, names = self.judge, self.fitted.checked
+        checklist = self._scan.checklist
         # Raises here, not on an executor, for a method that has none.
-        self.fitted.whole.cell_scores(np.empty((len(names), 0)))
-        schema = types.StructType([types.StructField(name, types.DoubleType()) for name in names])
-        return self._mapped(lambda _, block, *__: pa.table(list(judge.cell_scores(block)), names), schema, [])
+        checklist.cell_scores(self._scan.batch_at(np.arange(1)))
+        schema = types.StructType([types.StructField(name, types.DoubleType()) for name in checklist.schema.checked])
+        return self._mapped(lambda batch, _: pl.DataFrame(list(checklist.cell_scores(batch))), schema)
 
-    def changes(self, action: str) -> Any:
-        treatment = self.treatment(action)
-        return self._mapped(
-            lambda _, block, rows: treatment.log(block, treatment.judge.find(block, rows), int(rows[0])), _CHANGES, []
-        )
+    def changes(self, action: ActionName) -> Any:
+        planner = Cleaning.by(self._scan, action).planner
+        return self._mapped(lambda batch, _: planner.log(batch), _CHANGES)
 
     def clean(
         self,
-        action: str,
+        action: ActionName,
         output: Target | None = None,
         *,
         log: Target | None = None,
         force: bool = False,
         overwrite: bool = False,
     ) -> Any:
-        self.check(action, force=force)
+        cleaning = Cleaning.by(self._scan, action)
+        cleaning.check_allowed(force)
         if output is not None or log is not None:
             raise FaroutError("Spark writes its own frames: call .write on what clean() and changes() return.")
-        treatment = self.treatment(action)
-        engine = self.table.engine
-        treated = [self.fitted.names[place] for place in self._changeable()] if action in CELL_ACTIONS else []
-        frame = engine.frame.withColumn(_CHANGE, self._change(treatment, treated))
-        if action == "drop":
+        decisions = cleaning.decisions
+        treated = cleaning.changeable if decisions.include(*CELL_ACTIONS) else []
+        frame = self._engine.frame.withColumn(_CHANGE, self._change(cleaning.planner, treated))
+        if decisions.include(Action.DROP):
             frame = frame.where(sql.col(_CHANGE)[_KEPT])
 
         columns = []
-        for name, field in zip(self.table.source.names, self.table.schema.fields, strict=True):
-            own = engine.fields[name]
-            column = _treated(own, field, action) if name in treated else sql.col(own)
+        for name, field in zip(self._table.source.names, self._table.spark_schema.fields, strict=True):
+            own = self._engine.fields[name]
+            column = _treated(own, field, decisions.include(Action.BLANK)) if name in treated else sql.col(own)
             columns.append(column.alias(field.name, metadata=field.metadata))
-        if action == "flag":
+        if decisions.include(Action.FLAG):
             columns += [sql.col(_CHANGE)[name].alias(name) for name in OWN_COLUMNS]
         return frame.select(columns)
 
-    def _change(self, treatment: Treatment, treated: list[str]) -> Column:
-        """What becomes of each row. Only its numbers go to Python: the other columns stay in Spark, untouched."""
-        fields = self.table.engine.fields
-        names = {name: fields[name] for name in treated}
+    def _change(self, planner: Planner, treated: list[str]) -> Column:
+        """What becomes of each row. Only what the checks read goes to Python: the rest stays in Spark, untouched."""
+        fields, batch_of = self._engine.reader(self._scan.checklist.reads)
+        names = {name: self._engine.fields[name] for name in treated}
         schema = types.StructType().add(_KEPT, "boolean")
         for own in names.values():
             schema.add(own, "string")
-        if treatment.action == "flag":
-            for name, type in _FLAGS.items():
-                schema.add(name, type)
+        for name, type in _FLAGS.items() if planner.decisions.include(Action.FLAG) else ():
+            schema.add(name, type)
 
-        def change(rows: pd.Series, numbers: pd.DataFrame) -> pd.DataFrame:
-            block = np.ascontiguousarray(numbers.to_numpy(np.float64).T)
+        def change(numbers: pd.DataFrame) -> pd.DataFrame:
             with np.errstate(all="ignore"):
-                changes = treatment.changes(block, rows.to_numpy())
-            found = {own: _new_texts(changes, name, len(rows)) for name, own in names.items()}
+                changes = planner.plan(batch_of(np.ascontiguousarray(numbers.to_numpy(np.float64).T)))
+            found = {own: _new_texts(changes, name, len(numbers)) for name, own in names.items()}
             if changes.added is not None:
                 found |= {column.name: column.to_numpy() for column in changes.added}
-            return pd.DataFrame({_KEPT: kept_rows(len(rows), changes), **found})
+            return pd.DataFrame({_KEPT: kept_rows(len(numbers), changes), **found})
 
-        keys = treatment.judge.keys
-        numbers = sql.struct([sql.col(fields[key]).cast("double").alias(fields[key]) for key in keys])
-        # The judge needs unbroken runs of rows, and this keeps Spark from moving a later filter ahead of it.
-        return sql.pandas_udf(change, schema).asNondeterministic()(POSITION, numbers)  # type: ignore[attr-defined]
+        numbers = sql.struct([sql.col(field).cast("double").alias(field) for field in fields])
+        # Spark would otherwise run it again for each field that is used.
+        return sql.pandas_udf(change, schema).asNondeterministic()(numbers)  # type: ignore[attr-defined]
 
 
 def _new_texts(changes: Changes, name: str, rows: int) -> Array:
@@ -177,10 +169,10 @@ def _exact_text(value: float) -> str:
     return str(int(value)) if value % 1 == 0 else repr(value)
 
 
-def _treated(own: str, field: types.StructField, action: str) -> Column:
+def _treated(own: str, field: types.StructField, blanks: bool) -> Column:
     old, text = sql.col(own), sql.col(_CHANGE)[own]
     new = sql.when(text != "", text).cast(field.dataType)
-    if field.nullable or action == "blank":
+    if field.nullable or blanks:
         return sql.when(text.isNull(), old).otherwise(new)
     # In this form Spark can tell that the column still has no nulls.
     return sql.coalesce(new, old)

@@ -8,6 +8,8 @@ quality benchmark after changing one. "sd" is a robust standard deviation, and a
 AUTO_SAMPLE_ROWS = 60_000  # Roles and limits are fitted on this many. More rows show more of a tail, and take longer.
 TIME_SHARE = 0.25  # Of the chance of a false alarm, for spikes. What they get, limits and relations lose.
 LEAST_GROUP_ROWS = 8  # A smaller group shows too little of its shape, so the whole table's fit judges it.
+RELATIONS_SHARE = 0.5  # Of what is left, for relations. Limits get as much, so neither kind of error is favoured.
+VOUCHING_WIDTH = 0.5  # Of a far value's distance from the median: a wider band is too vague to vouch for it.
 
 # --- Roles ---
 FLAG_ROWS, FLAG_SHARE = 2, 0.01  # The rarer of two values must be commoner than both, or it may be an error.
@@ -34,7 +36,6 @@ NINES_LEVELS, NINES_SHARE = 19, 0.5  # Where this share of the next levels ends 
 LEAST_PERIODS, PERIODIC_SHARE = 4, 0.75  # So many intervals, mostly equal, make zeros a schedule and not a code.
 MOST_PERIODIC_ZEROS = 0.75  # Where zeros are the rule, it is the other values that recur.
 OUT_OF_REACH, TAIL_SHARE = 10, 0.05  # No tail reaches so many times its last value, or the length of its outer share.
-ROUND_CODE_RATIO = 2  # -200 or -1000 could be a refund, unless it is this many times every other amount.
 SHARED_CODE_COLUMNS = 3  # One round number in this many columns is no coincidence.
 
 # --- Ties ---

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from farout import _tuning as tuning
 from farout._arrays import Floats
 from farout._auto.codes import looks_like_code
@@ -15,6 +17,12 @@ _UNITS = {
     2.20462: "pounds and kilograms",
     60: "hours, minutes or seconds",
 }
+
+
+def plausible_ranges(usual: Floats) -> Floats:
+    """With nothing else to go by, a repair should land in its column's usual range or just outside it."""
+    wider = usual + tuning.REPAIR_MARGIN * np.diff(usual, axis=0) * [[-1], [1]]
+    return np.where(wider * usual > 0, wider, usual)
 
 
 def suggest(

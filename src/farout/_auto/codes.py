@@ -9,7 +9,7 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Block, Bools, Floats
-from farout._checks.base import Code
+from farout._schema import Code
 from farout._stats.data import Data, finite, present
 from farout._stats.levels import Levels
 
@@ -101,9 +101,9 @@ def _is_round_sentinel(value: float) -> bool:
 
 
 def _low_code(value: float, rest: Levels) -> Code:
-    if _is_round_sentinel(value):
-        return Code(value, certain=bool(-value > tuning.ROUND_CODE_RATIO * np.abs(rest.values[[0, -1]]).max()))
-    if not looks_like_code(value):
+    # -500 could be a refund, and so could -99 among amounts of that size.
+    is_an_amount = value > _TOTAL_LOSS and -value < rest.values[-1] and not rest.is_whole()
+    if not looks_like_code(value) or is_an_amount:
         return Code(value, certain=False)
     return Code(value, certain=bool(rest.values[0] >= 0) or _is_out_of_reach(value, rest))
 

@@ -10,6 +10,7 @@ from farout._arrays import Block, Bools, Floats
 from farout._auto import roles
 from farout._auto.codes import stands_apart
 from farout._checks.base import ColumnRule
+from farout._schema import Role
 from farout._stats.data import count_true, present
 from farout._stats.levels import Levels
 from farout._stats.ordered import at_ranks, sort_columns
@@ -18,6 +19,7 @@ from farout._wording import count as counted
 from farout._wording import exact, listing, number, percent
 
 _TAIL_RULE = "where its own tails should end"
+_TAKEN_FOR = {Role.YEAR: "", Role.LEVELS: "rating, category or small count"}
 
 
 @dataclass(frozen=True)
@@ -29,34 +31,34 @@ class ColumnFits:
     # The usual range of the values inside each column's limits, shape (2, columns).
     usual: Floats
     # A value that says nothing about other columns (a point mass, a cap, a doubtful zero), or NaN.
-    inert: Floats
+    uninformative: Floats
 
 
-def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: float) -> ColumnFits:
+def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: float) -> ColumnFits:
     """For sorted columns with these roles. `chance` is that of a false alarm in one column."""
     count, (low, high) = present(ordered), tuning.USUAL_RANGE
     marks = at_ranks(ordered, (count - 1)[:, None] * np.array([low, 0.25, 0.5, 0.75, high]))
     tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
-    levels = {i: Levels.of(ordered[i, : count[i]]) for i, kind in enumerate(kinds) if tied[i] or kind == roles.YEAR}
-    doubtful = [i for i, own in levels.items() if kinds[i] != roles.CATEGORY and _has_doubtful_zeros(own)]
+    levels = {i: Levels.of(ordered[i, : count[i]]) for i, kind in enumerate(kinds) if tied[i] or kind == Role.YEAR}
+    doubtful = [i for i, own in levels.items() if kinds[i] != Role.LEVELS and _has_doubtful_zeros(own)]
     fitted_on = ordered.copy() if doubtful else ordered
     for i in doubtful:
         fitted_on[i] = np.sort(np.where(ordered[i] == 0, np.nan, ordered[i]))
     tails = tail_limits(fitted_on, chance)
-    _consult_logs(tails, fitted_on, np.array(kinds) == roles.MEASUREMENT, chance)
+    _consult_logs(tails, fitted_on, np.array(kinds) == Role.MEASUREMENT, chance)
 
     rules, uninformative = [], np.full(len(ordered), np.nan)
     notes, zeros, caps = [], [], []
     figures = zip(names, kinds, count.tolist(), marks.tolist(), *(own.tolist() for own in tails), strict=True)
     for i, (name, kind, size, own_marks, lower, upper, divide) in enumerate(figures):
         rule, own = ColumnRule(own_marks[2], lower, upper, _TAIL_RULE, _shape(*own_marks)), levels.get(i)
-        if own and kind == roles.YEAR and size:
+        if own and kind == Role.YEAR and size:
             rule = _year_rule(rule, own)
         elif size < tuning.LEAST_VALUES:
             rule = _tiny_rule(fitted_on[i, :size], rule.expected)
         elif own:
             rule, uninformative[i] = _tied_rule(rule, own, kind)
-            if kind != roles.CATEGORY and (cap := _cap(own)) is not None:
+            if kind != Role.LEVELS and (cap := _cap(own)) is not None:
                 caps.append(f"{exact(own.values[cap])} in {name} ({percent(own.counts[cap] / size)})")
                 uninformative[i] = own.values[cap]
         if own and i in doubtful:
@@ -69,7 +71,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[str], chance: floa
             notes.append(_populations_note(name, fitted_on[i], divide))
         if own and not rule.skipped:
             rule = _tidy_limits(rule, own, kind)
-        rules.append(rule._replace(why="" if kind == roles.YEAR else kind))
+        rules.append(rule._replace(why=_TAKEN_FOR.get(kind, str(kind))))
     if zeros:
         advice = 'Left alone; if they mean "missing", pass `--missing COLUMN=0`.'
         notes.append(f"Zeros stand apart in {listing(zeros, 10)}. {advice}")
@@ -157,7 +159,7 @@ def _year_rule(rule: ColumnRule, levels: Levels) -> ColumnRule:
     return rule._replace(lower=lower, upper=upper, rule="the span of its other years", shape="years")
 
 
-def _tied_rule(rule: ColumnRule, levels: Levels, kind: str) -> tuple[ColumnRule, float]:
+def _tied_rule(rule: ColumnRule, levels: Levels, kind: Role) -> tuple[ColumnRule, float]:
     """The rule for a column with repeated values, and its point mass if it has one."""
     top = levels.counts.argmax()
     mode, others = float(levels.values[top]), levels.total - levels.counts[top]
@@ -170,7 +172,7 @@ def _tied_rule(rule: ColumnRule, levels: Levels, kind: str) -> tuple[ColumnRule,
             return ColumnRule(0.0, -reach, reach, wording, "nearly all zero"), mode
         reach = tuning.CONSTANT_REACH * abs(mode)
         return ColumnRule(mode, mode - reach, mode + reach, "nearly every value is the same", "nearly constant"), mode
-    if kind == roles.CATEGORY:
+    if kind == Role.LEVELS:
         inside = (levels.values >= rule.lower) & (levels.values <= rule.upper)
         inside |= levels.counts > most_outliers(np.array(levels.total))
         inside[top] = True
@@ -186,14 +188,14 @@ def _tied_rule(rule: ColumnRule, levels: Levels, kind: str) -> tuple[ColumnRule,
     return rule, np.nan
 
 
-def _tidy_limits(rule: ColumnRule, levels: Levels, kind: str) -> ColumnRule:
+def _tidy_limits(rule: ColumnRule, levels: Levels, kind: Role) -> ColumnRule:
     """Values that pile up at zero do not cross it, and whole numbers get whole limits."""
     lower, upper, zeros = rule.lower, rule.upper, levels.counts[levels.values == 0].sum()
     negative, positive = (levels.counts[side * levels.values > 0].sum() for side in (-1, 1))
     needed = tuning.FLOOR_RATIO * min(negative, positive)
     if zeros >= max(tuning.FLOOR_ZEROS, needed) and max(negative, positive) > needed:
         lower, upper = (max(lower, 0.0), upper) if positive > negative else (lower, min(upper, 0.0))
-    if kind != roles.MEASUREMENT and levels.is_whole():
+    if kind != Role.MEASUREMENT and levels.is_whole():
         lower, upper = float(np.ceil(lower)) + 0.0, float(np.floor(upper)) + 0.0
     return rule._replace(lower=lower, upper=upper)
 

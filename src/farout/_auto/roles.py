@@ -4,12 +4,8 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Floats
+from farout._schema import Role
 from farout._stats.levels import Levels
-
-MEASUREMENT = "measurement"
-COUNT = "count"
-CATEGORY = "rating, category or small count"
-YEAR = "year"
 
 
 def reason_to_skip(levels: Levels, in_row_order: Floats, rows: int) -> str | None:
@@ -55,12 +51,12 @@ def central(levels: Levels) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def role(levels: Levels) -> str:
+def role(levels: Levels) -> Role:
     fractions = levels.counts[levels.values != np.rint(levels.values)].sum()
     if not len(levels.values) or fractions > tuning.STRAY_FRACTIONS * levels.total:
-        return MEASUREMENT
+        return Role.MEASUREMENT
     if _is_year(levels):
-        return YEAR
+        return Role.YEAR
     if len(levels.values) <= min(tuning.CATEGORY_LEVELS, levels.total / tuning.ROWS_PER_LEVEL):
-        return CATEGORY
-    return COUNT if np.isin([1, 2], np.abs(levels.values)).all() else MEASUREMENT
+        return Role.LEVELS
+    return Role.COUNT if np.isin([1, 2], np.abs(levels.values)).all() else Role.MEASUREMENT

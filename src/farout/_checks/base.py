@@ -1,67 +1,24 @@
-"""The two halves of every method: options that fit, and plain fitted data that judges."""
+"""The two halves of every detector: a method, whose options fit checks, and the checks, which judge rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from numbers import Integral, Real
-from typing import ClassVar, NamedTuple, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from farout._arrays import Array, Block, Floats, Ints
+from farout._arrays import Block, Floats, Ints
+from farout._batch import Batch, Key
+from farout._engines.base import Rows
 from farout._errors import FaroutError
-from farout._findings.findings import NO_FINDINGS, Findings, Verdict
+from farout._findings.findings import Findings, Judged, Reasons
+from farout._schema import Schema
 from farout._stats.data import Data
 from farout._stats.moments import extremes
-from farout._stats.ordered import sort_columns
 from farout._wording import exact
 
-_TOO_FEW = "too few values"
-
-
-@dataclass(frozen=True)
-class Code:
-    """A value that stands for "missing" in one column."""
-
-    value: float
-    # The user named it, or no true value could look like it. No treatment changes any other code.
-    certain: bool = True
-    # It may mean "this much or more", so it is never certain.
-    top: bool = False
-
-
-@dataclass
-class Survey:
-    """What is settled for the whole table before any group is fitted. Keys are column names."""
-
-    skipped: dict[str, str] = field(default_factory=dict)
-    codes: dict[str, list[Code]] = field(default_factory=dict)
-    roles: dict[str, str] = field(default_factory=dict)
-    # The survey's sorted sample, kept only for a fit on the very same cells.
-    ordered: Block | None = None
-
-    def take_ordered(self, sample: Block) -> Block:
-        ordered, self.ordered = self.ordered, None
-        return sort_columns(sample) if ordered is None else ordered
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What a fit knows besides its numbers."""
-
-    names: list[str]
-    survey: Survey
-    # Of the table's rows. A group gets this share of the table's chance of a false alarm.
-    share: float = 1.0
-    in_time_order: bool = False
-    # Small groups of one size are fitted together, with their columns side by side.
-    groups: int = 1
-
-    @property
-    def parts(self) -> list[slice]:
-        """The columns of each group."""
-        width = len(self.names)
-        return [slice(group * width, (group + 1) * width) for group in range(self.groups)]
+TOO_FEW_VALUES = "too few values"
 
 
 class ColumnRule(NamedTuple):
@@ -77,100 +34,147 @@ class ColumnRule(NamedTuple):
 
     @classmethod
     def too_few_values(cls, expected: float) -> "ColumnRule":
-        return cls(expected, skipped=_TOO_FEW)
-
-    @property
-    def too_few(self) -> bool:
-        return self.skipped == _TOO_FEW
+        return cls(expected, skipped=TOO_FEW_VALUES)
 
 
-class Fit(ABC):
-    """Judges each row on its own, whatever batch it comes in. Subclasses are dataclasses of plain data."""
+class Outline(NamedTuple):
+    """Part of a check's boundary, in the plane of two columns."""
 
-    # Whether `explain` looks at the rows.
-    explains_from_rows: ClassVar[bool] = True
-    notes: list[str]
+    kind: Literal["line", "area"]
+    x: Floats
+    y: Floats
+    label: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check(ABC):
+    """Plain fitted data that judges each row the same way, whatever batch it comes in.
+
+    A subclass needs only `judge` and `explain`. Its batches hold `judges` and `given`, with codes made missing, and
+    a `column` is a position in `judges`.
+    """
+
+    # How many rows on either side it reads. If any, its batches are in time order, and the engine supplies those rows.
+    neighbours: ClassVar[int] = 0
+    # The columns that it can flag, and what else it reads.
+    judges: tuple[str, ...]
+    given: tuple[Key, ...] = ()
     # The score past which a row is flagged.
-    cut_off: float
-    # The scores of the rows that it was fitted on, if fitting made them anyway and `verdict` needs no more.
-    # They serve a scan of that very table, so a model forgets them.
-    training_scores: Floats | None = None
+    cut_off: float = 1.0
+    notes: list[str] = field(default_factory=list)
 
     @abstractmethod
-    def judge(self, block: Block) -> Verdict: ...
+    def judge(self, batch: Batch) -> Judged: ...
 
     @abstractmethod
-    def explain(self, rows: Block, findings: Findings, names: list[str]) -> tuple[Findings, Array]:
-        """Complete each finding and give its reason. `rows` holds one row for each finding."""
+    def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
+        """Complete each finding and give its reason. The batch holds one row for each finding."""
 
-    @abstractmethod
-    def rules(self) -> list[ColumnRule]: ...
+    def scores(self, batch: Batch) -> Floats:
+        """One for each row. By default, those that `judge` gives, or else those of its findings."""
+        findings, scores = self.judge(batch)
+        if scores is None:
+            np.maximum.at(scores := np.zeros(len(batch)), findings.row, findings.score)
+        return scores
 
-    @abstractmethod
-    def expected(self, rows: Block, columns: Ints) -> Floats:
-        """What to impute in one column of each row."""
+    def cell_scores(self, batch: Batch) -> Block:
+        raise FaroutError("This method scores whole rows, so it has no cell scores. Use result.scores.")
 
-    @abstractmethod
-    def check(self, width: int) -> None:
+    def rules(self) -> list[ColumnRule]:
+        """One for each column that it judges, or none."""
+        return []
+
+    def expected(self, batch: Batch, column: int) -> Floats:
+        """What to impute in each row."""
+        return np.full(len(batch), self.rules()[column].expected if self.rules() else np.nan)
+
+    def completed_by(self, whole: Self) -> Self:
+        """For a group's check: with what the group had too few values for taken from the whole table's."""
+        return self
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        given = tuple(names.get(key, key) if isinstance(key, str) else key.renamed(names) for key in self.given)
+        return replace(self, judges=tuple(names.get(name, name) for name in self.judges), given=given)
+
+    def validate(self) -> None:  # noqa: B027
         """Raise ValueError if data read from a file does not hang together."""
 
-    def scores(self, block: Block) -> Floats:
-        return self.judge(block).scores
+    # The rest lets explanations and plots show more than a column's limits.
 
-    def verdict(self, scores: Floats) -> Verdict:
-        """From scores alone."""
-        return Verdict(scores, NO_FINDINGS)
+    def remark_on_column(self, column: int) -> str:
+        return ""
 
-    def fall_back(self, whole: Self) -> None:  # noqa: B027
-        """Give each column that has too few values in this group the limits of the whole table."""
+    def remark_on_cell(self, row: Batch, column: int) -> str:
+        """Why it passed, to follow "inside its limits, and"."""
+        return ""
 
-    def spikes(self, in_time_order: Data) -> Findings:
-        """Cells that are odd beside their neighbours in time."""
-        return NO_FINDINGS
+    def extent(self, column: int) -> list[float]:
+        """Where its boundary crosses a column, if not at the column's limits."""
+        return []
 
-    def cell_scores(self, block: Block) -> Block:
-        raise FaroutError("This method scores whole rows, so it has no cell scores. Use result.scores.")
+    def outlines(self, columns: tuple[int, int], ranges: Floats) -> list[Outline]:
+        """`ranges` has the low and the high end of each of the two axes."""
+        return []
+
+    def partners(self, column: int) -> list[str]:
+        """The columns that predict this one."""
+        return []
+
+    def band(self, batch: Batch, column: int) -> Floats:
+        """What the partners predict for each row, and the lowest and highest value that would pass."""
+        return np.full((3, len(batch)), np.nan)
+
+
+@dataclass(frozen=True)
+class Training:
+    """What a method is fitted on: a table, or one of its groups."""
+
+    schema: Schema
+    rows: Rows
+    # Of the table's rows. A group gets this share of the table's chance of a false alarm.
+    share: float = 1.0
+    in_time_order: bool = False
+
+    @cached_property
+    def data(self) -> Data:
+        """The columns `schema.checked`, with their codes missing."""
+        return without_codes(self.rows, self.schema, self.schema.checked)
+
+
+def without_codes(rows: Rows, schema: Schema, names: tuple[str, ...]) -> Data:
+    data = rows.data(names)
+    return data.derive(lambda block: schema.hide_codes(block, names), len(names)) if schema.codes else data
 
 
 @dataclass(frozen=True)
 class Method(ABC):
-    """A subclass's fields are the method's options."""
+    """A subclass with a `name` is a method that users can choose. Its fields, made by `option`, are their options."""
 
     name: ClassVar[str]
     uses_time: ClassVar[bool] = False
+    # Whether to load the columns of labels and dates, which `Schema.text` then lists.
+    reads_text: ClassVar[bool] = False
     judges_rows: ClassVar[bool] = False
     keeps_rows: ClassVar[bool] = False
+    # A smaller group is judged with the whole table.
+    least_rows: ClassVar[int] = 5
 
     @abstractmethod
-    def fit(self, data: Data, scope: Scope) -> Sequence[Fit]:
-        """A fit for each of the scope's groups."""
+    def fit(self, training: Training) -> Sequence[Check]: ...
 
-    def least_rows(self, width: int) -> int:
-        """A smaller group is judged with the whole table."""
-        return 5
+    def fit_groups(self, groups: list[Training]) -> list[Sequence[Check]]:
+        return [self.fit(group) for group in groups]
 
-    def survey(self, data: Data, names: list[str]) -> Survey:
-        """Skip the columns that nothing can be learned from."""
+    def survey(self, training: Training) -> Schema:
+        """The schema to fit with. By default, it skips the columns that nothing can be learned from."""
+        data, schema = training.data, training.schema
         glimpse = data.sample(64)
-        dull = np.flatnonzero(~(np.fmin.reduce(glimpse, axis=1) < np.fmax.reduce(glimpse, axis=1)))
-        survey = Survey()
-        if dull.size:
-            for column, (low,), (high,) in zip(dull, *extremes(data.pick(dull)), strict=True):
-                if low >= high:
-                    survey.skipped[names[column]] = f"constant ({exact(low)})" if low == high else "no values"
-        return survey
-
-
-def require_between(name: str, value: object, low: float, high: float = np.inf, *, reach_high: bool = False) -> None:
-    if isinstance(value, Real) and not isinstance(value, bool):
-        number = float(value)
-        if low < number < high or (reach_high and number == high):
-            return
-    top = "" if high == np.inf else f" and {'at most' if reach_high else 'below'} {high}"
-    raise FaroutError(f"{name} must be a number above {low}{top}, not {value!r}.")
-
-
-def require_whole(name: str, value: object, least: int, most: int = 2**63 - 1) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
-        top = "up" if most == 2**63 - 1 else f"to {most:,}"
-        raise FaroutError(f"{name} must be a whole number from {least} {top}, not {value!r}.")
+        dull: Ints = np.flatnonzero(~(np.fmin.reduce(glimpse, axis=1) < np.fmax.reduce(glimpse, axis=1)))
+        if not dull.size:
+            return schema
+        skipped = {}
+        for column, (low,), (high,) in zip(dull, *extremes(data.pick(dull)), strict=True):
+            if low >= high:
+                name, why = schema.checked[column], f"constant ({exact(low)})" if low == high else "no values"
+                skipped[name] = replace(schema.columns[name], skipped=why)
+        return schema.updated(skipped)

@@ -1,15 +1,17 @@
 """Methods that judge each row as a whole."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from farout._arrays import Block, Floats
-from farout._checks.base import Method, Scope, require_between, require_whole
-from farout._checks.rows import Detector, RowFit
+from farout._checks.base import Method, Training
+from farout._checks.options import ALPHA_HELP, amount, option, require_between, require_whole
+from farout._checks.rows import Detector, WholeRows
 from farout._errors import FaroutError
 from farout._stats import ellipsoid
 from farout._stats.data import ArrayData, Data
@@ -23,19 +25,28 @@ from farout._stats.tails import tail_limits
 
 SAMPLE_ROWS, _SAMPLE_CELLS = 8_192, 400_000
 ENVELOPE_ROWS = 100_000
-_MOST_KEPT_SCORES = 5_000_000
 _LEAST_ROWS = 3
 # A cell is gross at this many times the distance at which its column should end.
 _GROSS = 1.5
+_SAMPLES_HELP = "rows per tree, or reference rows"
+
+
+class Detected(NamedTuple):
+    detector: Detector
+    # NaN leaves it to be set from the tail of the scores.
+    cut_off: float = np.nan
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class RowMethod(Method):
     judges_rows: ClassVar[bool] = True
+    least_rows: ClassVar[int] = 10
+    # Whether its scores stop rising however far out a cell is.
     saturates: ClassVar[bool] = False
-    contamination: float | None = None
-    alpha: float = 0.05
-    seed: int = 0
+    contamination: float | None = option(None, float, "flag this share of the rows instead of calibrating")
+    alpha: float = option(0.05, float, ALPHA_HELP)
+    seed: int = option(0, int, "for the random draws")
 
     def __post_init__(self) -> None:
         require_between("alpha", self.alpha, 0, 1)
@@ -43,76 +54,62 @@ class RowMethod(Method):
         if self.contamination is not None:
             require_between("contamination", self.contamination, 0, 0.5, reach_high=True)
 
-    def least_rows(self, width: int) -> int:
-        return 10
-
     @abstractmethod
-    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
-        """`chance` is that of a false alarm in one row. A NaN cut-off is left to be set from the scores' tail."""
+    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> Detected:
+        """`chance` is that of a false alarm in one row."""
 
-    def fit(self, data: Data, scope: Scope) -> list[RowFit]:
+    def fit(self, training: Training) -> list[WholeRows]:
+        data = training.data
         if data.rows < _LEAST_ROWS:
             raise FaroutError(f"{self.name} needs at least {_LEAST_ROWS} rows, and the table has {data.rows}.")
-        sample, parts = training_sample(data, self.seed), scope.parts
-        ordered, tables = sort_columns(sample), data.apart(scope.groups)
-        scaling, chance = robust_scaling(ordered), self.alpha * scope.share / data.rows
-        fits = [self.detect(own, sample[part], scaling[part], chance) for own, part in zip(tables, parts, strict=True)]
+        sample = training_sample(data, self.seed)
+        ordered, chance = sort_columns(sample), self.alpha * training.share / data.rows
+        scaling, reach = robust_scaling(ordered), None
+        detector, cut_off, notes = self.detect(data, sample, scaling, chance)
         if self.saturates:
-            ends = tail_limits(ordered, chance * sample.shape[1] / len(scope.names))
+            ends = tail_limits(ordered, chance * sample.shape[1] / data.width)
             reach = np.maximum(_GROSS * np.array([scaling.centre - ends.lower, ends.upper - scaling.centre]), 1e-300)
-            for fit, part in zip(fits, parts, strict=True):
-                fit.reach = reach[:, part]
+        check = WholeRows(
+            judges=training.schema.checked, detector=detector, median=scaling.centre, reach=reach, notes=list(notes)
+        )
         if self.contamination is not None:
-            for fit, own in zip(fits, tables, strict=True):
-                fit.cut_off = _score_quantile(fit, own, 1 - self.contamination)
-        elif uncut := [(fit, sample[part]) for fit, part in zip(fits, parts, strict=True) if np.isnan(fit.cut_off)]:
-            self._cut_at_tails(uncut, data.rows, chance)
-        return fits
+            cut_off = _score_quantile(check, data, 1 - self.contamination)
+        elif np.isnan(cut_off):
+            scores = np.sort(scores_of(ArrayData(sample), detector.score))
+            cut_off = self.cut_off(detector, scores, chance * len(scores))
+        return [replace(check, cut_off=cut_off)]
 
-    def _cut_at_tails(self, fits: list[tuple[RowFit, Block]], rows: int, chance: float) -> None:
-        """Set each fit's cut-off where the scores of its sample should end."""
-        scores = np.array([_scores_of(fit.detector, sample) for fit, sample in fits])
-        cut_offs = self.cut_offs([fit.detector for fit, _ in fits], np.sort(scores), chance * scores.shape[1])
-        for (fit, sample), own, cut_off in zip(fits, scores, cut_offs.tolist(), strict=True):
-            fit.cut_off = cut_off
-            if len(own) == rows and not np.isnan(sample).any() and not fit.may_be_gross(sample):
-                fit.training_scores = own
-
-    def cut_offs(self, detectors: list[Any], ordered: Block, chance: float) -> Floats:
-        """`ordered` holds the sorted scores of each detector."""
-        return tail_limits(ordered, 2 * chance).upper
+    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
+        """Where the sorted scores of a sample should end."""
+        return float(tail_limits(ordered[None], 2 * chance).upper[0])
 
 
-def _scores_of(detector: Detector, sample: Block) -> Floats:
-    return ArrayData(sample).fold(lambda block, _: detector.score(block), np.concatenate)
+def scores_of(data: Data, score: Callable[[Block], Floats]) -> Floats:
+    return data.fold(lambda block, _: score(block), np.concatenate)
 
 
 def training_sample(data: Data, seed: int) -> Block:
     return data.sample(int(np.clip(_SAMPLE_CELLS // data.width, 1_024, SAMPLE_ROWS)), seed)
 
 
-def _score_quantile(fit: RowFit, data: Data, probability: float) -> float:
-    if data.rows <= _MOST_KEPT_SCORES:
-        fit.training_scores = data.fold(lambda block, _: fit.scores(block), np.concatenate)
-        scored: Data = ArrayData(fit.training_scores[None])
-    else:
-        scored = data.derive(lambda block: fit.scores(block)[None], 1)
+def _score_quantile(check: WholeRows, data: Data, probability: float) -> float:
+    scores = data.derive(lambda block: check.block_scores(block)[None], 1)
     # Without a finite score there is no quantile, and only the infinite ones are flagged.
-    return float(np.nan_to_num(quantiles(scored, [probability])[0, 0], nan=np.inf))
+    return float(np.nan_to_num(quantiles(scores, [probability])[0, 0], nan=np.inf))
 
 
 @dataclass(frozen=True)
 class Envelope(RowMethod):
     name: ClassVar[str] = "envelope"
 
-    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
+    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> Detected:
         if data.rows > sample.shape[1]:
             sample = data.sample(ENVELOPE_ROWS, self.seed)
         width, rows = sample.shape
         if rows < 2 * width + 2:
             shape = ellipsoid.clipped_fit(scaling(fill_gaps(sample, self.seed)), scaling, shrinkage=1.0)
             note = f"{rows:,} rows cannot fix the correlations of {width:,} columns, so the envelope leaves them out."
-            return RowFit(shape, np.nan, scaling.centre, notes=[note])
+            return Detected(shape, notes=(note,))
         # Among hundreds of groups, the last digits of each determinant are not worth their time.
         found = ellipsoid.robust_fit(sample, scaling, self.seed, thorough=chance * data.rows > 0.01 * self.alpha)
         notes = []
@@ -121,19 +118,19 @@ class Envelope(RowMethod):
         if found.rank < width:
             notes.append("Some columns are exact combinations of others; a row that breaks this is flagged.")
         if self.contamination is not None:
-            return RowFit(found.reweighted, np.nan, scaling.centre, notes=notes)
-        return RowFit(*ellipsoid.calibrated(found, chance), scaling.centre, notes=notes)
+            return Detected(found.reweighted, notes=tuple(notes))
+        return Detected(*ellipsoid.calibrated(found, chance), tuple(notes))
 
 
 @dataclass(frozen=True)
 class IsolationForest(RowMethod):
     name: ClassVar[str] = "forest"
     saturates: ClassVar[bool] = True
-    n_estimators: int = 100
+    n_estimators: int = option(100, int, "the number of trees")
     # As in scikit-learn: a whole number is a count and a float is a share.
-    max_samples: int | float | str = "auto"
-    max_features: int | float = 1.0
-    bootstrap: bool = False
+    max_samples: int | float | str = option("auto", amount, _SAMPLES_HELP)
+    max_features: int | float = option(1.0, amount, "columns per tree, as a count or a share")
+    bootstrap: bool = option(False, bool, "draw rows with replacement")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -157,11 +154,11 @@ class IsolationForest(RowMethod):
             sample = data.sample(8 * rows, self.seed, least=rows)
         return Forest.grow(sample, scaling, self.n_estimators, rows, features, self.bootstrap, self.seed)
 
-    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
-        return RowFit(self.grow(data, sample, scaling), np.nan, scaling.centre)
+    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> Detected:
+        return Detected(self.grow(data, sample, scaling))
 
-    def cut_offs(self, detectors: list[Any], ordered: Block, chance: float) -> Floats:
-        return np.minimum(super().cut_offs(detectors, ordered, chance), 1.0)
+    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
+        return min(super().cut_off(detector, ordered, chance), 1.0)
 
 
 def _amount(wanted: float, total: int) -> int:
@@ -173,8 +170,8 @@ class Knn(RowMethod):
     name: ClassVar[str] = "knn"
     keeps_rows: ClassVar[bool] = True
     # By default a tenth of the reference rows, so that a far cluster smaller than that cannot vouch for itself.
-    neighbors: int | None = None
-    max_samples: int = 256
+    neighbors: int | None = option(None, int, "neighbours to average; by default a tenth of the reference rows")
+    max_samples: int = option(256, amount, _SAMPLES_HELP)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -182,17 +179,17 @@ class Knn(RowMethod):
         if self.neighbors is not None:
             require_whole("neighbors", self.neighbors, 1, self.max_samples - 1)
 
-    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
+    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> Detected:
         size = min(self.max_samples, sample.shape[1])
         nearest = self.neighbors or max(size // 10, min(size // 2, 5))
         found = Neighbours.among(
             fill_gaps(sample, self.seed), deviation_scaling(sample, scaling), size, nearest, self.seed
         )
-        return RowFit(found, np.nan, scaling.centre)
+        return Detected(found)
 
-    def cut_offs(self, detectors: list[Any], ordered: Block, chance: float) -> Floats:
+    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
         # Rows at the edge of an even spread have neighbours on one side only, and so twice the usual distance.
-        return np.maximum(super().cut_offs(detectors, ordered, chance), 2.1 * medians(ordered))
+        return max(super().cut_off(detector, ordered, chance), 2.1 * float(medians(ordered[None])[0]))
 
 
 @dataclass(frozen=True)
@@ -200,14 +197,12 @@ class EnsembleMethod(RowMethod):
     name: ClassVar[str] = "ensemble"
     keeps_rows: ClassVar[bool] = True
 
-    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> RowFit:
-        return RowFit(Ensemble.fit(sample, scaling, self.seed), np.nan, scaling.centre)
+    def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> Detected:
+        return Detected(Ensemble.fit(sample, scaling, self.seed))
 
-    def cut_offs(self, detectors: list[Any], ordered: Block, chance: float) -> Floats:
-        distances = np.array([own.as_distances(scores) for own, scores in zip(detectors, ordered, strict=True)])
-        ends = super().cut_offs(detectors, distances, chance)
-        found = [max(own.from_distance(end), _even_edge(own)) for own, end in zip(detectors, ends, strict=True)]
-        return np.array(found)
+    def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
+        end = super().cut_off(detector, detector.as_distances(ordered), chance)
+        return float(max(detector.from_distance(end), _even_edge(detector)))
 
 
 def _even_edge(ensemble: Ensemble) -> float:

@@ -1,13 +1,14 @@
-"""A detector and its cut-off: the fitted form of every method that judges whole rows."""
+"""A detector and its cut-off: the check that every row method fits."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
 
-from farout._arrays import Array, Block, Floats, Ints
-from farout._checks.base import ColumnRule, Fit
-from farout._findings.findings import NO_FINDINGS, Findings, Verdict
+from farout._arrays import Block, Floats
+from farout._batch import Batch
+from farout._checks.base import Check, ColumnRule, Outline
+from farout._findings.findings import Findings, Judged, Reasons
 from farout._stats.data import finite
 from farout._stats.ellipsoid import Ellipsoid
 from farout._stats.ensemble import Ensemble
@@ -19,16 +20,15 @@ Detector: TypeAlias = Ellipsoid | Forest | Neighbours | Ensemble
 
 
 _NAMED_COLUMNS = 3
+_OUTLINE_POINTS = 120
 
 
-@dataclass
-class RowFit(Fit):
+@dataclass(frozen=True, kw_only=True)
+class WholeRows(Check):
     detector: Detector
-    cut_off: float
     median: Floats
     # How far below and above its median a cell becomes gross, shape (2, columns). Only for scores that saturate.
     reach: Floats | None = None
-    notes: list[str] = field(default_factory=list)
 
     def _grossness(self, block: Block) -> Block:
         """Over 1 in the cells that flag a row whatever the detector says."""
@@ -38,27 +38,29 @@ class RowFit(Fit):
         ratio = np.maximum(centred / self.reach[1, :, None], -centred / self.reach[0, :, None])
         return np.where(np.isinf(block), np.inf, np.where(ratio > 1, ratio, 0.0))
 
-    def may_be_gross(self, block: Block) -> bool:
+    def _may_be_gross(self, block: Block) -> bool:
         if self.reach is None:
             return bool(np.isinf(block).any())
         low, high = np.fmin.reduce(block, axis=1) - self.median, np.fmax.reduce(block, axis=1) - self.median
         return bool(((low <= -self.reach[0]) | (high >= self.reach[1])).any())
 
-    def scores(self, block: Block) -> Floats:
-        if not self.may_be_gross(block):
+    def block_scores(self, block: Block) -> Floats:
+        if not self._may_be_gross(block):
             return self.detector.score(block)
         scores, gross = self.detector.score(finite(block)), self._grossness(block).max(axis=0)
         # Above every score that a forest can give, and still rising with the distance.
         return np.where(gross > 1, np.maximum(scores, 1 + np.log(np.maximum(gross, 1))), scores)
 
-    def verdict(self, scores: Floats) -> Verdict:
+    def scores(self, batch: Batch) -> Floats:
+        return self.block_scores(batch.numbers(self.judges))
+
+    def judge(self, batch: Batch) -> Judged:
+        scores = self.scores(batch)
         rows = np.flatnonzero(scores > min(self.cut_off, np.finfo(np.float64).max))
-        return Verdict(scores, Findings.of_rows(rows, scores[rows]) if rows.size else NO_FINDINGS)
+        return Judged(Findings.of_rows(rows, scores[rows]), scores)
 
-    def judge(self, block: Block) -> Verdict:
-        return self.verdict(self.scores(block))
-
-    def explain(self, rows: Block, findings: Findings, names: list[str]) -> tuple[Findings, Array]:
+    def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
+        rows, names = batch.numbers(self.judges), self.judges
         gross = np.minimum(self._grossness(rows), 1e300)
         blame = np.where(gross.any(axis=0), gross, self.detector.blame(finite(rows)))
         blame[np.isnan(rows)] = -np.inf
@@ -76,10 +78,30 @@ class RowFit(Fit):
     def rules(self) -> list[ColumnRule]:
         return [ColumnRule(median, rule="judged with the whole row") for median in self.median.tolist()]
 
-    def expected(self, rows: Block, columns: Ints) -> Floats:
-        return self.median[columns]
-
-    def check(self, width: int) -> None:
+    def validate(self) -> None:
+        width = len(self.judges)
         self.detector.check(width)
         if self.median.shape != (width,) or (self.reach is not None and self.reach.shape != (2, width)):
             raise ValueError("the medians do not match the columns")
+
+    def extent(self, column: int) -> list[float]:
+        return [] if self.reach is None else (self.median[column] + self.reach[:, column] * [-1, 1]).tolist()
+
+    def outlines(self, columns: tuple[int, int], ranges: Floats) -> list[Outline]:
+        pair, has_others = list(columns), len(self.judges) > 2
+        if isinstance(shape := self.detector, Ellipsoid):
+            variances, axes = np.linalg.eigh(shape.covariance[np.ix_(pair, pair)])
+            turn = np.linspace(0, 2 * np.pi, _OUTLINE_POINTS)
+            ellipse = self.cut_off * axes * np.sqrt(variances.clip(0)) @ np.array([np.cos(turn), np.sin(turn)])
+            x, y = (shape.mean[pair, None] + ellipse) * shape.scaling.scale[pair, None] + shape.scaling.centre[
+                pair, None
+            ]
+            return [Outline("line", x, y, "cut-off, seen from these two columns" if has_others else "cut-off")]
+        from contourpy import contour_generator
+
+        x, y = np.meshgrid(*(np.linspace(low, high, _OUTLINE_POINTS) for low, high in ranges))
+        block = np.repeat(self.median[:, None], x.size, axis=1)
+        block[pair] = x.ravel(), y.ravel()
+        lines = contour_generator(x, y, self.block_scores(block).reshape(x.shape)).lines(self.cut_off)
+        label = "cut-off, other columns at their medians" if has_others else "cut-off"
+        return [Outline("line", line[:, 0], line[:, 1], label) for line in map(np.asarray, lines)]

@@ -3,14 +3,16 @@
 import math
 from abc import abstractmethod
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from farout._arrays import Bools, Floats
-from farout._checks.base import ColumnRule, Method, Scope, require_between, require_whole
+from farout._checks.base import Check, ColumnRule, Method, Training
 from farout._checks.limits import Limits
+from farout._checks.options import ALPHA_HELP, option, require_between, require_whole
 from farout._stats.data import ArrayData, Data, present
 from farout._stats.esd import generalized_esd
 from farout._stats.medcouple import medcouple
@@ -25,12 +27,19 @@ from farout._wording import listing, number
 # Where a rule does not need the median, a larger table takes its expected value from a sample.
 EXACT_MEDIAN_ROWS = 100_000
 _SAMPLE_ROWS = 2_000
-# Limits from this many rows are seldom too wide by as much as this share leaves out.
-_ROUGH_ROWS, _WATCHED_FROM = 1_000, 0.86
+# No rule samples a group of up to this many rows, so padding one changes nothing.
+_MOST_PADDED_ROWS = 1_000
 SHAPE_ROWS = 10_000
 MEDCOUPLE_ROWS = 100_000
-# Marks a column's `why` as something that deserves a note.
-_CAVEAT = "caveat: "
+_K_HELP = "how wide the limits are"
+
+
+class Found(NamedTuple):
+    """For each column: its rule, the value that scores 0, and any remark that deserves a note."""
+
+    columns: list[ColumnRule]
+    centre: Floats
+    remarks: dict[int, str] | None = None
 
 
 def _typical(data: Data) -> Floats:
@@ -58,35 +67,57 @@ def _limits(lower: Floats, upper: Floats, median: Floats, rule: str, spread: str
     return list(map(column, lower.tolist(), upper.tolist(), median.tolist(), usable.tolist()))
 
 
-def _caveats(columns: list[ColumnRule], names: list[str]) -> list[str]:
-    remarks = defaultdict(list)
-    for name, column in zip(names, columns, strict=True):
-        if column.why.startswith(_CAVEAT):
-            remarks[column.why.removeprefix(_CAVEAT)].append(name)
-    return [f"{remark} ({listing(own)})." for remark, own in remarks.items()]
-
-
 @dataclass(frozen=True)
-class _PerColumn(Method):
+class PerColumn(Method):
+    """A rule that gives each column its limits from its own values alone."""
+
     @abstractmethod
-    def limits(self, data: Data) -> Limits: ...
+    def limits(self, data: Data) -> Found: ...
 
-    def fit(self, data: Data, scope: Scope) -> list[Limits]:
-        if columns := data.long_columns():
-            # A sample tells roughly where the limits will be, so the sweep that finds them can find the outliers too.
-            rough = self.limits(ArrayData(data.sample(_ROUGH_ROWS))).narrowed(_WATCHED_FROM)
-            for column, (low, high) in zip(columns, rough, strict=True):
-                column.watch(low, high)
-        found = self.limits(data)
-        fits = list(map(found.part, scope.parts))
-        for fit in fits:
-            fit.notes = _caveats(fit.columns, scope.names)
-        return fits
+    @property
+    def cut_off(self) -> float:
+        """The score on a limit."""
+        return 1.0
+
+    def fit(self, training: Training) -> list[Limits]:
+        return [self._check(self.limits(training.data), training.schema.checked, 0)]
+
+    def fit_groups(self, groups: list[Training]) -> list[Sequence[Check]]:
+        """Small groups of like size are padded with missing cells and taken as the columns of one table."""
+        fitted: dict[int, Sequence[Check]] = {}
+        alike = defaultdict(list)
+        for place, group in enumerate(groups):
+            if group.data.rows > _MOST_PADDED_ROWS:
+                fitted[place] = self.fit(group)
+            else:
+                alike[group.data.rows.bit_length()].append(place)
+        for places in alike.values():
+            names, tables = groups[0].schema.checked, [groups[place].data for place in places]
+            padded = np.full((len(tables), len(names), max(own.rows for own in tables)), np.nan)
+            for block, own in zip(padded, tables, strict=True):
+                block[:, : own.rows] = own.take(np.arange(own.rows))
+            found = self.limits(ArrayData(np.concatenate(padded)))
+            fitted |= {place: [self._check(found, names, at * len(names))] for at, place in enumerate(places)}
+        return [fitted[place] for place in range(len(groups))]
+
+    def _check(self, found: Found, names: tuple[str, ...], start: int) -> Limits:
+        """For the columns of `found` from `start` on."""
+        remarked = defaultdict(list)
+        for place, name in enumerate(names, start):
+            if found.remarks and place in found.remarks:
+                remarked[found.remarks[place]].append(name)
+        own, notes = (
+            slice(start, start + len(names)),
+            [f"{remark} ({listing(own)})." for remark, own in remarked.items()],
+        )
+        return Limits(
+            judges=names, columns=found.columns[own], centre=found.centre[own], cut_off=self.cut_off, notes=notes
+        )
 
 
 @dataclass(frozen=True)
-class _WithK(_PerColumn):
-    k: float = 3.0
+class _WithK(PerColumn):
+    k: float = option(3.0, float, _K_HELP)
 
     def __post_init__(self) -> None:
         require_between("k", self.k, 0)
@@ -97,19 +128,23 @@ class Sigma(_WithK):
     name: ClassVar[str] = "sigma"
     wording: ClassVar[str] = "mean ± {k:g} sd"
 
-    def limits(self, data: Data) -> Limits:
+    def limits(self, data: Data) -> Found:
         found = moments(data)
         lower, upper = found.mean - self.k * found.sd, found.mean + self.k * found.sd
         # Summing equal values can leave a spread of a few units in the last place.
         usable = found.sd > 1e-15 * np.abs(found.mean)
         columns = _limits(lower, upper, _typical(data), self.wording.format(k=self.k), "standard deviation", usable)
         # Shiffler (1988): no z-score exceeds (n - 1) / sqrt(n).
-        for i in np.flatnonzero(usable & (found.count - 1 <= self.k * np.sqrt(found.count))):
-            caveat = (
-                f"With {found.count[i]:.0f} values no z-score can reach {self.k:g}; auto, mad and iqr work on so few"
-            )
-            columns[i] = columns[i]._replace(why=_CAVEAT + caveat)
-        return Limits(columns, found.mean, self.k)
+        remarks = {
+            column: f"With {found.count[column]:.0f} values no z-score can reach {self.k:g}; "
+            "auto, mad and iqr work on so few"
+            for column in np.flatnonzero(usable & (found.count - 1 <= self.k * np.sqrt(found.count))).tolist()
+        }
+        return Found(columns, found.mean, remarks)
+
+    @property
+    def cut_off(self) -> float:
+        return self.k
 
 
 @dataclass(frozen=True)
@@ -121,25 +156,29 @@ class ZScore(Sigma):
 @dataclass(frozen=True)
 class Iqr(_WithK):
     name: ClassVar[str] = "iqr"
-    k: float = 1.5
+    k: float = option(1.5, float, _K_HELP)
 
-    def limits(self, data: Data) -> Limits:
+    def limits(self, data: Data) -> Found:
         q1, median, q3 = _quartiles(data)
         lower, upper = q1 - self.k * (q3 - q1), q3 + self.k * (q3 - q1)
-        return Limits(_limits(lower, upper, median, f"quartiles ± {self.k:g} IQR", "IQR", q3 > q1), midpoint(q1, q3))
+        return Found(_limits(lower, upper, median, f"quartiles ± {self.k:g} IQR", "IQR", q3 > q1), midpoint(q1, q3))
 
 
 @dataclass(frozen=True)
 class Mad(_WithK):
     name: ClassVar[str] = "mad"
-    k: float = 3.5
+    k: float = option(3.5, float, _K_HELP)
 
-    def limits(self, data: Data) -> Limits:
+    def limits(self, data: Data) -> Found:
         median = quantiles(data, [0.5])[0]
         deviations = data.derive(lambda block: np.abs(block - median[:, None]), data.width)
         reach = self.k * MAD_TO_SD * quantiles(deviations, [0.5])[0]
         rule = f"median ± {self.k:g} scaled MAD"
-        return Limits(_limits(median - reach, median + reach, median, rule, "MAD", reach > 0), median, self.k)
+        return Found(_limits(median - reach, median + reach, median, rule, "MAD", reach > 0), median)
+
+    @property
+    def cut_off(self) -> float:
+        return self.k
 
 
 @dataclass(frozen=True)
@@ -147,9 +186,9 @@ class AdjustedBox(_WithK):
     """Hubert and Vandervieren (2008)."""
 
     name: ClassVar[str] = "adjbox"
-    k: float = 1.5
+    k: float = option(1.5, float, _K_HELP)
 
-    def limits(self, data: Data) -> Limits:
+    def limits(self, data: Data) -> Found:
         q1, median, q3 = _quartiles(data)
         sample = sort_columns(data.sample(MEDCOUPLE_ROWS))
         known = (column[:size] for column, size in zip(sample, present(sample), strict=True))
@@ -157,37 +196,38 @@ class AdjustedBox(_WithK):
         lower = q1 - self.k * np.exp(np.where(skew >= 0, -4, -3) * skew) * (q3 - q1)
         upper = q3 + self.k * np.exp(np.where(skew >= 0, 3, 4) * skew) * (q3 - q1)
         columns = _limits(lower, upper, median, "adjusted box plot", "IQR", q3 > q1)
-        return Limits([c._replace(why=f"medcouple {number(mc)}") for c, mc in zip(columns, skew, strict=True)], median)
+        return Found([c._replace(why=f"medcouple {number(mc)}") for c, mc in zip(columns, skew, strict=True)], median)
 
 
 @dataclass(frozen=True)
-class Esd(_PerColumn):
+class Esd(PerColumn):
     name: ClassVar[str] = "esd"
-    alpha: float = 0.05
-    max_outliers: int | None = None
+    alpha: float = option(0.05, float, ALPHA_HELP)
+    max_outliers: int | None = option(None, int, "the most to test for; by default a tenth of the rows, up to 1,000")
 
     def __post_init__(self) -> None:
         require_between("alpha", self.alpha, 0, 1)
         if self.max_outliers is not None:
             require_whole("max_outliers", self.max_outliers, 1, 100_000)
 
-    def limits(self, data: Data) -> Limits:
+    def limits(self, data: Data) -> Found:
         count = data.fold(lambda block, _: np.isfinite(block).sum(axis=1), lambda parts: np.sum(parts, axis=0))
         most = np.minimum(self.max_outliers or np.minimum(-(-count // 10), 1_000), np.maximum(count - 1, 0) // 2)
         test = generalized_esd(data, count, most, self.alpha)
         rule = f"generalized ESD at {self.alpha:g}"
         columns = _limits(test.lower, test.upper, _typical(data), rule, "spread", count > 2)
         columns = [ColumnRule.too_few_values(c.expected) if n < 3 else c for c, n in zip(columns, count, strict=True)]
-        for i in np.flatnonzero((test.outliers == most) & (most > 1)):
-            columns[i] = columns[i]._replace(why=_CAVEAT + "The test stopped at max_outliers, so there may be more")
-        return Limits(columns, test.mean)
+        stopped = np.flatnonzero((test.outliers == most) & (most > 1)).tolist()
+        return Found(
+            columns, test.mean, dict.fromkeys(stopped, "The test stopped at max_outliers, so there may be more")
+        )
 
 
 @dataclass(frozen=True)
-class ByShape(_PerColumn):
+class ByShape(PerColumn):
     name: ClassVar[str] = "by-shape"
 
-    def limits(self, data: Data) -> Limits:
+    def limits(self, data: Data) -> Found:
         sample = data.sample(SHAPE_ROWS)
         skewness, skewed = bulk_skewness(sample)
         # Where 3 sigma cannot flag anything, or half of the values are equal, normality is no safe guess.
@@ -206,4 +246,4 @@ class ByShape(_PerColumn):
                         ("mostly one value", "its quartiles are equal") if tied[i] else ("tiny", "10 values or fewer")
                     )
                 columns[i] = column._replace(shape=shape, why=f"{why}, so {method.name}")
-        return Limits(columns, centre)
+        return Found(columns, centre)

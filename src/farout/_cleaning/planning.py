@@ -1,185 +1,201 @@
-"""The treatments: what each does to a block of judged rows."""
+"""From a batch's findings, and an action for each, to an edit plan and its log."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from farout._arrays import Array, Block, Floats, Ints, places_by_key
-from farout._engines.base import Engine
-from farout._errors import CleanRefused, unknown
-from farout._findings.findings import Findings, Kind, Verdict
+from farout._batch import Batch
+from farout._errors import unknown
+from farout._findings.findings import Findings, Kind, Reasons
+from farout._findings.records import column_names, from_zero
 from farout._io.cells.precision import Precision
 from farout._io.loading.loader import OWN_COLUMNS
 from farout._io.source import Changes
-from farout._scanning.checklist import Judge
-from farout._scanning.fitting import is_code
-from farout._scanning.scan import Tally
-from farout._stats.data import Data
-from farout._wording import exact, percent
+from farout._scanning.scanner import Scanner
+from farout._schema import Schema
+from farout._wording import exact
 
-ACTIONS = ("drop", "cap", "blank", "impute", "flag")
-CELL_ACTIONS = ("cap", "blank", "impute")
-# From this share of flagged rows on, they are probably structure and not noise.
-STRUCTURE_SHARE = 0.3
 _MOST_REASONS = 5
 
 
-def refusal(action: str, tally: Tally) -> str | None:
-    """Why an action cannot apply to these findings at all."""
-    if action not in ACTIONS:
-        raise unknown("action", action, ACTIONS)
-    if action in CELL_ACTIONS and tally.by_kind[Kind.ROW]:
-        return (
-            f"These findings are whole rows, so no single cell is known to be wrong and there is none to {action}. "
-            "Use drop or flag, or a method that judges cells, such as auto."
-        )
-    return None
+class Action(IntEnum):
+    DROP = 0
+    CAP = 1
+    BLANK = 2
+    IMPUTE = 3
+    FLAG = 4
+
+    @classmethod
+    def named(cls, name: str) -> "Action":
+        if name not in ACTIONS:
+            raise unknown("action", name, ACTIONS)
+        return cls[name.upper()]
 
 
-def check_allowed(action: str, tally: Tally, rows: int, names: list[str], force: bool) -> None:
-    if reason := refusal(action, tally):
-        raise CleanRefused(reason)
-    if action == "flag" and (taken := [name for name in OWN_COLUMNS if name in names]):
-        raise CleanRefused(f"The table already has a column {taken[0]!r}. Remove it, or flag the original table.")
-    if action != "flag" and not force and tally.flagged_rows / rows >= STRUCTURE_SHARE:
-        raise CleanRefused(
-            f"{percent(tally.flagged_rows / rows)} of the rows are flagged, which is probably structure rather than "
-            "noise. Try --by or another method, use --action flag, or pass --force (force=True)."
-        )
-
-
-class Edits(NamedTuple):
-    """Changed cells in row order. `finding` is the position of the finding behind each, or -1 for a code."""
-
-    row: Ints
-    column: Ints
-    old: Floats
-    new: Floats
-    finding: Ints
+ACTIONS = [action.name.lower() for action in Action]
+CELL_ACTIONS = [Action.CAP, Action.BLANK, Action.IMPUTE]
 
 
 @dataclass(frozen=True)
-class Treatment:
-    action: str
-    judge: Judge
-    # For each column that may change.
+class Decisions:
+    # For the certain codes, and for every finding that has no action of its own.
+    default: Action
+    # By a finding's row and column.
+    own: dict[tuple[int, int], Action] = field(default_factory=dict)
+
+    def actions(self, rows: Ints, columns: Ints) -> Array:
+        if not self.own:
+            return np.full(len(rows), self.default, np.int8)
+        cells = zip(rows.tolist(), columns.tolist(), strict=True)
+        return np.array([self.own.get(cell, self.default) for cell in cells], np.int8)
+
+    def include(self, *actions: Action) -> bool:
+        return not {self.default, *self.own.values()}.isdisjoint(actions)
+
+    def treated_codes(self, schema: Schema) -> list[int]:
+        """Their places in `schema.codes`. A column that is not checked has no expected value to impute."""
+        if self.default not in (Action.BLANK, Action.IMPUTE):
+            return []
+        return [
+            place
+            for place, (name, code) in enumerate(schema.codes)
+            if code.certain and (self.default == Action.BLANK or not schema.columns[name].skipped)
+        ]
+
+
+class _Steps(NamedTuple):
+    """What is done about each finding and each treated code of a batch, in row order."""
+
+    row: Ints
+    column: Ints
+    action: Array
+    old: Floats
+    new: Floats
+    # The position of the finding, or -1 for a code.
+    finding: Ints
+
+    def where(self, chosen: Array) -> "_Steps":
+        return _Steps._make(own[chosen] for own in self)
+
+    @property
+    def dropped(self) -> Ints:
+        return np.unique(self.row[self.action == Action.DROP])
+
+    @property
+    def edits(self) -> "_Steps":
+        return self.where(np.isin(self.action, CELL_ACTIONS) & ~np.isin(self.row, self.dropped))
+
+
+@dataclass(frozen=True)
+class Planner:
+    scanner: Scanner
+    decisions: Decisions
+    # For each column that may get a new value, by its place in the schema.
     precisions: dict[int, Precision]
 
     @property
+    def schema(self) -> Schema:
+        return self.scanner.checklist.schema
+
+    @property
     def reads_cells(self) -> bool:
-        """Whether it needs blocks even when the judge already knows its findings."""
-        return self.action == "flag" or (self.action in ("blank", "impute") and bool(self.judge.fitted.codes))
+        """Whether `plan` looks at a batch's cells, and not only at its positions."""
+        treats_codes = bool(self.decisions.treated_codes(self.schema))
+        return self.scanner.known is None or treats_codes or self.decisions.include(Action.FLAG)
 
-    def edits(self, block: Block, findings: Findings) -> Edits:
-        new = {
-            "cap": np.where(np.isfinite(findings.limit), findings.limit, findings.expected),
-            "impute": findings.expected,
-        }
-        row, column, old = findings.row, findings.column, findings.value
-        values, source = new.get(self.action, np.full(len(row), np.nan)), np.arange(len(row))
-        for place, code in self.judge.fitted.coding.by_column if self.action != "cap" else ():
-            coded = np.flatnonzero(is_code(block[place], code))
-            # A column that is not checked has no expected value.
-            if (
-                not code.certain
-                or not coded.size
-                or (self.action == "impute" and place >= len(self.judge.fitted.checked))
-            ):
-                continue
-            places, fill = np.full(len(coded), place), np.full(len(coded), np.nan)
-            fill = self.judge.expected(block[:, coded], places) if self.action == "impute" else fill
-            more = coded, places, block[place, coded], fill, np.full(len(coded), -1)
-            joined: list[Array] = [
-                np.concatenate(pair) for pair in zip((row, column, old, values, source), more, strict=True)
-            ]
-            row, column, old, values, source = joined
+    def _steps(self, batch: Batch, findings: Findings) -> _Steps:
+        actions = self.decisions.actions(batch.rows[findings.row], findings.column)
+        capped = np.where(np.isfinite(findings.limit), findings.limit, findings.expected)
+        new = np.choose(actions, [np.nan, capped, np.nan, findings.expected, findings.value])
+        parts = [_Steps(findings.row, findings.column, actions, findings.value, new, np.arange(len(findings)))]
+        parts += [self._code_steps(batch, place) for place in self.decisions.treated_codes(self.schema)]
+        steps = _Steps._make(map(np.concatenate, zip(*parts, strict=True)))
+        written = np.flatnonzero(np.isin(steps.action, [Action.CAP, Action.IMPUTE]))
         # A capped value is rounded away from the old one, so that it ends up inside the limit.
-        inwards, values = np.sign(values - old) * (self.action == "cap"), values.copy()
-        for place, here in places_by_key(column) if self.action != "blank" else ():
-            values[here] = self.precisions[place].fit(values[here], inwards[here])
-        order = np.argsort(row, kind="stable")
-        order = order[(values != old)[order]]
-        return Edits(row[order], column[order], old[order], values[order], source[order])
+        inwards = np.where(steps.action == Action.CAP, np.sign(steps.new - steps.old), 0)
+        for column, places in places_by_key(steps.column[written]):
+            cells = written[places]
+            steps.new[cells] = self.precisions[column].fit(steps.new[cells], inwards[cells])
+        steps = steps.where((steps.new != steps.old) | ~np.isin(steps.action, CELL_ACTIONS))
+        return steps.where(np.argsort(steps.row, kind="stable"))
 
-    def changes(self, block: Block, rows: Ints) -> Changes:
-        if self.action == "flag":
-            verdict = self.judge(block, rows)
-            found, names = verdict.findings, self.judge.fitted.names
-            marked = {names[column]: found.row[here] for column, here in places_by_key(found.column)}
-            return Changes(added=self._flags(block, verdict), marked=marked)
-        findings = self.judge.find(block, rows)
-        if self.action == "drop":
-            return Changes(dropped=findings.flagged_rows())
-        edits, names = self.edits(block, findings), self.judge.fitted.names
-        return Changes(edits={names[c]: (edits.row[here], edits.new[here]) for c, here in places_by_key(edits.column)})
+    def _code_steps(self, batch: Batch, place: int) -> _Steps:
+        (name, code), action = self.schema.codes[place], self.decisions.default
+        (values,) = batch.numbers((name,))
+        rows = np.flatnonzero(code.matches(values))
+        new = np.full(len(rows), np.nan)
+        if action == Action.IMPUTE and len(rows):
+            new = self.scanner.checklist.expected(batch[rows], name)
+        column, actions = np.full(len(rows), self.schema.places[name]), np.full(len(rows), action, np.int8)
+        return _Steps(rows, column, actions, values[rows], new, np.full(len(rows), -1))
 
-    def applied(self, block: Block, findings: Findings) -> Block:
-        """The numbers after treatment. A dropped row stays, with every cell missing."""
-        treated = block.copy()
-        if self.action == "drop":
-            treated[:, findings.row] = np.nan
-        elif self.action != "flag":
-            edits = self.edits(block, findings)
-            treated[edits.column, edits.row] = edits.new
-        return treated
-
-    def _explained(self, block: Block, findings: Findings) -> tuple[Findings, Array]:
-        return self.judge.explain((block if self.judge.explains_from_rows else block[-1:])[:, findings.row], findings)
-
-    def _flags(self, block: Block, verdict: Verdict) -> pl.DataFrame:
-        findings, reasons = self._explained(block, verdict.findings)
-        names = pl.Series(self.judge.fitted.names, dtype=pl.String).gather(findings.column)
-        cells = pl.DataFrame(
-            {"row": findings.row, "score": findings.score, "name": names, "whole": findings.kind == Kind.ROW}
+    def plan(self, batch: Batch) -> Changes:
+        findings = self.scanner.find(batch)
+        steps, names = self._steps(batch, findings), self.schema.names
+        edits, flagged = steps.edits, steps.where(steps.action == Action.FLAG)
+        return Changes(
+            dropped=steps.dropped,
+            edits={
+                names[column]: (edits.row[places], self._exact(edits.new[places], names[column]))
+                for column, places in places_by_key(edits.column)
+            },
+            added=self._flags(batch, findings[flagged.finding]) if self.decisions.include(Action.FLAG) else None,
+            marked={names[column]: flagged.row[places] for column, places in places_by_key(flagged.column)},
         )
-        text = pl.when("whole").then("reason").otherwise(pl.col("name") + ": " + pl.col("reason"))
-        joined = (
-            cells.with_columns(reason=pl.Series(reasons.tolist(), dtype=pl.String))
-            .group_by("row")
-            .agg(
-                text.sort_by("score", descending=True, maintain_order=True)
-                .head(_MOST_REASONS)
-                .str.join(" | ")
-                .alias("text")
-            )
+
+    def _exact(self, values: Floats, name: str) -> Array:
+        """Counted from an origin, new values become integers, since floats would lose their last digits."""
+        origin = self.schema.columns[name].origin
+        return np.rint(values).astype(np.int64) + origin if origin and not np.isnan(values).any() else values
+
+    def applied(self, batch: Batch) -> Block:
+        """The checked columns as the plan leaves them. A dropped row stays, with every cell missing."""
+        steps, block = self._steps(batch, self.scanner.find(batch)), batch.block.copy()
+        edits = steps.edits
+        for column, places in places_by_key(edits.column):
+            block[batch.names.index(self.schema.names[column]), edits.row[places]] = edits.new[places]
+        block[:, steps.dropped] = np.nan
+        return block[: len(self.schema.checked)]
+
+    def _explained(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
+        return self.scanner.checklist.explain(batch[findings.row], findings)
+
+    def _flags(self, batch: Batch, findings: Findings) -> pl.DataFrame:
+        findings, reasons = self._explained(batch, findings)
+        texts = pl.Series(reasons.tolist(), dtype=pl.String)
+        texts = texts.zip_with(
+            pl.Series(findings.kind == Kind.ROW), column_names(self.schema, findings.column) + ": " + texts
         )
-        flagged = np.zeros(len(verdict.scores), bool)
-        flagged[findings.row] = True
-        reason = pl.repeat(None, len(flagged), dtype=pl.String, eager=True).scatter(joined["row"], joined["text"])
+        worst_first = pl.col("text").sort_by("score", descending=True, maintain_order=True)
+        joined = pl.DataFrame({"row": findings.row, "score": findings.score, "text": texts}).group_by("row")
+        by_row = joined.agg(worst_first.head(_MOST_REASONS).str.join(" | "))
+        reason = pl.repeat(None, len(batch), dtype=pl.String, eager=True).scatter(by_row["row"], by_row["text"])
         # A score of 0 would vouch for a row in which there was nothing to check.
-        unjudged = np.isnan(self.judge.checked(block)).all(axis=0)
-        scores = pl.Series(np.where(unjudged, np.nan, np.round(verdict.scores, 4)), nan_to_null=True)
-        return pl.DataFrame(dict(zip(OWN_COLUMNS, [flagged, scores, reason], strict=True)))
+        judged = self.schema.without_codes(batch).numbers(self.schema.checked)
+        scores = np.round(self.scanner.scores(batch), 4)
+        scores[np.isnan(judged).all(axis=0) & reason.is_null().to_numpy()] = np.nan
+        columns = [reason.is_not_null(), pl.Series(scores, nan_to_null=True), reason]
+        return pl.DataFrame(dict(zip(OWN_COLUMNS, columns, strict=True)))
 
-    def log(self, block: Block, findings: Findings, start: int) -> pl.DataFrame:
+    def log(self, batch: Batch) -> pl.DataFrame:
         """A record for each changed cell or, for drop and flag, for each finding behind a changed row."""
-        findings, reasons = self._explained(block, findings)
-        unchanged = findings.value if self.action == "flag" else np.full(len(findings), np.nan)
-        edits = Edits(findings.row, findings.column, findings.value, unchanged, np.arange(len(findings)))
-        edits = self.edits(block, findings) if self.action in CELL_ACTIONS else edits
+        findings, reasons = self._explained(batch, self.scanner.find(batch))
+        steps = self._steps(batch, findings)
         why = [
-            reasons[i] if i >= 0 else f'{exact(old)} stands for "missing"'
-            for i, old in zip(edits.finding, edits.old, strict=True)
+            reasons[finding] if finding >= 0 else f'{exact(old)} stands for "missing"'
+            for finding, old in zip(steps.finding, steps.old, strict=True)
         ]
         return pl.DataFrame(
             {
-                "row": edits.row + start,
-                "column": pl.Series(self.judge.fitted.names, dtype=pl.String).gather(edits.column),
-                "action": pl.repeat(self.action, len(why), eager=True),
-                "old": edits.old,
-                "new": pl.Series(edits.new, nan_to_null=True),
+                "row": batch.rows[steps.row],
+                "column": column_names(self.schema, steps.column),
+                "action": pl.Series(ACTIONS).gather(steps.action.astype(np.int64)),
+                "old": from_zero(self.schema, steps.column, steps.old),
+                "new": from_zero(self.schema, steps.column, steps.new),
                 "reason": pl.Series(why, dtype=pl.String),
             }
         )
-
-
-def treated(engine: Engine, judge: Judge, treatment: Treatment | None) -> Data:
-    """The checked columns as a treatment would leave them, or as they are. A code that stays counts as its number."""
-    width = len(judge.fitted.checked)
-
-    def view(block: Block, rows: Ints) -> Block:
-        return (treatment.applied(block, judge.find(block, rows)) if treatment else block)[:width]
-
-    return engine.data(judge.keys).derive_by_row(view, width)

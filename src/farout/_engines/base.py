@@ -1,78 +1,98 @@
-"""What the rest of farout needs from whatever holds a table's numbers."""
+"""What the rest of farout needs from whatever holds a table's rows."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from operator import attrgetter
+from typing import TypeAlias, TypeVar
 
-from farout._arrays import Block, Ints
-from farout._stats.data import Data, Merge, Part
-from farout._stats.long_columns import LongColumn
+from farout._arrays import Array, Block, Ints
+from farout._batch import Batch, Key
+from farout._stats.data import ArrayData, Data, Merge, Part
 
 Out = TypeVar("Out")
+# Given a batch, and the place of its first row in the order of the pass.
+Summarise: TypeAlias = Callable[[Batch, int], Part]
 
-# No method fits on a sample of so few rows, so it makes no difference which groups share a batch.
-_MOST_BATCHED_ROWS = 1_000
-_BATCH_CELLS = 60_000
+# Small groups are handed over together, about this many cells at a time.
+GROUPED_CELLS = 60_000
 
 
-class Engine(ABC):
-    """Keys are column names, or GROUP, TIME and ROW."""
+class Rows(ABC):
+    """A table, or one of its groups."""
 
     rows: int
-    # Whether a score for every row and every finding may be kept in memory.
-    keeps_results = False
 
     @abstractmethod
-    def fold(self, keys: list[str], summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part: ...
+    def fold(self, keys: Sequence[Key], summarise: Summarise[Part], merge: Merge[Part]) -> Part:
+        """Summarise each batch, and merge the summaries in order."""
 
     @abstractmethod
-    def take(self, keys: list[str], positions: Ints) -> Block: ...
+    def take(self, keys: Sequence[Key], positions: Ints) -> Batch:
+        """The rows at these ascending, distinct positions."""
 
-    @abstractmethod
-    def in_order(self) -> "Engine":
-        """The same rows sorted by group, then time, then position, which ROW still gives."""
+    def data(self, names: Sequence[str]) -> Data:
+        """Some numeric columns, for the functions of `_stats`."""
+        return _Columns(self, list(names))
 
-    @abstractmethod
-    def each_group(self, keys: list[str], function: Callable[[list[int], Data], Sequence[Out]]) -> dict[int, Out]:
-        """Apply a function to each group's rows, in the order of `in_order`, and return its result by group number.
+    def derived(self, keys: Sequence[Key], function: Callable[[Batch], Block], width: int) -> Data:
+        """The numbers that a function makes of each batch."""
+        return _Derived(self, keys, function, width)
 
-        It is given the numbers of one or several small groups of one size, and their columns side by side.
-        """
-
-    def long_columns(self, keys: list[str]) -> list[LongColumn]:
+    def long_columns(self, names: list[str]) -> list[Array]:
         """As `Data.long_columns`."""
         return []
 
-    def data(self, keys: list[str]) -> Data:
-        return _Columns(self, keys)
+
+class Engine(Rows):
+    """A whole table, and who works through it."""
+
+    # Whether a score for every row and every finding may be kept in memory.
+    keeps_results = False
+    is_spark_frame = False
+
+    @abstractmethod
+    def in_order(self) -> "Engine":
+        """The same rows, sorted by group, then time, then position."""
+
+    @abstractmethod
+    def each_group(self, keys: Sequence[Key], function: Callable[[list[Rows]], Sequence[Out]]) -> dict[str, Out]:
+        """Apply a function to the rows of a few groups at a time, each in time order. It gives a result for each."""
 
 
-def alike_groups(sizes: dict[int, int], width: int) -> list[list[int]]:
-    """Which groups to take side by side, given their numbers of rows."""
-    alike = defaultdict(list)
-    for group, size in sizes.items():
-        alike[size].append(group)
-    found = []
-    for size, groups in alike.items():
-        step = max(_BATCH_CELLS // (size * width), 1) if size <= _MOST_BATCHED_ROWS else 1
-        found += [groups[start : start + step] for start in range(0, len(groups), step)]
-    return found
+class RowsInMemory(Rows):
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self.rows = batch, len(batch)
+
+    def fold(self, keys: Sequence[Key], summarise: Summarise[Part], merge: Merge[Part]) -> Part:
+        return summarise(self.batch, 0)
+
+    def take(self, keys: Sequence[Key], positions: Ints) -> Batch:
+        return self.batch[positions]
+
+    def data(self, names: Sequence[str]) -> Data:
+        return ArrayData(self.batch.numbers(tuple(names)))
 
 
-class _Columns(Data):
-    def __init__(self, engine: Engine, keys: list[str]) -> None:
-        self.engine, self.keys = engine, keys
-        self.rows, self.width = engine.rows, len(keys)
+class _Derived(Data):
+    def __init__(self, source: Rows, keys: Sequence[Key], function: Callable[[Batch], Block], width: int) -> None:
+        self.source, self.keys, self.function = source, keys, function
+        self.rows, self.width = source.rows, width
 
     def fold(self, summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
-        return self.engine.fold(self.keys, summarise, merge)
+        function = self.function
+        return self.source.fold(self.keys, lambda batch, start: summarise(function(batch), start), merge)
 
     def take(self, positions: Ints) -> Block:
-        return self.engine.take(self.keys, positions)
+        return self.function(self.source.take(self.keys, positions))
+
+
+class _Columns(_Derived):
+    def __init__(self, source: Rows, names: list[str]) -> None:
+        super().__init__(source, names, attrgetter("block"), len(names))
+        self.names = names
 
     def pick(self, columns: Ints) -> Data:
-        return _Columns(self.engine, [self.keys[column] for column in columns])
+        return _Columns(self.source, [self.names[column] for column in columns])
 
-    def long_columns(self) -> list[LongColumn]:
-        return self.engine.long_columns(self.keys)
+    def long_columns(self) -> list[Array]:
+        return self.source.long_columns(self.names)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from farout._errors import FaroutError
-from farout._io.loading.loader import Mapper
+from farout._io.loading.pieces import Mapper
 
 # Tasks per Spark job, which bounds what the driver holds at once.
 _WAVE = 512
@@ -24,7 +24,7 @@ def _session(master: str | None) -> Any:
     if master is None and (active := SparkSession.getActiveSession()):
         return active
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
-        raise FaroutError("The Spark engine needs Java 17 or later. Install it, or use --engine stream.")
+        raise FaroutError("The Spark engine needs Java 17 or later. Install it, or use `--engine stream`.")
     settings = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "ERROR"}
     if master is None or master.startswith("local"):
         # An embedded Spark has no business on the network, and must run this very Python.
@@ -36,7 +36,7 @@ def _session(master: str | None) -> Any:
             SparkSession.builder.master(master or "local[*]").appName("farout").config(map=dict(settings)).getOrCreate()
         )
     except Exception as error:
-        raise FaroutError(f"Spark did not start ({str(error).splitlines()[0]}). Check Java and --master.") from None
+        raise FaroutError(f"Spark did not start ({str(error).splitlines()[0]}). Check Java and `--master`.") from None
 
 
 def spark_mapper(master: str | None) -> Mapper:

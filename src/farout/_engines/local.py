@@ -1,24 +1,27 @@
 """The memory and stream engines. They are one: only where the store keeps its parts differs."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from farout import _progress as progress
-from farout._arrays import Block, Ints, block_rows
-from farout._engines.base import Engine, Out, alike_groups
-from farout._engines.sorting import sorted_store
-from farout._io.loading.loader import Mapper
-from farout._io.loading.store import GROUP, Store
-from farout._stats.data import ArrayData, Data, Merge, Part, merged, tasks
-from farout._stats.long_columns import LONG_ROWS, LongColumn
+from farout._arrays import Array, Ints, block_rows
+from farout._batch import Batch, DateColumn, Key, LabelColumn, numbers_first
+from farout._engines.base import GROUPED_CELLS, Engine, Out, Rows, RowsInMemory, Summarise
+from farout._engines.sorting import ROW, sorted_store
+from farout._io.loading.pieces import Mapper
+from farout._io.loading.store import Store
+from farout._stats.data import Merge, Part, merged, tasks
+from farout._stats.long_columns import LONG_ROWS
 from farout._threads import threaded
 
-# Judging by group costs a call for each group in a block, so those blocks are large.
-_GROUPED_BLOCK_CELLS = 4_000_000
-_GROUP_CELLS_IN_MEMORY = 4_000_000
+# Judging by group costs a call for each group in a batch, so a batch holds this many rows of each, up to a bound.
+_ROWS_PER_GROUP = 200
+_CELLS_IN_MEMORY = 4_000_000
 
 
 @dataclass
@@ -26,14 +29,14 @@ class LocalEngine(Engine):
     store: Store
     rows: int
     # Every key that the store holds.
-    keys: list[str]
-    groups: int = 0
-    spill: Path | None = None
-    mapper: Mapper = threaded
+    keys: list[Key]
+    label_names: dict[LabelColumn, list[str]]
+    by: LabelColumn | None
+    time: DateColumn | None
+    spill: Path | None
+    mapper: Mapper
     # Where this engine's rows start in the store.
     offset: int = 0
-    _sorted: "LocalEngine | None" = field(default=None, init=False)
-    _long: dict[str, LongColumn] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.keeps_results = self.spill is None
@@ -42,55 +45,65 @@ class LocalEngine(Engine):
         # On an executor, work is done in place.
         return self.__dict__ | {"mapper": threaded}
 
-    def fold(self, keys: list[str], summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
-        store, offset, step = self.store, self.offset, block_rows(len(keys))
-        if GROUP in keys:
-            step = max(step, min(200 * self.groups, _GROUPED_BLOCK_CELLS // len(keys)))
+    def _read(self, keys: list[Key], start: int, stop: int) -> Batch:
+        start, stop = self.offset + start, self.offset + stop
+        rows = self.store.read([ROW], start, stop)[0].astype(np.int64) if ROW in self.keys else np.arange(start, stop)
+        return Batch.of(rows, keys, self.store.read(keys, start, stop), self.label_names)
+
+    def fold(self, keys: Sequence[Key], summarise: Summarise[Part], merge: Merge[Part]) -> Part:
+        ordered, step = numbers_first(keys), block_rows(len(keys))
+        if self.by in ordered:
+            step = max(step, min(_ROWS_PER_GROUP * len(self.label_names[self.by]), _CELLS_IN_MEMORY // len(keys)))
 
         def run(task: list[tuple[int, int]]) -> Part:
-            return merged((summarise(store.read(keys, offset + a, offset + b), a) for a, b in task), merge)
+            return merged((summarise(self._read(ordered, start, stop), start) for start, stop in task), merge)
 
         if self.rows <= step:
             return run([(0, self.rows)])
         work = tasks(0, self.rows, step)
         return merged(progress.tracked(self.mapper(run, work), len(work)), merge)
 
-    def take(self, keys: list[str], positions: Ints) -> Block:
+    def take(self, keys: Sequence[Key], positions: Ints) -> Batch:
+        ordered = numbers_first(keys)
         if len(positions) and positions[-1] - positions[0] == len(positions) - 1:
-            return self.store.read(keys, self.offset + int(positions[0]), self.offset + int(positions[-1]) + 1)
-        return self.store.take(keys, self.offset + positions)
+            return self._read(ordered, int(positions[0]), int(positions[-1]) + 1)
+        positions = self.offset + positions
+        rows = self.store.take([ROW], positions)[0].astype(np.int64) if ROW in self.keys else positions
+        return Batch.of(rows, ordered, self.store.take(ordered, positions), self.label_names)
 
-    def long_columns(self, keys: list[str]) -> list[LongColumn]:
-        if self.rows < LONG_ROWS or not (whole := self.store.whole_columns()).keys() >= set(keys):
+    def long_columns(self, names: list[str]) -> list[Array]:
+        if self.rows < LONG_ROWS or not (whole := self.store.whole_columns()).keys() >= set(names):
             return []
-        rows = slice(self.offset, self.offset + self.rows)
-        return [self._long.setdefault(key, LongColumn(whole[key][rows])) for key in keys]
+        return [whole[name][self.offset : self.offset + self.rows] for name in names]
+
+    @cached_property
+    def _sorted(self) -> "LocalEngine":
+        progress.stage("sorting")
+        store = sorted_store(self.store, self.rows, self.keys, self.by, self.time, self.spill)
+        return replace(self, store=store, keys=[*self.keys, ROW])
 
     def in_order(self) -> "LocalEngine":
-        if self._sorted is None:
-            progress.stage("sorting")
-            self._sorted = replace(self, store=sorted_store(self.store, self.rows, self.keys, self.spill))
         return self._sorted
 
-    def each_group(self, keys: list[str], function: Callable[[list[int], Data], Sequence[Out]]) -> dict[int, Out]:
-        ordered, groups = self.in_order(), self.groups
+    def each_group(self, keys: Sequence[Key], function: Callable[[list[Rows]], Sequence[Out]]) -> dict[str, Out]:
+        assert self.by is not None
+        by, ordered, names = self.by, self.in_order(), self.label_names[self.by]
         sizes = self.fold(
-            [GROUP],
-            lambda b, _: np.bincount(b[0].astype(np.intp), minlength=groups),
-            lambda parts: sum(parts[1:], parts[0]),
+            [by],
+            lambda batch, _: np.bincount(batch.labels[by].codes, minlength=len(names)),
+            lambda parts: np.sum(parts, axis=0),
         )
-        starts, used = np.cumsum(sizes) - sizes, np.flatnonzero(sizes)
+        edges = np.append(0, np.cumsum(sizes[sizes > 0]))
 
-        def run(batch: list[int]) -> dict[int, Out]:
-            size = int(sizes[batch[0]])
-            if size * len(keys) > _GROUP_CELLS_IN_MEMORY:
-                data = replace(ordered, rows=size, offset=int(starts[batch[0]])).data(keys)
-            else:
-                data = ArrayData(ordered.store.read_runs(keys, starts[batch], size))
-            return dict(zip(batch, function(batch, data), strict=True))
+        def run(groups: tuple[int, int]) -> Sequence[Out]:
+            own = edges[groups[0] : groups[1] + 1].tolist()
+            if (own[-1] - own[0]) * len(keys) > _CELLS_IN_MEMORY:
+                return function([replace(ordered, rows=stop - start, offset=start) for start, stop in pairwise(own)])
+            batch = ordered._read(numbers_first(keys), own[0], own[-1])
+            return function([RowsInMemory(batch[start - own[0] : stop - own[0]]) for start, stop in pairwise(own)])
 
-        work = alike_groups(dict(zip(used.tolist(), sizes[used].tolist(), strict=True)), len(keys))
+        firsts = np.unique(edges[:-1] * len(keys) // GROUPED_CELLS, return_index=True)[1]
+        work = list(pairwise([*firsts.tolist(), len(edges) - 1]))
         progress.stage("working through the groups")
-        parts = progress.tracked(self.mapper(run, work), len(work))
-        found = {group: out for part in parts for group, out in part.items()}
-        return {group: found[group] for group in used.tolist()}
+        found = (out for part in progress.tracked(self.mapper(run, work), len(work)) for out in part)
+        return dict(zip((names[code] for code in np.flatnonzero(sizes)), found, strict=True))

@@ -6,14 +6,15 @@ from typing import Any
 
 import polars as pl
 
+from farout._batch import Key
 from farout._engines.base import Engine
 from farout._engines.local import LocalEngine
 from farout._errors import FaroutError
 from farout._io.columnar.polars_file import PolarsFile
 from farout._io.files import Origin, open_file
 from farout._io.frames import Frame, open_frame
-from farout._io.loading.loader import Mapper, load
-from farout._io.loading.store import GROUP, TIME
+from farout._io.loading.loader import load
+from farout._io.loading.pieces import Mapper
 from farout._io.request import ReadOptions, Selection
 from farout._io.scratch import Scratch
 from farout._io.source import Source
@@ -26,15 +27,14 @@ STREAM_BYTES = 512 << 20
 
 def open_table(given: Any, select: Callable[[Source], Selection], options: ReadOptions) -> tuple[Table, Engine]:
     if type(given).__module__.startswith("pyspark.sql"):
-        from farout._engines.spark import open_spark
+        from farout._engines.spark_opening import open_spark
 
         return open_spark(given, select, options)
     try:
         return _open_local(given, select, options)
     except OSError as error:
-        raise FaroutError(
-            f"Could not read the table: {error.strerror or error}{f' ({error.filename})' * bool(error.filename)}."
-        ) from None
+        where = f" ({error.filename})" if error.filename else ""
+        raise FaroutError(f"Could not read the table: {error.strerror or error}{where}.") from None
 
 
 def _open_lazy(query: pl.LazyFrame, scratch: Scratch) -> Source:
@@ -69,7 +69,9 @@ def _open_local(given: Any, select: Callable[[Source], Selection], options: Read
     spill, selection = scratch.folder if streams else None, select(source)
     # What is already in this process's memory is not worth sending away to be read.
     in_process = isinstance(source, Frame) or source.format == "xlsx"
-    numbers = load(source, selection, options, threaded if in_process else mapper, spill)
-    keys = [*numbers.marks, *[GROUP] * bool(selection.by), *[TIME] * bool(selection.time)]
-    engine = LocalEngine(numbers.store, numbers.rows, keys, len(numbers.groups), spill, mapper)
-    return Table(source, numbers, selection, scratch, origin, lazy), engine
+    contents = load(source, selection, options, threaded if in_process else mapper, spill)
+    keys: list[Key] = [*contents.marks, *selection.keys]
+    engine = LocalEngine(
+        contents.store, contents.rows, keys, contents.label_names, selection.by_key, selection.time_key, spill, mapper
+    )
+    return Table(source, contents, selection, scratch, origin, lazy), engine

@@ -1,59 +1,61 @@
 """Sorting a store by group, then time, then position: in memory, or through buckets on disk."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
-from farout._arrays import Array, Block, Ints, spans
-from farout._io.loading.store import GROUP, ROW, TIME, DiskPart, MemoryPart, Part, Store
+from farout._arrays import Array, Ints, spans, stable_order
+from farout._batch import DateColumn, Key, LabelColumn
+from farout._io.loading.store import DiskPart, MemoryPart, Part, Store
 from farout._io.scratch import new_path
 from farout._threads import threaded
 
 BUCKET_CELLS = 4_000_000
+# In a sorted store, each row's position in the table. No column has such a name.
+ROW = "\0row"
+
+Columns = Mapping[Key, Array]
 
 
-def _order(keys: list[str], block: Block) -> Ints:
-    """Stable, with missing times last."""
-    order = np.argsort(block[keys.index(TIME)], kind="stable") if TIME in keys else np.arange(block.shape[1])
-    if GROUP in keys:
-        groups = block[keys.index(GROUP)][order]
-        # NumPy sorts 16-bit integers in linear time.
-        order = order[np.argsort(groups.astype(np.uint16 if groups.max() < 2**16 else np.int32), kind="stable")]
-    return order
+def sorted_store(
+    store: Store, rows: int, keys: list[Key], by: LabelColumn | None, time: DateColumn | None, spill: Path | None
+) -> Store:
+    sorters: list[Key] = [key for key in (by, time) if key]
 
+    def order_of(columns: Columns) -> Ints:
+        """Stable, with missing times last."""
+        order = np.argsort(columns[time], kind="stable") if time else np.arange(len(columns[sorters[0]]))
+        return order[stable_order(columns[by][order])] if by else order
 
-def _sort_keys(keys: list[str], block: Block, positions: Ints) -> Array:
-    """Complex numbers compare by their real part first, which makes them pairs."""
-    pairs = np.zeros(block.shape[1], np.complex128)
-    pairs.real = block[keys.index(GROUP)] if GROUP in keys else 0
-    pairs.imag = np.nan_to_num(block[keys.index(TIME)], nan=np.inf, posinf=np.inf) if TIME in keys else positions
-    return pairs
+    def pairs(columns: Columns) -> Array:
+        """Complex numbers compare by their real part first, which makes them pairs."""
+        found = np.zeros(len(columns[ROW]), np.complex128)
+        found.real = columns[by] if by else 0
+        found.imag = np.nan_to_num(columns[time], nan=np.inf, posinf=np.inf) if time else columns[ROW]
+        return found
 
-
-def sorted_store(store: Store, rows: int, keys: list[str], spill: Path | None) -> Store:
-    sorters = [key for key in (GROUP, TIME) if key in keys]
     if spill is None:
-        order = _order(sorters, store.read(sorters, 0, rows))
+        order = order_of(dict(zip(sorters, store.read(sorters, 0, rows), strict=True)))
         columns = threaded(lambda key: store.read([key], 0, rows)[0][order], keys)
-        return Store([MemoryPart(rows, dict(zip(keys, columns, strict=True)) | {ROW: order})])
+        return Store([MemoryPart(rows, dict(zip([*keys, ROW], [*columns, order], strict=True)))])
 
-    step = max(BUCKET_CELLS // (len(keys) + 1), 1)
+    step, numbered = max(BUCKET_CELLS // (len(keys) + 1), 1), [*keys, ROW]
     sample = np.unique(np.random.default_rng(0).integers(rows, size=64 * (rows // step + 1)))
-    splitters = np.sort(_sort_keys(sorters, store.take(sorters, sample), sample))[64::64]
+    splitters = np.sort(pairs(dict(zip([*sorters, ROW], [*store.take(sorters, sample), sample], strict=True))))[64::64]
     buckets = [new_path(spill) for _ in range(len(splitters) + 1)]
     for start, stop in spans(0, rows, step):
-        block, positions = store.read(keys, start, stop), np.arange(start, stop)
-        targets = np.searchsorted(splitters, _sort_keys(keys, block, positions))
-        order = np.argsort(targets, kind="stable")
-        records = np.vstack([block, positions]).T[order]
-        for bucket, chunk in zip(buckets, np.split(records, np.cumsum(np.bincount(targets))), strict=False):
+        block = np.vstack([store.read(keys, start, stop), np.arange(start, stop)])
+        targets = np.searchsorted(splitters, pairs(dict(zip(numbered, block, strict=True))))
+        chunks = np.split(block.T[stable_order(targets)], np.cumsum(np.bincount(targets)))
+        for bucket, chunk in zip(buckets, chunks, strict=False):
             if len(chunk):
                 with bucket.open("ab") as file:
                     file.write(np.ascontiguousarray(chunk).data)
 
     def finish(bucket: Path) -> Part:
-        block = np.fromfile(bucket).reshape(-1, len(keys) + 1).T
-        block = block[:, _order(keys, block)]
-        return DiskPart.write(bucket, MemoryPart(block.shape[1], dict(zip([*keys, ROW], block, strict=True))))
+        block = np.fromfile(bucket).reshape(-1, len(numbered)).T
+        block = block[:, order_of(dict(zip(numbered, block, strict=True)))]
+        return DiskPart.write(bucket, MemoryPart(block.shape[1], dict(zip(numbered, block, strict=True))))
 
     return Store(list(threaded(finish, [bucket for bucket in buckets if bucket.exists()])))

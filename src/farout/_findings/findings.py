@@ -1,8 +1,9 @@
-"""What judging a block gives: a score for every row, and findings as parallel arrays."""
+"""What judging a batch gives: findings as parallel arrays, and perhaps a score for every row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,12 +18,15 @@ class Kind(IntEnum):
 
 
 KIND_NAMES = [kind.name.lower() for kind in Kind]
+# An array of sentences, one for each finding.
+Reasons: TypeAlias = Array
 
 
 @dataclass(frozen=True)
 class Findings:
+    # A place in the batch, until `in_table` makes it one in the table.
     row: Ints
-    # A position among the checked columns. For a whole row, the column that contributes most, once explained.
+    # For a whole row, the column that contributes most, once explained.
     column: Ints
     kind: Array
     value: Floats
@@ -30,6 +34,8 @@ class Findings:
     # The nearest value that would not be flagged.
     limit: Floats
     score: Floats
+    # The place in its list of the check that raised it, which the checklist fills in.
+    check: Array
 
     def __len__(self) -> int:
         return len(self.row)
@@ -38,9 +44,16 @@ class Findings:
         return Findings(*(getattr(self, name)[index] for name in _FIELDS))
 
     @classmethod
+    def of_cells(
+        cls, row: Ints, column: Ints, kind: Kind | Array, value: Floats, expected: Floats, limit: Floats, score: Floats
+    ) -> "Findings":
+        kinds, check = np.full(len(row), kind, np.int8), np.zeros(len(row), np.int16)
+        return cls(row, column, kinds, value, expected, limit, score, check)
+
+    @classmethod
     def of_rows(cls, rows: Ints, scores: Floats) -> "Findings":
         unknown = np.full(len(rows), np.nan)
-        return cls(rows, np.zeros_like(rows), np.full(len(rows), Kind.ROW, np.int8), unknown, unknown, unknown, scores)
+        return cls.of_cells(rows, np.zeros_like(rows), Kind.ROW, unknown, unknown, unknown, scores)
 
     @classmethod
     def join(cls, parts: Sequence["Findings"]) -> "Findings":
@@ -49,46 +62,42 @@ class Findings:
             return parts[0]
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in _FIELDS))
 
-    def shifted(self, rows: int) -> "Findings":
-        return replace(self, row=self.row + rows) if rows and len(self) else self
+    def in_table(self, rows: Ints) -> "Findings":
+        """Given the positions of the batch's rows."""
+        return replace(self, row=rows[self.row])
 
     def among(self, rows: Ints) -> "Findings":
         """Of findings in row order, those in these ascending rows, numbered by their place among them."""
         if not len(self) or not len(rows):
             return NO_FINDINGS
         near = self[slice(*np.searchsorted(self.row, [rows[0], rows[-1] + 1]))]
-        if rows[-1] - rows[0] == len(rows) - 1:
-            return near.shifted(-int(rows[0]))
         places = np.searchsorted(rows, near.row)
         return replace(near, row=places)[rows[places] == near.row]
 
     def first_of_each_cell(self) -> "Findings":
         """In row order. Of several findings on one cell, the earliest stays."""
-        return self[np.unique(self._cells(), return_index=True)[1]]
+        if len(self) < 2:
+            return self
+        return self[np.unique(self.row * (1 + self.column.max()) + self.column, return_index=True)[1]]
 
     def flagged_rows(self) -> Ints:
         """Of findings in row order."""
-        return self.row[np.flatnonzero(np.diff(self.row, prepend=-1))] if len(self) > 1 else self.row
-
-    def _cells(self) -> Ints:
-        return self.row * (1 + self.column.max(initial=0)) + self.column
-
-    def in_row_order(self) -> "Findings":
-        return self[np.argsort(self._cells(), kind="stable")]
+        return self.row[np.diff(self.row, prepend=-1) > 0]
 
     def worst_first(self) -> Ints:
-        """Of findings in row order. Ties keep that order."""
-        order = np.argsort(-self.score)
-        ranked = self.score[order]
-        return np.argsort(-self.score, kind="stable") if (ranked[1:] == ranked[:-1]).any() else order
+        """Ties keep their order."""
+        return np.argsort(-self.score, kind="stable")
+
+    def worst(self, amount: int) -> "Findings":
+        """The worst few, in the order that they had."""
+        return self if len(self) <= amount else self[np.sort(self.worst_first()[:amount])]
 
 
 _FIELDS = [field.name for field in fields(Findings)]
 NO_FINDINGS = Findings.of_rows(np.empty(0, np.int64), np.empty(0))
 
 
-@dataclass(frozen=True)
-class Verdict:
-    scores: Floats
-    # In row order.
+class Judged(NamedTuple):
     findings: Findings
+    # One for each row, where judging makes them anyway.
+    scores: Floats | None = None

@@ -47,7 +47,7 @@ def _mark(table: Table, cells: Cells, name: str) -> str:
     # The real numbers among a sheet's text are spelled with a point.
     if isinstance(cells.column(name), Mixed):
         return "."
-    return table.numbers.marks.get(name) or table.numbers.file_mark or "."
+    return table.contents.marks.get(name) or table.contents.file_mark or "."
 
 
 def _retyping(table: Table, cells: Cells, name: str) -> Retyping:
@@ -57,7 +57,7 @@ def _retyping(table: Table, cells: Cells, name: str) -> Retyping:
     series = cells.series(name)
     if table.source.format not in _DELIMITED:
         return Retyping.of_typed(series, words)
-    if name not in table.numbers.marks and not table.numbers.file_mark:
+    if name not in table.contents.marks and not table.contents.file_mark:
         # Nothing has settled whether 1,234 is a thousand.
         doubtful = series.filter(series.str.strip_chars().str.contains(DOUBTFUL))
         if doubtful.str.contains("," if table.source.points_are_decimal else "[.,]").any():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from farout._batch import DateColumn, LabelColumn
 from farout._errors import FaroutError, unknown
 
 ENGINES = ("auto", "memory", "stream", "spark")
@@ -47,6 +48,20 @@ class Selection:
     missing_words: list[str] = field(default_factory=list)
     # What the columns that a float cannot hold count from; None to work that out.
     origins: dict[str, int] | None = None
+    # Labels and dates that checks read, besides the group and the time.
+    more: list[LabelColumn | DateColumn] = field(default_factory=list)
+
+    @property
+    def by_key(self) -> LabelColumn | None:
+        return LabelColumn(tuple(self.by)) if self.by else None
+
+    @property
+    def time_key(self) -> DateColumn | None:
+        return DateColumn(tuple(self.time)) if self.time else None
+
+    @property
+    def keys(self) -> list[LabelColumn | DateColumn]:
+        return [key for key in dict.fromkeys([self.by_key, self.time_key, *self.more]) if key]
 
 
 def find_column(name: str, names: list[str]) -> str:

@@ -23,6 +23,7 @@ from farout._io.cells.style import Style
 NUMBER = "numbers"
 UNTYPED = "untyped"
 TEXT = "text"
+DATES = "dates or times"
 NOT_NUMBERS = "not numbers"
 
 Hints: TypeAlias = dict[str, type[pl.DataType]]
@@ -164,7 +165,7 @@ def kind_of(dtype: pl.DataType) -> str:
     if dtype.is_numeric():
         return NUMBER
     if dtype.is_temporal():
-        return "dates or times"
+        return DATES
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         return TEXT
     return "true or false" if dtype == pl.Boolean else "no values" if dtype == pl.Null else NOT_NUMBERS

@@ -1,13 +1,14 @@
 """A table once read: its numbers for the methods, and the untouched original for people and for cleaning."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from farout._arrays import Floats, Ints
+from farout._batch import DateColumn
 from farout._io.cells.keys import joined_ids
 from farout._io.cells.meaning import OddCells
 from farout._io.cells.numbers import looks_numeric
@@ -15,22 +16,24 @@ from farout._io.cells.precision import Precision, decimals_in
 from farout._io.cells.style import Style
 from farout._io.files import Origin
 from farout._io.layout.leaving_out import Thinned
-from farout._io.loading.loader import Numbers
+from farout._io.loading.loader import Contents
 from farout._io.loading.pieces import by_piece, lines_of
 from farout._io.output.staging import Target
 from farout._io.request import Selection
 from farout._io.scratch import Scratch
-from farout._io.source import Changes, Mixed, Piece, Plan, Rewrite, Source, as_text
+from farout._io.source import DATES, TEXT, UNTYPED, Changes, Mixed, Piece, Plan, Rewrite, Source, as_text
+from farout._schema import Column, Role, Schema
 from farout._threads import threaded
 from farout._wording import count, listing
 
 _STYLE_ROWS = 2_000
+_ROLES = {TEXT: Role.LABEL, UNTYPED: Role.LABEL, DATES: Role.DATE}
 
 
 @dataclass
 class Table:
     source: Source
-    numbers: Numbers
+    contents: Contents
     selection: Selection
     scratch: Scratch
     origin: Origin | None = None
@@ -40,7 +43,7 @@ class Table:
 
     @property
     def rows(self) -> int:
-        return self.numbers.rows
+        return self.contents.rows
 
     @property
     def path(self) -> Target | None:
@@ -48,18 +51,33 @@ class Table:
 
     def reading(self) -> str:
         """How the file was read; empty for a frame."""
-        facts = ["gzip"] * bool(self.origin and self.origin.compressed) + list(
-            self.source.reading if self.origin else ()
+        if self.origin is None:
+            return ""
+        facts = ["gzip", *self.source.reading] if self.origin.compressed else list(self.source.reading)
+        return ", ".join([*facts, "decimal comma"] if "," in self.contents.marks.values() else facts)
+
+    def schema(self) -> Schema:
+        """As far as reading tells. A method may tell more."""
+        chosen, contents = self.selection, self.contents
+        roles = {name: _ROLES.get(kind, Role.OTHER) for name, kind in self.source.kinds.items()}
+        for key in chosen.keys:
+            roles |= dict.fromkeys(key.columns, Role.DATE if isinstance(key, DateColumn) else Role.LABEL)
+        roles |= dict.fromkeys(chosen.id, Role.ID) | dict.fromkeys(contents.marks, Role.MEASUREMENT)
+        columns = {
+            name: Column(role, contents.skipped.get(name, ""), origin=contents.origins.get(name, 0))
+            for name, role in roles.items()
+        }
+        return Schema(
+            columns, chosen.by_key, chosen.time_key, tuple(chosen.id), tuple(chosen.missing_words), tuple(chosen.more)
         )
-        return ", ".join(facts + ["decimal comma"] * ("," in self.numbers.marks.values()))
 
     def notes(self) -> list[str]:
-        notes = [*self.source.notes, *self.numbers.notes]
-        for name, cells in self.numbers.unreadable.items():
+        notes = [*self.source.notes, *self.contents.notes]
+        for name, cells in self.contents.unreadable.items():
             notes.append(
                 f"{count(cells.count, 'cell')} in {name} could not be read and went unchecked: {self._listed(cells)}."
             )
-        for name, cells in self.numbers.foreign.items():
+        for name, cells in self.contents.foreign.items():
             notes.append(
                 f"{name} has {count(cells.count, 'cell')} in another unit or currency, neither checked nor changed: "
                 f"{self._listed(cells)}."
@@ -74,9 +92,9 @@ class Table:
         return listing(items)
 
     def lines(self, rows: Ints) -> pl.Series:
-        if not self.numbers.lines:
+        if not self.contents.lines:
             return pl.repeat(None, len(rows), dtype=pl.Int64, eager=True).alias("line")
-        return pl.Series("line", lines_of(self.numbers.store, self.numbers.lines, rows))
+        return pl.Series("line", lines_of(self.contents.store, self.contents.lines, rows))
 
     def places(self, rows: Ints) -> list[str]:
         lines = self.lines(rows)
@@ -87,23 +105,23 @@ class Table:
         self.check_unchanged()
 
         def fetch(item: tuple[int, Ints, Ints]) -> tuple[Ints, pl.DataFrame]:
-            cells = self.numbers.pieces[item[0]].cells()
+            cells = self.contents.pieces[item[0]].cells()
             return item[1], pl.DataFrame([as_text(cells.series(name).gather(item[2])) for name in names])
 
-        parts = list(threaded(fetch, by_piece(self.numbers.store, rows)))
+        parts = list(threaded(fetch, by_piece(self.contents.store, rows)))
         if not parts:
             return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
         return pl.concat([part[1] for part in parts])[np.argsort(np.concatenate([part[0] for part in parts]))]
 
-    def with_ids(self, records: pl.DataFrame) -> pl.DataFrame:
-        """Add the id of each record's row, if the caller named one."""
-        if not self.selection.id:
-            return records
-        return records.with_columns(joined_ids(self.texts(records["row"].to_numpy(), self.selection.id)))
+    def located(self, records: pl.DataFrame) -> pl.DataFrame:
+        """With the line of each record's row, and its id if the caller named one."""
+        rows = records["row"].to_numpy()
+        records = records.insert_column(1, self.lines(rows))
+        return records.with_columns(joined_ids(self.texts(rows, self.selection.id))) if self.selection.id else records
 
     def unreadable(self) -> list[dict[str, Any]]:
         """The first cells in each numeric column that are not missing, and are no numbers in its unit."""
-        odd = [*self.numbers.unreadable.items(), *self.numbers.foreign.items()]
+        odd = [*self.contents.unreadable.items(), *self.contents.foreign.items()]
         cells = [(row, name, word) for name, own in odd for row, word in own.first]
         lines = self.lines(np.array([cell[0] for cell in cells], np.int64))
         return [
@@ -120,7 +138,7 @@ class Table:
         (self.origin or self.source).check_unchanged()
 
     def _spread_sample(self, name: str) -> Floats:
-        return self.numbers.store.take(
+        return self.contents.store.take(
             [name], np.linspace(0, self.rows - 1, min(self.rows, _STYLE_ROWS)).astype(np.int64)
         )[0]
 
@@ -132,24 +150,24 @@ class Table:
 
     def style(self, name: str) -> Style:
         """How a column's numbers are written; for a name that is no column, how the file's are."""
-        if name not in self.numbers.marks:
-            return Style(self.numbers.file_mark or ".")
+        if name not in self.contents.marks:
+            return Style(self.contents.file_mark or ".")
         if not self._styles:
             head, styles = self.source.head, {}
-            for own, mark in self.numbers.marks.items():
+            for own, mark in self.contents.marks.items():
                 column = head.column(own)
                 if isinstance(column, Mixed):
                     column = column.text.filter(np.isnan(column.numbers))
                 cells = []
                 if isinstance(column, pl.Series) and column.dtype == pl.String:
                     cells = (column.drop_nulls() if column.null_count() else column)[:200].to_list()
-                styles[own] = Style.of(filter(looks_numeric, cells), mark, own in self.numbers.fractions)
+                styles[own] = Style.of(filter(looks_numeric, cells), mark, own in self.contents.fractions)
             self._styles = styles
         return self._styles[name]
 
     def ranges(self) -> list[tuple[Piece, int, int]]:
-        starts = self.numbers.store.starts
-        return list(zip(self.numbers.pieces, starts, starts[1:], strict=False))
+        starts = self.contents.store.starts
+        return list(zip(self.contents.pieces, starts, starts[1:], strict=False))
 
     def rewrite(self, plan: Plan, added_names: list[str], suffix: str) -> Rewrite:
         """A plan as the source needs it to write itself again."""
@@ -161,19 +179,3 @@ class Table:
 
         whole = [(piece.whole if isinstance(piece, Thinned) else piece, start, stop) for piece, start, stop in ranges]
         return Rewrite(whole, changes, self.style, added_names, suffix)
-
-    def from_zero(self, records: pl.DataFrame, *fields: str) -> pl.DataFrame:
-        """Records on cells, with these fields counted from zero also where the column counts from an origin."""
-        if not (origins := self.numbers.origins):
-            return records
-        shift = pl.col("column").replace_strict({name: float(own) for name, own in origins.items()}, default=0.0)
-        return records.with_columns(pl.col(fields) + shift)
-
-    def changes_from_zero(self, changes: Changes) -> Changes:
-        """The new values of such a column are whole numbers, since floats would lose their last digits."""
-        edits = dict(changes.edits)
-        for name in edits.keys() & self.numbers.origins.keys():
-            rows, values = edits[name]
-            if not np.isnan(values).any():
-                edits[name] = rows, np.rint(values).astype(np.int64) + self.numbers.origins[name]
-        return replace(changes, edits=edits)

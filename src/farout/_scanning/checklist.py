@@ -1,164 +1,156 @@
-"""A fit bound to one table: it knows that table's group numbers and spikes, and judges any of its rows."""
+"""A schema and its fitted checks: all that a model knows, and how it runs those checks on a batch."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from farout import _progress as progress
-from farout._arrays import Array, Block, Floats, Ints, places_by_key
-from farout._checks.base import Fit
-from farout._checks.limits import Limits
-from farout._engines.base import Engine
-from farout._findings.findings import NO_FINDINGS, Findings, Verdict
-from farout._io.loading.store import GROUP, ROW, TIME
-from farout._scanning.fitting import Fitted
-from farout._stats.data import Data
+from farout._arrays import Block, Floats, Ints, places_by_key
+from farout._batch import Batch, Key, LabelColumn, numbers_first
+from farout._checks.base import Check, ColumnRule
+from farout._checks.limits import Limits, LimitsOfGroups
+from farout._findings.findings import Findings, Judged, Reasons
+from farout._schema import Schema
+
+Checks = Sequence[Check]
 
 
-@dataclass
-class Judge:
-    """Blocks hold the columns `keys`, with their codes still in them. Rows are ascending positions in the table."""
+def rules_of(checks: Checks) -> dict[str, ColumnRule]:
+    """For each column that they judge. The first check that states a rule describes the column."""
+    stated = {name: rule for check in reversed(checks) for name, rule in zip(check.judges, check.rules(), strict=False)}
+    return {name: stated.get(name) or ColumnRule(np.nan) for check in checks for name in check.judges}
 
-    fitted: Fitted
-    # For each of the table's groups; empty without groups.
-    fits: list[Fit]
-    spikes: Findings = NO_FINDINGS
-    # What is already known about the whole table: its rows' scores, and perhaps its findings too.
-    scores: Floats | None = None
-    findings: Callable[[], Findings] | None = None
 
-    @classmethod
-    def bind(cls, fitted: Fitted, engine: Engine, groups: list[str]) -> "Judge":
-        judge = cls(fitted, [fitted.groups.get(key, fitted.whole) for key in groups])
-        if fitted.method.uses_time and fitted.selection.time and fitted.checked:
-            judge.spikes = _find_spikes(judge, engine)
-        return judge
+@dataclass(frozen=True)
+class Checklist:
+    """Its batches hold `reads`, with their codes still in them. A finding's column is a place in the schema."""
 
-    @property
-    def keys(self) -> list[str]:
-        return [*self.fitted.names, GROUP] if self.fits else self.fitted.names
-
-    @property
-    def explains_from_rows(self) -> bool:
-        return self.fitted.whole.explains_from_rows
+    schema: Schema
+    # For a table without groups, and for any group that has none of its own.
+    checks: Checks
+    groups: dict[str, Checks] = field(default_factory=dict)
+    small_groups: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @cached_property
-    def limits(self) -> Limits | None:
-        """Where every fit is plain limits, all of them as one, which needs no loop over the groups."""
-        if not isinstance(whole := self.fitted.whole, Limits):
+    def _every_check(self) -> list[Check]:
+        return [check for checks in (self.checks, *self.groups.values()) for check in checks]
+
+    @cached_property
+    def reads(self) -> list[Key]:
+        keys: list[Key] = [*self.schema.checked, *(name for name, _ in self.schema.codes)]
+        keys += [key for given in dict.fromkeys(check.given for check in self._every_check) for key in given]
+        return list(dict.fromkeys([*keys, self.schema.by] if self.schema.by else keys))
+
+    @cached_property
+    def neighbours(self) -> int:
+        return max((check.neighbours for check in self._every_check), default=0)
+
+    @property
+    def cut_off(self) -> float:
+        return self.checks[0].cut_off if self.checks else 1.0
+
+    def try_on_a_row(self) -> None:
+        """Whatever does not hang together in checks that were read from a file shows here."""
+        keys = numbers_first(self.reads)
+        names = {key: [""] for key in keys if isinstance(key, LabelColumn)}
+        row = Batch.of(np.arange(1), keys, np.zeros((len(keys), 1)), names)
+        for check in self._every_check:
+            check.judge(row)
+
+    def renamed(self, names: Mapping[str, str]) -> "Checklist":
+        checks = [check.renamed(names) for check in self.checks]
+        groups: dict[str, Checks] = {key: [check.renamed(names) for check in own] for key, own in self.groups.items()}
+        return replace(self, schema=self.schema.renamed(names), checks=checks, groups=groups)
+
+    @cached_property
+    def _for_all_rows(self) -> Checks | None:
+        """Checks that serve every group at once, if there are such."""
+        if not self.groups or not self.schema.by:
+            return self.checks
+        limits = [own[0] for own in (self.checks, *self.groups.values()) if len(own) == 1 and type(own[0]) is Limits]
+        if len(limits) <= len(self.groups):
             return None
-        plain = [fit for fit in self.fits if isinstance(fit, Limits)]
-        if len(plain) < len(self.fits):
-            return None
-        return Limits.side_by_side(plain) if plain else whole
+        return [LimitsOfGroups.of(self.schema.by, limits[0], dict(zip(self.groups, limits[1:], strict=True)))]
 
-    def _places(self, block: Block, columns: Ints | None = None) -> Ints:
-        """The column of `limits` for each checked cell, or for one in each row."""
-        width = len(self.fitted.checked)
-        return block[-1].astype(np.int64) * width + (np.arange(width)[:, None] if columns is None else columns)
+    def checks_of(self, batch: Batch, row: int) -> Checks:
+        if self.schema.by is None:
+            return self.checks
+        codes, names = batch.labels[self.schema.by]
+        return self.groups.get(names[codes[row]], self.checks)
 
-    def checked(self, block: Block) -> Block:
-        """The checked columns, with their codes made missing."""
-        return self.fitted.coding.hide(block)[: len(self.fitted.checked)]
+    def by_check(self, batch: Batch) -> Iterator[tuple[int, Check, Batch, Ints | slice]]:
+        """Each check with its number in its list, the rows that it judges (codes hidden) and their places."""
+        batch = self.schema.without_codes(batch)
+        if self._for_all_rows is not None:
+            yield from ((number, check, batch, slice(None)) for number, check in enumerate(self._for_all_rows))
+            return
+        assert self.schema.by is not None
+        for _, places in places_by_key(batch.labels[self.schema.by].codes):
+            own = batch[places]
+            yield from ((number, check, own, places) for number, check in enumerate(self.checks_of(batch, places[0])))
 
-    def by_fit(self, block: Block) -> Iterator[tuple[Fit, Ints | slice]]:
-        """Each fit that judges some of the block's rows, with those rows."""
-        if not self.fits:
-            return iter([(self.fitted.whole, slice(None))])
-        return ((self.fits[group], places) for group, places in places_by_key(block[-1]))
+    def _columns(self, check: Check) -> Ints:
+        return np.array([self.schema.places[name] for name in check.judges], np.int64)
 
-    def __call__(self, block: Block, rows: Ints) -> Verdict:
-        if self.scores is not None and self.findings is not None:
-            return Verdict(self.scores[rows], self.findings().among(rows))
-        if self.scores is not None:
-            return self.fitted.whole.verdict(self.scores[rows])
-        verdict = self.judge(block, rows)
-        if not len(spikes := self.spikes.among(rows)):
-            return verdict
-        findings = Findings.join([verdict.findings, spikes]).first_of_each_cell()
-        np.maximum.at(verdict.scores, findings.row, findings.score)
-        return Verdict(verdict.scores, findings)
+    def _no_scores(self, batch: Batch) -> Floats:
+        """Below any score, since some are negative."""
+        return np.full(len(batch), -np.inf if self.checks else 0.0)
 
-    def find(self, block: Block, rows: Ints) -> Findings:
-        """Where the findings are known, the block is not looked at."""
-        return self(block, rows).findings if self.findings is None else self.findings().among(rows)
-
-    def judge(self, block: Block, rows: Ints) -> Verdict:
-        values = self.checked(block)
-        if not self.fits:
-            return self.fitted.whole.judge(values)
-        if self.limits:
-            verdict = self.limits.judge(values, self._places(block))
-            return Verdict(verdict.scores, replace(verdict.findings, column=verdict.findings.column % len(values)))
-        scores, parts = np.empty(block.shape[1]), []
-        for group, places in places_by_key(block[-1]):
-            fit = self.fits[group]
-            known = None if self.fitted.selection.time else fit.training_scores
-            # All the rows of a group, in the order in which it was fitted.
-            if known is not None and len(known) == len(places) and fit is not self.fitted.whole:
-                verdict = fit.verdict(known)
+    def judge(self, batch: Batch, *, with_neighbours: bool = False) -> Judged:
+        """By the checks that read neighbouring rows, or else by the others. Findings are in row order."""
+        parts = []
+        scores: Floats | None = self._no_scores(batch)
+        for number, check, own, places in self.by_check(batch):
+            if bool(check.neighbours) != with_neighbours:
+                continue
+            found, own_scores = check.judge(own)
+            if scores is None or own_scores is None:
+                scores = None
             else:
-                verdict = fit.judge(np.take(values, places, axis=1))
-            scores[places] = verdict.scores
-            if len(verdict.findings):
-                parts.append(replace(verdict.findings, row=places[verdict.findings.row]))
-        return Verdict(scores, Findings.join(parts).in_row_order())
+                scores[places] = np.maximum(scores[places], own_scores)
+            if len(found):
+                row = found.row if isinstance(places, slice) else places[found.row]
+                numbers = np.full(len(found), number, np.int16)
+                parts.append(replace(found, row=row, column=self._columns(check)[found.column], check=numbers))
+        return Judged(Findings.join(parts).first_of_each_cell(), scores)
 
-    def explain(self, rows: Block, findings: Findings) -> tuple[Findings, Array]:
-        """`rows` holds a row for each finding; only its last column, the group, unless `explains_from_rows`."""
+    def scores(self, batch: Batch) -> Floats:
+        """By the checks that read no neighbouring rows."""
+        scores = self._no_scores(batch)
+        for _, check, own, places in self.by_check(batch):
+            if not check.neighbours:
+                scores[places] = np.maximum(scores[places], check.scores(own))
+        return scores
+
+    def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
+        """The batch holds one row for each finding."""
         reasons, parts, order = np.empty(len(findings), object), [], []
-        if not len(findings):
-            return findings, reasons
-        if self.limits and self.fits:
-            placed = replace(findings, column=self._places(rows, findings.column))
-            return findings, self.limits.explain(rows, placed, self.fitted.checked)[1]
-        values = self.checked(rows) if self.explains_from_rows else rows
-        for fit, places in self.by_fit(rows):
-            part, reasons[places] = fit.explain(
-                np.ascontiguousarray(values[:, places]), findings[places], self.fitted.checked
-            )
-            parts.append(part)
-            order.append(np.arange(len(findings))[places] if isinstance(places, slice) else places)
-        return (Findings.join(parts)[np.argsort(np.concatenate(order))] if self.fits else parts[0]), reasons
+        for number, check, own, places in self.by_check(batch):
+            mine = np.flatnonzero(findings.check[places] == number)
+            if len(mine):
+                chosen, columns = np.arange(len(batch))[places][mine], self._columns(check)
+                in_check = np.zeros(len(self.schema.columns), np.int64)
+                in_check[columns] = np.arange(len(columns))
+                found = replace(findings[chosen], column=in_check[findings.column[chosen]])
+                found, reasons[chosen] = check.explain(own[mine], found)
+                parts.append(replace(found, column=columns[found.column]))
+                order.append(chosen)
+        return Findings.join(parts)[np.argsort(np.concatenate(order))] if parts else findings, reasons
 
-    def expected(self, rows: Block, columns: Ints) -> Floats:
-        """What to impute in one checked column of each row."""
-        found, values = np.empty(len(columns)), self.checked(rows)
-        for fit, places in self.by_fit(rows):
-            found[places] = fit.expected(values[:, places], columns[places])
+    def expected(self, batch: Batch, name: str) -> Floats:
+        """What to impute in one column of each row."""
+        found = np.full(len(batch), np.nan)
+        for _, check, own, places in self.by_check(batch):
+            if name in check.judges and np.isnan(found[places]).any():
+                found[places] = check.expected(own, check.judges.index(name))
         return found
 
-    def cell_scores(self, block: Block) -> Block:
-        values = self.checked(block)
-        if self.limits and self.fits:
-            return self.limits.cell_scores(values, self._places(block))
-        found = np.empty_like(values)
-        for fit, places in self.by_fit(block):
-            found[:, places] = fit.cell_scores(values[:, places])
+    def cell_scores(self, batch: Batch) -> Block:
+        """For `schema.checked`, by the first check of each list."""
+        found = np.empty((len(self.schema.checked), len(batch)))
+        for number, check, own, places in self.by_check(batch):
+            if number == 0:
+                found[:, places] = check.cell_scores(own)
         return found
-
-
-def _find_spikes(judge: Judge, engine: Engine) -> Findings:
-    width, keys = len(judge.fitted.checked), [*judge.fitted.names, TIME, ROW]
-
-    def timed(block: Block) -> Block:
-        return np.where(np.isnan(block[-2]), np.nan, judge.checked(block))
-
-    def find(fit: Fit, data: Data) -> Findings:
-        found = fit.spikes(data.derive(timed, width))
-        if not len(found):
-            return found
-        places, where = np.unique(found.row, return_inverse=True)
-        return replace(found, row=data.take(places)[-1].astype(np.int64)[where])
-
-    progress.stage("looking for spikes")
-    if not judge.fits:
-        return find(judge.fitted.whole, engine.in_order().data(keys)).in_row_order()
-
-    def find_each(groups: list[int], data: Data) -> list[Findings]:
-        return [find(judge.fits[group], own) for group, own in zip(groups, data.apart(len(groups)), strict=True)]
-
-    found = engine.each_group(keys, find_each)
-    return Findings.join(list(found.values())).in_row_order()

@@ -1,177 +1,99 @@
-"""Everything that fitting learns, as plain data, and the fitting itself."""
+"""Fitting a method to a table, and to each of its groups."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from farout import _progress as progress
-from farout._arrays import Block
-from farout._checks.base import Code, Fit, Method, Scope
-from farout._checks.limits import Limits
-from farout._engines.base import Engine
+from farout._batch import Key
+from farout._checks.base import Method, Training
+from farout._engines.base import Engine, Rows
 from farout._errors import FaroutError
-from farout._io.request import Selection
 from farout._io.table import Table
-from farout._stats.data import Data
+from farout._scanning.checklist import Checklist, Checks, rules_of
+from farout._schema import Schema
 from farout._wording import count, listing
 
 _MOST_GROUP_NOTES = 5
 
 
-@dataclass(frozen=True)
-class Codes:
-    """The codes of a list of columns."""
+def fit_checks(table: Table, engine: Engine, schema: Schema, method: Method) -> Checklist:
+    _require_columns(table, schema, method)
+    if schema.checked:
+        schema = _surveyed(engine, schema, method)
+    if not schema.checked and not method.reads_text:
+        return Checklist(schema, [])
+    progress.stage("fitting")
+    is_timed = method.uses_time and schema.time is not None
+    if schema.by is None:
+        checks = method.fit(Training(schema, engine.in_order() if is_timed else engine, in_time_order=is_timed))
+        return Checklist(schema, checks, notes=[note for check in checks for note in check.notes])
 
-    by_column: tuple[tuple[int, Code], ...]
+    whole, rows = method.fit(Training(schema, engine)), table.rows
+    fallbacks = {type(check): check for check in whole}
 
-    @classmethod
-    def of(cls, names: list[str], codes: dict[str, list[Code]]) -> "Codes":
-        return cls(tuple((place, code) for place, name in enumerate(names) for code in codes.get(name, ())))
+    def fit_groups(groups: list[Rows]) -> list[Checks | None]:
+        large = [Training(schema, own, own.rows / rows, is_timed) for own in groups if own.rows >= method.least_rows]
+        fitted = (
+            [check.completed_by(fallbacks.get(type(check), check)) for check in checks]
+            for checks in method.fit_groups(large)
+        )
+        return [next(fitted) if own.rows >= method.least_rows else None for own in groups]
 
-    def hide(self, block: Block) -> Block:
-        if self.by_column:
-            block = block.copy()
-        for place, code in self.by_column:
-            block[place, is_code(block[place], code)] = np.nan
-        return block
-
-    def hidden(self, data: Data) -> Data:
-        return data.derive(self.hide, data.width) if self.by_column else data
+    keys: list[Key] = [*schema.checked, *schema.text]
+    found = engine.each_group(keys, fit_groups)
+    groups = {name: checks for name, checks in found.items() if checks is not None}
+    small = [name for name in found if name not in groups]
+    return Checklist(schema, whole, groups, small, _group_notes(groups, small, method.least_rows))
 
 
-def is_code(values: np.ndarray, code: Code) -> np.ndarray:
-    # A float32 column holds -99.9 as a slightly different number.
-    narrow = float(np.float32(code.value))
-    return (
-        values == code.value
-        if narrow == code.value or code.value.is_integer()
-        else (values == code.value) | (values == narrow)
+def _surveyed(engine: Engine, schema: Schema, method: Method) -> Schema:
+    progress.stage("looking at the columns")
+    surveyed = method.survey(Training(schema, engine))
+    if not (skipped := [name for name in schema.checked if surveyed.columns[name].skipped]):
+        return surveyed
+    # An infinite cell is a finding even in a column with nothing else to check.
+    infinite = engine.data(skipped).fold(
+        lambda block, _: np.isinf(block).any(axis=1), lambda parts: np.any(parts, axis=0)
+    )
+    return surveyed.updated(
+        {name: replace(surveyed.columns[name], skipped="") for name in compress(skipped, np.ravel(infinite))}
     )
 
 
-@dataclass
-class Fitted:
-    method: Method
-    selection: Selection
-    rows: int
-    checked: list[str]
-    skipped: dict[str, str]
-    codes: dict[str, list[Code]]
-    # Judges a table without groups, and any group that has no fit of its own.
-    whole: Fit
-    groups: dict[str, Fit] = field(default_factory=dict)
-    small_groups: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def forget_training_scores(self) -> None:
-        for fit in (self.whole, *self.groups.values()):
-            fit.training_scores = None
-
-    def with_codes(self, named: dict[str, list[Code]]) -> "Fitted":
-        """With more codes, which replace any guessed ones of the same value."""
-        codes = dict(self.codes)
-        for name, own in named.items():
-            values = {code.value for code in own}
-            codes[name] = own + [code for code in codes.get(name, []) if code.value not in values]
-        return replace(self, codes=codes)
-
-    @cached_property
-    def names(self) -> list[str]:
-        """The columns that judging reads: the checked ones, then those that only have codes."""
-        return list(dict.fromkeys([*self.checked, *self.codes]))
-
-    @cached_property
-    def coding(self) -> Codes:
-        return Codes.of(self.names, self.codes)
-
-    @cached_property
-    def checked_coding(self) -> Codes:
-        return Codes.of(self.checked, self.codes)
-
-
-def fit_table(table: Table, engine: Engine, method: Method, named_codes: dict[str, list[Code]]) -> Fitted:
-    numeric, selection = list(table.numbers.marks), replace(table.selection, origins=table.numbers.origins)
-    _check_columns(table, numeric)
-    progress.stage("looking at the columns")
-    survey = method.survey(Codes.of(numeric, named_codes).hidden(engine.data(numeric)), numeric)
-    if dull := list(survey.skipped):
-        # An infinite cell is a finding even in a column with nothing else to check.
-        infinite = engine.fold(dull, lambda block, _: np.isinf(block).any(axis=1), lambda parts: np.any(parts, axis=0))
-        survey.skipped = {name: survey.skipped[name] for name in compress(dull, np.ravel(~infinite))}
-    # Counted from an origin, a true value may look like a code.
-    survey.codes = {name: own for name, own in survey.codes.items() if name not in table.numbers.origins}
-    skipped = table.numbers.skipped | survey.skipped
-    checked = [name for name in numeric if name not in survey.skipped]
-    codes = {name: own for name in numeric if (own := named_codes.get(name, []) + survey.codes.get(name, []))}
-    fitted = Fitted(method, selection, table.rows, checked, skipped, codes, Limits([], np.empty(0)))
-    if not checked:
-        return fitted
-    progress.stage("fitting")
-    coding, timed = fitted.checked_coding, method.uses_time and bool(selection.time)
-    scope = Scope(checked, survey, in_time_order=timed and not selection.by)
-    if survey.codes or survey.skipped or scope.in_time_order:
-        survey.ordered = None
-    data = (engine.in_order() if scope.in_time_order else engine).data(checked)
-    (fitted.whole,) = method.fit(coding.hidden(data), scope)
-    if not selection.by:
-        fitted.notes = fitted.whole.notes
-        return fitted
-
-    least, rows, whole = method.least_rows(len(checked)), table.rows, fitted.whole
-
-    def fit_groups(groups: list[int], data: Data) -> Sequence[Fit | None]:
-        if data.rows < least:
-            return [None] * len(groups)
-        scope = Scope(checked, survey, data.rows / rows, timed, len(groups))
-        hidden = Codes.of(checked * len(groups), codes).hidden(data)
-        fits = method.fit(hidden, scope)
-        for fit in fits:
-            fit.fall_back(whole)
-        return fits
-
-    fits = {table.numbers.groups[number]: fit for number, fit in engine.each_group(checked, fit_groups).items()}
-    fitted.groups = {key: fit for key, fit in fits.items() if fit is not None}
-    fitted.small_groups = [key for key, fit in fits.items() if fit is None]
-    fitted.notes = _group_notes(fitted, least)
-    return fitted
-
-
-def _check_columns(table: Table, numeric: list[str]) -> None:
-    skipped, selection = table.numbers.skipped, table.selection
-    for name in selection.columns or ():
+def _require_columns(table: Table, schema: Schema, method: Method) -> None:
+    if method.reads_text:
+        return
+    skipped = table.contents.skipped
+    for name in table.selection.columns or ():
         if name in skipped and skipped[name] not in ("no values", "ignored", "the id", "the time", "the group"):
             raise FaroutError(
                 f"Column {name!r} holds {skipped[name]}, so it cannot be checked. Choose numeric columns."
             )
-    if not numeric:
+    if not schema.checked:
         reasons = listing((f"{name} ({why})" for name, why in skipped.items()), 4) or "it has no columns"
-        hint = (
-            f" It was read as {table.reading()}; if that is wrong, pass --delimiter or --header."
-            if table.numbers.lines
-            else ""
+        hint = f" It was read as {table.reading()}; if that is wrong, pass `--delimiter` or `--header`."
+        raise FaroutError(
+            f"{table.source.name} has no numeric column to check: {reasons}.{hint if table.contents.lines else ''}"
         )
-        raise FaroutError(f"{table.source.name} has no numeric column to check: {reasons}.{hint}")
 
 
-def _group_notes(fitted: Fitted, least: int) -> list[str]:
-    notes, groups_of, flat = [], defaultdict(list), defaultdict(list)
-    if small := fitted.small_groups:
+def _group_notes(groups: dict[str, Checks], small: list[str], least_rows: int) -> list[str]:
+    notes, groups_with, flat = [], defaultdict(list), defaultdict(list)
+    if small:
         notes.append(
-            f"{count(len(small), 'group')} with under {least} rows fell back to the whole table: {listing(small)}."
+            f"{count(len(small), 'group')} with under {least_rows} rows fell back to the whole table: {listing(small)}."
         )
-    for key, fit in fitted.groups.items():
-        for note in fit.notes:
-            groups_of[note].append(key)
-        for name, rule in zip(fitted.checked, fit.rules(), strict=True):
+    for group, checks in groups.items():
+        for note in (note for check in checks for note in check.notes):
+            groups_with[note].append(group)
+        for name, rule in rules_of(checks).items():
             if rule.skipped:
-                flat[name].append(key)
-    for name, keys in flat.items():
-        groups_of[f"{name} was not checked, having too little spread there."] = keys
-    notes += [f"In {listing(keys, 3)}: {note}" for note, keys in list(groups_of.items())[:_MOST_GROUP_NOTES]]
-    if len(groups_of) > _MOST_GROUP_NOTES:
-        notes.append(f"{count(len(groups_of) - _MOST_GROUP_NOTES, 'more note')} on single groups are left out.")
+                flat[f"{name} was not checked, having too little spread there."].append(group)
+    remarks = list((groups_with | flat).items())
+    notes += [f"In {listing(names, 3)}: {note}" for note, names in remarks[:_MOST_GROUP_NOTES]]
+    if len(remarks) > _MOST_GROUP_NOTES:
+        notes.append(f"{count(len(remarks) - _MOST_GROUP_NOTES, 'more note')} on single groups are left out.")
     return notes

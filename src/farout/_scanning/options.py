@@ -3,15 +3,16 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any
 
-from farout._checks.base import Code
 from farout._errors import FaroutError
-from farout._io.loading.loader import Numbers
+from farout._io.loading.labels_and_dates import text_keys
 from farout._io.request import ReadOptions, Selection, find_column, find_columns
 from farout._io.source import Source
+from farout._io.table import Table
+from farout._schema import Code
 
 _READING = [field.name for field in fields(ReadOptions)]
 _DEFAULT_READING = ReadOptions()
@@ -59,27 +60,26 @@ class ColumnOptions:
     def take(cls, options: dict[str, Any]) -> "ColumnOptions":
         return cls(**{field.name: options.pop(field.name, None) for field in fields(cls)})
 
-    def selection(self, source: Source) -> Selection:
+    def selection(self, source: Source, with_text: bool) -> Selection:
         ignore, by, time, ids = (column_names(names, source) for names in (self.ignore, self.by, self.time, self.id))
-        words = self.words(source)
-        return Selection(
-            None if self.columns is None else column_names(self.columns, source), ignore, by, time, ids, words
-        )
+        columns = None if self.columns is None else column_names(self.columns, source)
+        selection = Selection(columns, ignore, by, time, ids, self.words(source))
+        return replace(selection, more=text_keys(source, selection)) if with_text else selection
 
     def words(self, source: Source) -> list[str]:
         """The words named as missing."""
         return [value.strip().lower() for _, value in self._missing(source) if isinstance(value, str)]
 
-    def codes(self, source: Source, numbers: Numbers) -> dict[str, list[Code]]:
+    def codes(self, table: Table) -> dict[str, list[Code]]:
         """The numbers named as missing, for each numeric column."""
-        if "," in numbers.marks.values():
+        if "," in table.contents.marks.values():
             self._refuse_decimal_commas()
         codes: dict[str, list[Code]] = {}
-        for column, value in dict.fromkeys(self._missing(source)):
-            for name in numbers.marks:
+        for column, value in dict.fromkeys(self._missing(table.source)):
+            for name in table.contents.marks:
                 if isinstance(value, float) and column in (None, name):
-                    codes.setdefault(name, []).append(Code(value - numbers.origins.get(name, 0)))
-        return {name: list(dict.fromkeys(own)) for name, own in codes.items()}
+                    codes.setdefault(name, []).append(Code(value - table.contents.origins.get(name, 0)))
+        return codes
 
     def _refuse_decimal_commas(self) -> None:
         entries = self.missing.values() if isinstance(self.missing, Mapping) else [self.missing]
@@ -87,7 +87,7 @@ class ColumnOptions:
             if found := _DECIMAL_COMMA.fullmatch(entry.rpartition("=")[2]):
                 raise FaroutError(
                     f"In a table with decimal commas, the missing value {found[0]!r} could be one number or two. "
-                    f"Write {found[0].replace(',', '.')}, or give --missing once for each."
+                    f"Write {found[0].replace(',', '.')}, or give `--missing` once for each."
                 )
 
     def _missing(self, source: Source) -> list[tuple[str | None, float | str]]:

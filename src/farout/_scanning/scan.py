@@ -1,119 +1,146 @@
-"""The pass that judges every row, and the bounded summary that it leaves."""
+"""The pass that judges every row of a table, and what it leaves: counts, and the findings or the worst of them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from farout import _progress as progress
-from farout._arrays import Block, Bools, Floats, Ints, quiet
-from farout._checks.limits import Limits
-from farout._engines.base import Engine
+from farout._arrays import Bools, Floats, Ints, spans
+from farout._batch import Batch
+from farout._engines.base import Engine, Out
 from farout._findings.findings import Findings, Kind
-from farout._scanning.checklist import Judge
-from farout._scanning.fitting import is_code
-from farout._stats.data import Data, chained
-from farout._stats.long_columns import cells_beyond
+from farout._findings.records import findings_frame
+from farout._io.output.staging import Target
+from farout._io.table import Table
+from farout._scanning.checklist import Checklist
+from farout._scanning.scanner import Scanner
+from farout._schema import Schema
+from farout._stats.data import chained
 
 # Outside memory only the worst findings are held; the others are found again when asked for.
 MOST_HELD = 5_000
+_EXPLAINED_CELLS = 2_000_000
+
+
+class Counts(NamedTuple):
+    flagged_rows: int
+    # Findings on whole rows; findings on cells, for each column of the schema; and cells, for each of its codes.
+    whole_rows: int
+    by_column: Ints
+    by_code: Ints
+
+    @classmethod
+    def of(cls, schema: Schema, batch: Batch, findings: Findings) -> "Counts":
+        cells = findings.column[findings.kind != Kind.ROW]
+        coded = [np.count_nonzero(code.matches(batch.numbers((name,))[0])) for name, code in schema.codes]
+        by_column = np.bincount(cells, minlength=len(schema.columns))
+        return cls(len(findings.flagged_rows()), len(findings) - len(cells), by_column, np.array(coded, np.int64))
+
+    @property
+    def findings(self) -> int:
+        return self.whole_rows + int(self.by_column.sum())
 
 
 @dataclass(frozen=True)
-class Tally:
-    flagged_rows: int
-    by_kind: Ints
-    # Findings on cells, for each column.
-    by_column: Ints
-    # In the order of Codes.by_column.
-    code_counts: Ints
-    get_findings: Callable[[], Findings]
-    # Where the scan made one anyway.
-    mask: Bools | None = None
+class Scan:
+    table: Table
+    engine: Engine
+    scanner: Scanner
+    counts: Counts
+    # In row order: all the findings, or the worst.
+    held: Findings
+    # Where judging made them anyway, and they fit in memory.
+    known_scores: Floats | None
+    method: str
+    # As the caller gave them, for the command that repeats this scan.
+    options: dict[str, Any]
+    # The files that it comes from, which no output may replace or be more readable than.
+    inputs: list[Target | None]
 
     @property
-    def findings(self) -> Findings:
-        """In row order: all of them, or the worst."""
-        return self.get_findings()
+    def checklist(self) -> Checklist:
+        return self.scanner.checklist
 
     @property
-    def complete(self) -> bool:
-        return len(self.findings) == self.by_kind.sum()
+    def schema(self) -> Schema:
+        return self.checklist.schema
+
+    def each_batch(self, function: Callable[[Batch], Out]) -> list[Out]:
+        self.table.source.check_unchanged()
+        return self.engine.fold(self.checklist.reads, lambda batch, _: [function(batch)], chained)
+
+    def all_findings(self) -> Findings:
+        scanner = self.scanner
+        if scanner.known is not None:
+            return scanner.known
+        return Findings.join(self.each_batch(lambda batch: scanner.find(batch).in_table(batch.rows)))
+
+    def mask(self) -> Bools:
+        mask = np.zeros(self.table.rows, bool)
+        mask[self.all_findings().row] = True
+        return mask
+
+    def scores(self) -> Floats:
+        if self.known_scores is not None:
+            return self.known_scores.copy()
+        return np.concatenate(self.each_batch(self.scanner.scores))
+
+    def batch_at(self, rows: Ints) -> Batch:
+        """Rows in any order, and with repeats."""
+        distinct, places = np.unique(rows, return_inverse=True)
+        return self.engine.take(self.checklist.reads, distinct)[places]
+
+    def records(self, amount: int | None = None) -> Iterator[pl.DataFrame]:
+        """The worst findings or all of them, worst first, in at least one frame."""
+        findings = self.all_findings() if amount is None or amount > MOST_HELD else self.held
+        findings = findings if amount is None else findings.worst(amount)
+        order, step = findings.worst_first(), _EXPLAINED_CELLS // max(len(self.checklist.reads), 4)
+        for start, stop in spans(0, len(order), step) or [(0, 0)]:
+            yield self.described(findings[order[start:stop]])
+
+    def described(self, findings: Findings) -> pl.DataFrame:
+        """Findings in any order, with their lines, reasons, groups and ids."""
+        batch = self.batch_at(findings.row)
+        return self.table.located(findings_frame(self.schema, batch, *self.checklist.explain(batch, findings)))
 
 
-def worst(findings: Findings, amount: int) -> Findings:
-    """Of findings in row order, the worst few, still in row order."""
-    if len(findings) <= amount:
-        return findings
-    border = np.partition(findings.score, -amount)[-amount]
-    chosen = findings.score > border
-    chosen[np.flatnonzero(findings.score == border)[: amount - chosen.sum()]] = True
-    return findings[chosen]
+class _Seen(NamedTuple):
+    """Of some batches."""
+
+    counts: Counts
+    findings: list[Findings]
+    scores: list[Floats | None]
 
 
-def _counted(findings: Findings, width: int) -> Ints:
-    """The flagged rows, then the findings of each kind, then those on cells of each column."""
-    kinds = np.bincount(findings.kind, minlength=len(Kind))
-    cells = findings.column[findings.kind != Kind.ROW] if kinds[Kind.ROW] else findings.column
-    return np.concatenate([[len(findings.flagged_rows())], kinds, np.bincount(cells, minlength=width)])
+def scan_table(
+    table: Table,
+    engine: Engine,
+    checklist: Checklist,
+    method: str,
+    options: dict[str, Any],
+    model: Target | None = None,
+) -> Scan:
+    scanner, keeps_all = Scanner.of(checklist, engine), engine.keeps_results
 
+    def summarise(batch: Batch, _: int) -> _Seen:
+        findings, scores = scanner.judge(batch)
+        counts, findings = Counts.of(checklist.schema, batch, findings), findings.in_table(batch.rows)
+        return _Seen(counts, [findings], [scores]) if keeps_all else _Seen(counts, [findings.worst(MOST_HELD)], [None])
 
-def _tally(counts: Ints, codes_seen: Ints, findings: Findings) -> Tally:
-    return Tally(int(counts[0]), counts[1 : 1 + len(Kind)], counts[1 + len(Kind) :], codes_seen, lambda: findings)
+    def merge(parts: list[_Seen]) -> _Seen:
+        counts = Counts._make(map(sum, zip(*(part.counts for part in parts), strict=True)))
+        findings = chained([part.findings for part in parts])
+        if keeps_all:
+            return _Seen(counts, findings, chained([part.scores for part in parts]))
+        return _Seen(counts, [Findings.join(findings).worst(MOST_HELD)], [None])
 
-
-def _cells_outside(limits: Limits, data: Data) -> list[tuple[Ints, Ints, Floats]]:
-    """Rows, columns and values, in parts."""
-    if columns := data.long_columns():
-        found = enumerate(cells_beyond(columns, *limits.bounds))
-        return [(rows, np.full(len(rows), column), values) for column, (rows, values) in found]
-
-    def summarise(block: Block, start: int) -> list[tuple[Ints, Ints, Floats]]:
-        rows, columns, values = limits.cells_outside(block)
-        return [(rows + start, columns, values)]
-
-    return data.fold(summarise, chained)
-
-
-def _scan_limits(limits: Limits, data: Data) -> Tally:
-    """Plain limits need no scores to flag a row, so only the mask is made at once."""
-    found, mask = _cells_outside(limits, data), np.zeros(data.rows, bool)
-    by_column, by_kind = np.zeros(data.width, np.int64), np.zeros(len(Kind), np.int64)
-    for rows, columns, _ in found:
-        mask[rows] = True
-        by_column += np.bincount(columns, minlength=data.width)
-    by_kind[Kind.COLUMN] = by_column.sum()
-    findings = cache(quiet(lambda: limits.findings_at(*map(np.concatenate, zip(*found, strict=True)))))
-    return Tally(int(np.count_nonzero(mask)), by_kind, by_column, np.empty(0, np.int64), findings, mask)
-
-
-def scan_rows(judge: Judge, engine: Engine) -> Tally:
-    """Where the engine allows it, the judge is left knowing every finding, and the scores if it needed them."""
-    width, codes = len(judge.fitted.names), judge.fitted.coding.by_column
     progress.stage("checking the rows")
-    if engine.keeps_results and width and not (codes or judge.fits) and judge.limits:
-        tally = _scan_limits(judge.limits, engine.data(judge.keys))
-        judge.findings = tally.get_findings
-        return tally
-    scores = np.empty(engine.rows) if engine.keeps_results else None
-
-    def summarise(block: Block, start: int) -> tuple[list[Findings], Ints, Ints | int]:
-        verdict = judge(block, np.arange(start, start + block.shape[1]))
-        findings = verdict.findings.shifted(start)
-        seen = np.array([np.count_nonzero(is_code(block[place], code)) for place, code in codes], np.int64)
-        if scores is None:
-            return [worst(findings, MOST_HELD)], seen, _counted(findings, width)
-        scores[start : start + block.shape[1]] = verdict.scores
-        return [findings], seen, 0
-
-    def merge(parts: list[tuple[list[Findings], Ints, Ints | int]]) -> tuple[list[Findings], Ints, Ints | int]:
-        held, seen, counts = zip(*parts, strict=True)
-        flat = [findings for own in held for findings in own]
-        return [worst(Findings.join(flat), MOST_HELD)] if scores is None else flat, np.sum(seen, axis=0), sum(counts)
-
-    held, seen, counts = engine.fold(judge.keys, summarise, merge)
-    findings = Findings.join(held)
-    if isinstance(counts, int):
-        counts, judge.scores, judge.findings = _counted(findings, width), scores, lambda: findings
-    return _tally(counts, seen, findings)
+    seen = engine.fold(checklist.reads, summarise, merge)
+    held, scores = Findings.join(seen.findings), [own for own in seen.scores if own is not None]
+    if len(held) == seen.counts.findings:
+        scanner = replace(scanner, known=held)
+    known_scores = np.concatenate(scores) if len(scores) == len(seen.scores) else None
+    return Scan(table, engine, scanner, seen.counts, held, known_scores, method, options, [table.path, model])

@@ -7,8 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from farout._arrays import Block, Bools, Ints, block_rows, spans
-from farout._stats.long_columns import LongColumn
+from farout._arrays import Array, Block, Ints, block_rows, spans
 from farout._threads import threaded
 
 Part = TypeVar("Part")
@@ -52,15 +51,9 @@ class Data(ABC):
     def take(self, positions: Ints) -> Block:
         """The rows at these ascending, distinct positions."""
 
-    def long_columns(self) -> list[LongColumn]:
+    def long_columns(self) -> list[Array]:
         """Its columns, if they are long and can be swept where they lie; otherwise none."""
         return []
-
-    def apart(self, tables: int) -> list["Data"]:
-        """Tables that stand side by side in this one, which is small if there are several."""
-        if tables == 1:
-            return [self]
-        return list(map(ArrayData, self.take(np.arange(self.rows)).reshape(tables, -1, self.rows)))
 
     def sample_positions(self, size: int, seed: int = 0, least: int = 1_000) -> Ints:
         """They depend only on the row count, so every engine draws the same rows."""
@@ -77,15 +70,7 @@ class Data(ABC):
 
     def derive(self, function: Callable[[Block], Block], width: int) -> "Data":
         """The same rows seen through a function that treats each row on its own."""
-        return _Derived(self, lambda block, _: function(block), width)
-
-    def derive_by_row(self, function: Callable[[Block, Ints], Block], width: int) -> "Data":
-        """As `derive`, for a function that also takes the rows' positions."""
         return _Derived(self, function, width)
-
-    def without(self, rows: Bools) -> "Data":
-        """With every cell of these rows missing."""
-        return self.derive_by_row(lambda block, positions: np.where(rows[positions], np.nan, block), self.width)
 
     def pick(self, columns: Ints) -> "Data":
         if np.array_equal(columns, np.arange(self.width)):
@@ -94,16 +79,16 @@ class Data(ABC):
 
 
 class _Derived(Data):
-    def __init__(self, parent: Data, function: Callable[[Block, Ints], Block], width: int) -> None:
+    def __init__(self, parent: Data, function: Callable[[Block], Block], width: int) -> None:
         self.parent, self.function = parent, function
         self.rows, self.width = parent.rows, width
 
     def fold(self, summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
         function = self.function
-        return self.parent.fold(lambda b, at: summarise(function(b, np.arange(at, at + b.shape[1])), at), merge)
+        return self.parent.fold(lambda block, start: summarise(function(block), start), merge)
 
     def take(self, positions: Ints) -> Block:
-        return self.function(self.parent.take(positions), positions)
+        return self.function(self.parent.take(positions))
 
 
 class ArrayData(Data):

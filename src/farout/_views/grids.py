@@ -7,11 +7,11 @@ from matplotlib.patches import Rectangle
 
 from farout._cleaning.effects import moved_pairs
 from farout._errors import FaroutError
+from farout._summary import Summary
 from farout._views.canvas import COLOURS, LITERAL, new_figure, set_title
 from farout._views.layout import shorten
 from farout._views.scenes import Scenes
 from farout._wording import count
-from farout.result import Result
 
 _MAP_ROWS, _MAP_COLUMNS, _MATRIX_COLUMNS = 40, 30, 16
 
@@ -32,13 +32,13 @@ def _label(axes: Axes, across: list[str], down: list[str]) -> None:
 
 
 def cell_map(scenes: Scenes, title: str) -> Figure:
-    result, columns = scenes.result, sorted(scenes.ranked[:_MAP_COLUMNS])
-    found = result.worst(20 * _MAP_ROWS)
+    summary, worst_columns = scenes.summary, scenes.ranked[:_MAP_COLUMNS]
+    found = summary.details.worst(20 * _MAP_ROWS)
     rows = found["row"].unique(maintain_order=True).head(_MAP_ROWS).to_numpy()
-    names = [scenes.names[c] for c in columns]
+    names = [name for name in summary.details.numeric if name in worst_columns]
     figure = new_figure(max(7, 2 + 0.35 * len(names)), 2.4 + 0.2 * len(rows), title)
     axes = figure.add_subplot()
-    missing = np.isnan(result.judge.checked(result.rows_at(result.judge.keys, rows)))[columns].T
+    missing = np.isnan(summary.details.at(rows).numbers(tuple(names))).T
     cells = np.where(missing[:, :, None], 1.0, np.array([0.91, 0.93, 0.95]))
     place = {row: i for i, row in enumerate(rows.tolist())}
     for label, marker, colour, high in (
@@ -64,22 +64,22 @@ def cell_map(scenes: Scenes, title: str) -> Figure:
             np.arange(len(names) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5, cells, edgecolors="white", linewidth=1
         )
     axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(max(len(rows), 1) - 0.5, -0.5))
-    _label(axes, names, result.table.places(rows))
+    _label(axes, names, summary.details.places(rows))
     set_title(axes, f"The worst {count(len(rows), 'row')}; a blank cell is missing" if len(rows) else "")
     figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9)
     return figure
 
 
-def correlations(result: Result, action: str) -> Figure:
-    before, after = result.summary().correlations(), result.summary(action).correlations()
+def correlations(summary: Summary, action: str) -> Figure:
+    before, after = summary.details.statistics().correlations(), summary.details.statistics(action).correlations()
     if len(before) < 2:
         raise FaroutError("Correlations need two checked columns.")
     change = np.nan_to_num(np.abs(after - before)).max(axis=1)
     shown = np.sort(np.argsort(-change, kind="stable")[:_MATRIX_COLUMNS])
-    names = [result.fitted.checked[c] for c in shown]
+    names = tuple(summary.details.numeric[column] for column in shown)
     before, after = before[np.ix_(shown, shown)], after[np.ix_(shown, shown)]
     moved = moved_pairs(names, before, after)
-    figure = new_figure(14, 5.4, f"{result.table.source.name}: correlations before and after {action}")
+    figure = new_figure(14, 5.4, f"{summary.name}: correlations before and after {action}")
     left, right, side = figure.subplots(1, 3, width_ratios=[1, 1, 0.62])
     for axes, matrix, title in ((left, before, "Before"), (right, after, f"After {action}")):
         image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1)
@@ -87,7 +87,7 @@ def correlations(result: Result, action: str) -> Figure:
             axes.text(
                 j,
                 i,
-                f"{value:.2f}" * int(value == value),
+                "" if np.isnan(value) else f"{value:.2f}",
                 ha="center",
                 va="center",
                 fontsize=8,
@@ -97,7 +97,7 @@ def correlations(result: Result, action: str) -> Figure:
             axes.add_patch(
                 Rectangle((names.index(a) - 0.5, names.index(b) - 0.5), 1, 1, fill=False, linewidth=1.8, clip_on=False)
             )
-        _label(axes, names, names)
+        _label(axes, list(names), list(names))
         set_title(axes, title)
     figure.colorbar(image, ax=right, shrink=0.7)
     side.set_axis_off()

@@ -7,58 +7,53 @@ from typing import Any
 
 from farout._checks.base import ColumnRule
 from farout._scanning.options import as_list
-from farout._wording import beside, count, exact, listing, percent
-from farout.result import Result
+from farout._summary import Summary
+from farout._wording import IN_COMMAND, beside, count, exact, listing, percent
 
 
-def verdict(result: Result) -> str:
-    if not result.checked:
+def verdict(summary: Summary) -> str:
+    if not summary.checked:
         return "No column could be checked"
-    if not result.flagged_rows:
+    if not summary.flagged_rows:
         return "Nothing stands out"
-    return f"{count(result.flagged_rows, 'row')} stand{'s' * (result.flagged_rows == 1)} out ({percent(result.share)})"
+    verb = "stands" if summary.flagged_rows == 1 else "stand"
+    return f"{count(summary.flagged_rows, 'row')} {verb} out ({percent(summary.share)})"
 
 
-def overview(result: Result) -> str:
-    parts = [count(result.rows, "row"), f"{count(len(result.checked), 'column')} checked with {result.method}"]
-    if result.table.selection.by:
-        parts[0] += f" in {count(len(result.table.numbers.groups), 'group')}"
-    return ", ".join(parts)
+def overview(summary: Summary) -> str:
+    rows = count(summary.rows, "row") + (f" in {count(len(summary.groups), 'group')}" if summary.groups else "")
+    return f"{rows}, {count(len(summary.checked), 'column')} checked with {summary.method}"
 
 
-def skipped_by_reason(result: Result) -> dict[str, list[str]]:
+def skipped_by_reason(summary: Summary) -> dict[str, list[str]]:
     names = defaultdict(list)
-    for name, rule in result.rules.items():
+    for name, rule in summary.rules.items():
         if rule.skipped:
             names[rule.skipped].append(name)
     return names
 
 
-def code_lines(result: Result) -> list[str]:
+def code_lines(summary: Summary) -> list[str]:
     places: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for code in sorted(result.codes, key=lambda code: not code["certain"]):
-        own = places[_code_meaning(code), exact(float(code["value"]))]
-        own.append(f"{code['column']} ({format(code['count'], ',') if own else count(code['count'], 'row')})")
+    for column, code, cells in sorted(summary.codes, key=lambda own: not own.code.certain):
+        meaning = '"this much or more"' if code.top else '"missing"'
+        own = places[f"{'Stands' if code.certain else 'Possibly stands'} for {meaning}", exact(code.value)]
+        own.append(f"{column} ({cells:,})" if own else f"{column} ({count(cells, 'row')})")
     return [f"{meaning}: {value} in {listing(own, 15)}" for (meaning, value), own in places.items()]
 
 
-def _code_meaning(code: dict[str, Any]) -> str:
-    if code["certain"]:
-        return 'Stands for "missing"'
-    return 'Possibly stands for "this much or more"' if code["top_code"] else 'Possibly stands for "missing"'
-
-
-def confirming_lines(result: Result) -> list[str]:
-    """What to add so that the possible codes are treated: a flag for a file, and a keyword for a frame."""
+def confirming_lines(summary: Summary) -> list[str]:
+    """What to add so that the possible codes are treated."""
     possible: dict[str, list[float]] = defaultdict(list)
-    for code in result.codes:
-        if not code["certain"]:
-            value = float(code["value"])
-            possible[code["column"]].append(int(value) if value.is_integer() else value)
-    if not possible:
-        return []
-    option = shlex.join(_flag("missing", possible)) if result.table.origin else f"missing={dict(possible)!r}"
-    return [f"No action changes a possible code until you confirm it: {option}"]
+    for column, code, _ in summary.codes:
+        if not code.certain:
+            possible[column].append(int(code.value) if code.value.is_integer() else code.value)
+    option = shlex.join(_flag("missing", possible)) if IN_COMMAND.get() else f"missing={dict(possible)!r}"
+    return [f"No action changes a possible code until you confirm it: {option}"] if possible else []
+
+
+def remarks(summary: Summary) -> list[str]:
+    return code_lines(summary) + confirming_lines(summary) + summary.notes
 
 
 def limits(rule: ColumnRule) -> str:
@@ -70,7 +65,9 @@ def limits(rule: ColumnRule) -> str:
 def _flag(name: str, value: Any) -> list[str]:
     option = "--" + name.replace("_", "-")
     if isinstance(value, bool):
-        return [option] * value if name != "header" else ["--no-header"] * (not value)
+        if name == "header":
+            return [] if value else ["--no-header"]
+        return [option] if value else []
     if isinstance(value, Mapping):
         value = [f"{column}={own}" for column, values in value.items() for own in as_list(values)]
     words = [str(item) for item in as_list(value)]
@@ -78,15 +75,15 @@ def _flag(name: str, value: Any) -> list[str]:
     return [part for word in words for part in ([f"{option}={word}"] if word.startswith("-") else [option, word])]
 
 
-def command(result: Result, verb: str, *more: str) -> str:
+def command(summary: Summary, verb: str, *more: str) -> str:
     """The command line that gives this result again."""
     options = {
         name: value
-        for name, value in result.options.items()
+        for name, value in summary.options.items()
         if value is not None and (name, str(value)) != ("method", "auto")
     }
     flags = [word for name, value in options.items() for word in _flag(name, value)]
-    return shlex.join(["farout", verb, str(result.table.path or "FILE"), *flags, *more])
+    return shlex.join(["farout", verb, str(summary.path or "FILE"), *flags, *more])
 
 
 def rule_sentence(rule: ColumnRule) -> str:

@@ -1,32 +1,25 @@
-"""The charts of a result."""
+"""The charts of a scan."""
 
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from farout._arrays import Block, Floats, Ints
-from farout._auto import AutoFit
-from farout._checks.rows import RowFit
+from farout._arrays import Floats
+from farout._batch import Batch
 from farout._errors import FaroutError
 from farout._findings.findings import Findings, Kind
 from farout._io.cells.numbers import looks_numeric
-from farout._io.loading.store import GROUP, TIME
-from farout._scanning.fitting import Codes
-from farout._scanning.options import column_names
-from farout._scanning.scan import worst
 from farout._stats.data import Data
-from farout._stats.ellipsoid import Ellipsoid
+from farout._summary import Summary
 from farout._views.chart import Axis, Chart, time_ticks
 from farout._views.panels import column_panels, histogram
 from farout._views.profile import SAMPLE_ROWS, Profile, profiles, view
 from farout._wording import number
-from farout.result import Result
 
 MOST_MARKED = 400
 _SERIES_ROWS = 100_000
 _SERIES_GROUPS = 4
-_GRID = 120
 
 
 def _axis(label: str, values: Floats, *landmarks: Floats | list[float]) -> Axis:
@@ -34,188 +27,118 @@ def _axis(label: str, values: Floats, *landmarks: Floats | list[float]) -> Axis:
 
 
 class Scenes:
-    """Columns are positions among the result's fitted columns."""
+    def __init__(self, summary: Summary) -> None:
+        self.summary, self.details = summary, summary.details
 
-    def __init__(self, result: Result) -> None:
-        self.result, self.judge, self.names = result, result.judge, result.fitted.checked
-        # With groups there is no one boundary to draw.
-        self.fit = None if result.fitted.groups else result.fitted.whole
-
-    def place(self, column: str) -> int:
-        name = column_names([column], self.result.table.source)[0]
-        if name not in self.names:
-            raise FaroutError(
-                f"Column {name!r} was skipped ({self.result.rules[name].skipped}), so there is nothing to draw."
-            )
-        return self.names.index(name)
+    def column(self, wanted: str) -> str:
+        if (name := self.details.column(wanted)) not in self.details.numeric:
+            why = self.summary.rules[name].skipped or "not numbers"
+            raise FaroutError(f"Column {name!r} was skipped ({why}), so there is nothing to draw.")
+        return name
 
     @cached_property
-    def ranked(self) -> list[int]:
-        """The checked columns, those with the worst findings first."""
-        named = [
-            *self.result.worst(50)["column"],
-            *np.array(self.names)[self.result.tally.by_column[: len(self.names)] > 0],
-        ]
-        return [self.names.index(name) for name in dict.fromkeys([*named, *self.result.checked, *self.names])]
+    def ranked(self) -> list[str]:
+        """The numeric columns, those with the worst findings first."""
+        flagged = [name for name, cells in self.summary.flagged_cells.items() if cells]
+        names = dict.fromkeys(
+            [*self.details.worst(50)["column"], *flagged, *self.summary.checked, *self.details.numeric]
+        )
+        return [name for name in names if name in self.details.numeric]
 
-    def limits(self, column: int) -> list[float]:
-        rule = self.result.rules[self.names[column]]
-        return [rule.lower, rule.upper]
+    def limits(self, name: str) -> list[float]:
+        return [self.summary.rules[name].lower, self.summary.rules[name].upper]
 
-    def _landmarks(self, column: int) -> list[float]:
+    def _landmarks(self, name: str) -> list[float]:
         """Where the boundary crosses a column, if that is known."""
-        if isinstance(self.fit, RowFit) and self.fit.reach is not None:
-            return (self.fit.median[column] + self.fit.reach[:, column] * [-1, 1]).tolist()
-        return self.limits(column)
-
-    def _findings(self, *columns: int) -> Findings:
-        """The worst of those on these columns or on whole rows."""
-        found = self.result.tally.findings
-        return worst(found[np.isin(found.column, columns) | (found.kind == Kind.ROW)], MOST_MARKED)
-
-    def _rows(self, rows: Ints) -> Block:
-        return self.judge.checked(self.result.rows_at(self.judge.keys, rows))
-
-    def flagged_values(self, column: int) -> Floats:
-        found = self._findings(column)
-        return (
-            self.result.rows_at([self.names[column]], found.row)[0] if (found.kind == Kind.ROW).any() else found.value
+        return [end for check, column in self.details.checks_on(name) for end in check.extent(column)] or self.limits(
+            name
         )
+
+    def _findings(self, *names: str) -> Findings:
+        return self.details.findings(names).worst(MOST_MARKED)
 
     @cached_property
-    def _sample(self) -> Block:
-        """Unflagged rows, as the judge reads them."""
-        positions = self.result.engine.data(self.judge.keys).sample_positions(SAMPLE_ROWS)
-        block = self.result.engine.take(self.judge.keys, positions)
-        return np.delete(block, self.judge.find(block, positions).row, axis=1)
+    def _unflagged(self) -> Batch:
+        return self.details.unflagged(SAMPLE_ROWS)
 
-    def profiles(self, columns: list[int]) -> list[Profile]:
+    def profiles(self, names: list[str]) -> list[Profile]:
         """Of the values that were judged, so without the codes."""
-        return self._profiles(self.result.fitted.checked_coding.hidden(self.result.data()), columns)
+        return profiles(self.details.values(names), names, list(map(self.limits, names)))
 
-    def before_and_after(self, column: int, action: str) -> tuple[Profile, Profile]:
+    def before_and_after(self, name: str, action: str) -> tuple[Profile, Profile]:
         """Of the column as it is and as `clean` would write it, codes included, on the same axes."""
-        before = self._profiles(self.result.data(), [column])
-        return before[0], self._profiles(self.result.data(action), [column], before)[0]
 
-    def _profiles(self, data: Data, columns: list[int], like: list[Profile] | None = None) -> list[Profile]:
-        names, limits = [self.names[c] for c in columns], [self.limits(c) for c in columns]
-        return profiles(data.pick(np.array(columns)), names, limits, like)
+        def column(data: Data) -> Data:
+            return data.pick(np.array([self.details.numeric.index(name)]))
 
-    def panels(self, column: int, profile: Profile, *, marked: bool = True) -> list[Chart]:
-        return column_panels(profile, self.limits(column), self.flagged_values(column) if marked else np.empty(0))
+        before = profiles(column(self.details.data()), [name], [self.limits(name)])
+        return before[0], profiles(column(self.details.data(action)), [], [], before)[0]
 
-    def scatter(self, y: int, x: int, like: Chart | None = None) -> Chart:
-        bulk, own = self.judge.checked(self._sample), self._findings(x, y).flagged_rows()
-        others = np.setdiff1d(worst(self.result.tally.findings, MOST_MARKED).row, own)
-        marked, ghosts = self._rows(own), self._rows(others)
-        axes = (
-            (like.x, like.y)
-            if like
-            else (_axis(self.names[c], np.hstack([bulk[c], marked[c]]), self._landmarks(c)) for c in (x, y))
+    def panels(self, name: str, profile: Profile, *, marked: bool = True) -> list[Chart]:
+        found = self._findings(name)
+        values = self.details.at(found.row).numbers((name,))[0] if (found.kind == Kind.ROW).any() else found.value
+        return column_panels(profile, self.limits(name), values if marked else np.empty(0))
+
+    def scatter(self, y: str, x: str, like: Chart | None = None) -> Chart:
+        own = self._findings(x, y).flagged_rows()
+        others = np.setdiff1d(self.details.findings().worst(MOST_MARKED).row, own)
+        bulk, marked, ghosts = (
+            rows.numbers((x, y)) for rows in (self._unflagged, *map(self.details.at, (own, others)))
         )
-        chart = Chart("", *axes)
-        chart.points("bulk", bulk[x], bulk[y])
-        self._boundary(chart, y, x)
-        chart.points("ghost", ghosts[x], ghosts[y], "flagged in another column")
-        chart.points("flag", marked[x], marked[y], "flagged")
+        axes = [
+            _axis(name, values, self._landmarks(name))
+            for name, values in zip((x, y), np.hstack([bulk, marked]), strict=True)
+        ]
+        chart = Chart("", like.x, like.y) if like else Chart("", axes[0], axes[1])
+        chart.points("bulk", *bulk)
+        chart.rule("x", *self.limits(x))
+        chart.rule("y", *self.limits(y))
+        ranges = np.array([[axis.low, axis.high] for axis in (chart.x, chart.y)])
+        for check, across in self.details.checks_on(x):
+            for outline in check.outlines((across, check.judges.index(y)), ranges) if y in check.judges else ():
+                chart.add(outline.kind, "limit", outline.x, outline.y, outline.label)
+        chart.points("ghost", ghosts[0], ghosts[1], "flagged in another column")
+        chart.points("flag", marked[0], marked[1], "flagged")
         return chart
 
-    def _boundary(self, chart: Chart, y: int, x: int) -> None:
-        fit = self.fit
-        if isinstance(fit, RowFit) and isinstance(shape := fit.detector, Ellipsoid):
-            variances, axes = np.linalg.eigh(shape.covariance[np.ix_([x, y], [x, y])])
-            turn = np.linspace(0, 2 * np.pi, _GRID)
-            circle = np.array([np.cos(turn), np.sin(turn)])
-            outline = shape.mean[[x, y], None] + fit.cut_off * axes * np.sqrt(variances.clip(0)) @ circle
-            across, up = outline * shape.scaling.scale[[x, y], None] + shape.scaling.centre[[x, y], None]
-            chart.add("line", "limit", across, up, "cut-off" + ", seen from these two columns" * (len(self.names) > 2))
-        elif isinstance(fit, RowFit):
-            from contourpy import contour_generator
+    def broken_relations(self) -> list[str]:
+        """The columns with a finding of that kind, those with most first."""
+        names = self.details.names_of(self.details.findings(), Kind.RELATION)
+        return [] if self.summary.method == "consensus" else names
 
-            grid = np.meshgrid(*(np.linspace(axis.low, axis.high, _GRID) for axis in (chart.x, chart.y)))
-            block = np.repeat(fit.median[:, None], _GRID**2, axis=1)
-            block[x], block[y] = grid[0].ravel(), grid[1].ravel()
-            for line in contour_generator(grid[0], grid[1], fit.scores(block).reshape(_GRID, _GRID)).lines(fit.cut_off):
-                chart.add(
-                    "line",
-                    "limit",
-                    np.asarray(line)[:, 0],
-                    np.asarray(line)[:, 1],
-                    "cut-off" + ", other columns at their medians" * (len(self.names) > 2),
-                )
-        elif fit is not None:
-            chart.rule("x", *self.limits(x))
-            chart.rule("y", *self.limits(y))
-            if isinstance(fit, AutoFit):
-                self._band(chart, fit, y, x)
-
-    def _band(self, chart: Chart, fit: AutoFit, y: int, x: int) -> None:
-        """The band that one of the two columns alone sets for the other."""
-        for target, partner, axis in ((y, x, chart.x), (x, y, chart.y)):
-            if fit.relations is None or target not in fit.relations.columns:
-                continue
-            block = np.full((len(self.names), _GRID), np.nan)
-            block[partner] = np.linspace(
-                max(axis.low, self.limits(partner)[0]), min(axis.high, self.limits(partner)[1]), _GRID
-            )
-            _, low, high = fit.relations.band(block)[:, fit.relations.columns == target][:, 0]
-            if not np.isnan(low).all():
-                outline = np.hstack([block[partner], block[partner, ::-1]]), np.hstack([low, high[::-1]])
-                chart.add("area", "limit", *(outline if target == y else outline[::-1]), "the relation's band")
-                return
-
-    def broken_relations(self) -> list[int]:
-        found = self.result.tally.findings
-        columns, counts = np.unique(found.column[found.kind == Kind.RELATION], return_counts=True)
-        return (
-            columns[np.argsort(-counts, kind="stable")].tolist()
-            if isinstance(self.result.fitted.whole, AutoFit)
-            else []
-        )
-
-    def relation(self, column: int) -> Chart:
+    def relation(self, name: str) -> Chart:
         """A column against what the others imply for it. Unlike a band over one partner, this is the very test."""
-        found, name = self._findings(column), self.names[column]
+        found = self._findings(name)
         found = found[found.kind == Kind.RELATION]
-        # Flagged rows come last, so that the band reaches as far as they do.
-        block = np.hstack([self._sample, self.result.rows_at(self.judge.keys, found.row)])
-        values, bands = self.judge.checked(block).copy(), np.full((3, block.shape[1]), np.nan)
-        for fit, rows in self.judge.by_fit(block):
-            if isinstance(fit, AutoFit) and fit.relations is not None and column in fit.relations.columns:
-                values[:, rows] = fit.active(values[:, rows])
-                own = fit.relations.columns.tolist().index(column)
-                bands[:, rows] = fit.relations.band(values[:, rows], partial=False)[:, own]
-        known, plain = ~np.isnan(bands[0] + values[column]), slice(self._sample.shape[1])
-        if not known.any() and not len(found):
-            raise FaroutError(f"No other column predicts {name!r}. Name a second column with --against.")
-        up = _axis(name, values[column], found.value, found.expected)
-        partners = (
-            ", ".join(self.names[p] for p in self.fit.partners(column))
-            if isinstance(self.fit, AutoFit)
-            else "other columns"
-        )
+        (values,), bulk = self._unflagged.numbers((name,)), self.details.band(self._unflagged, name)
+        # With the flagged rows, the band reaches as far as they do.
+        band = np.hstack([bulk, self.details.band(self.details.at(found.row), name)])
+        band = band[:, ~np.isnan(band[0])]
+        if not band.size and not len(found):
+            raise FaroutError(f"No other column predicts {name!r}. Name a second column with `--against`.")
+        partners = [partner for check, column in self.details.checks_on(name) for partner in check.partners(column)]
+        across = _axis(f"{name} as they imply it", band[0], found.expected)
         chart = Chart(
-            f"{name} against {partners}",
-            replace(_axis(name, bands[0], found.expected), label=f"{name} as they imply it"),
-            up,
+            f"{name} against {', '.join(partners) or 'other columns'}",
+            across,
+            _axis(name, values, found.value, found.expected),
         )
-        if self.fit is not None and known.sum() > 10:
-            parts = np.array_split(bands[:, known][:, np.argsort(bands[0, known])], min(known.sum() // 5, 25), axis=1)
-            picks = [parts[0][:, 0], *(np.median(part, axis=1) for part in parts), parts[-1][:, -1]]
-            middle, low, high = np.array(picks).T
+        if partners and band.shape[1] > 10:
+            parts = np.array_split(band[:, np.argsort(band[0])], min(band.shape[1] // 5, 25), axis=1)
+            middle, low, high = np.array(
+                [parts[0][:, 0], *(np.median(part, axis=1) for part in parts), parts[-1][:, -1]]
+            ).T
             chart.add(
                 "area", "limit", np.hstack([middle, middle[::-1]]), np.hstack([low, high[::-1]]), "the relation's band"
             )
-        chart.add("line", "guide", [up.low, up.high], [up.low, up.high])
-        chart.points("bulk", bands[0, plain], values[column, plain])
+        chart.add("line", "guide", [chart.y.low, chart.y.high], [chart.y.low, chart.y.high])
+        chart.points("bulk", bulk[0], values)
         chart.points("flag", found.expected, found.value, "flagged")
         return chart
 
     def scores(self) -> Chart:
-        judge, cut_off = self.judge, [self.fit.cut_off] if self.fit else []
-        data = self.result.engine.data(judge.keys).derive_by_row(lambda block, rows: judge(block, rows).scores[None], 1)
-        found = worst(self.result.tally.findings, MOST_MARKED)
+        data, found = self.details.scores(), self.details.findings().worst(MOST_MARKED)
+        cut_off = [] if self.details.cut_off is None else [self.details.cut_off]
         profile = profiles(data, ["score"], [cut_off])[0]
         if cut_off and not profile.axis.holds(np.array(cut_off)).all() and np.isfinite(cut_off[0]):
             axis = Axis.over("score", min(profile.axis.low, cut_off[0]), max(profile.axis.high, 1.1 * cut_off[0]))
@@ -225,7 +148,7 @@ class Scenes:
         heights = np.where(profile.counts[1:-1] > 0, np.log10(2 * profile.counts[1:-1].clip(1)), 0)
         ticks = [(power + np.log10(2), number(10.0**power)) for power in range(int(heights.max() - np.log10(2)) + 1)]
         chart = Chart(
-            f"Scores of {self.result.method}", profile.axis, Axis("rows", 0, 1.15 * max(heights.max(), 1), ticks)
+            f"Scores of {self.summary.method}", profile.axis, Axis("rows", 0, 1.15 * max(heights.max(), 1), ticks)
         )
         chart.corners = histogram(profile, [], np.empty(0)).corners
         chart.add("bars", "bulk", profile.edges, heights)
@@ -233,33 +156,25 @@ class Scenes:
         chart.points("flag", found.score, np.full(len(found), 0.03 * chart.y.high), "flagged")
         return chart
 
-    def series(self, column: int) -> list[Chart]:
+    def series(self, name: str) -> list[Chart]:
         """One chart, or one for each of the groups with most findings."""
-        result, name = self.result, self.names[column]
-        keys, groups = [name, TIME, *[GROUP] * bool(self.judge.fits)], result.table.numbers.groups
-        sample = result.engine.data(keys).sample(_SERIES_ROWS)
-        sample[0] = Codes.of([name], result.fitted.codes).hide(sample[:1])[0]
-        sample, marked = (
-            sample[:, np.argsort(sample[1], kind="stable")],
-            result.rows_at(keys, self._findings(column).flagged_rows()),
-        )
-        if not groups:
-            sample, marked = (np.vstack([block, np.zeros(block.shape[1])]) for block in (sample, marked))
-        weight = np.bincount(np.hstack([sample[2], marked[2].repeat(len(sample[2]))]).astype(np.intp))
+        sample, marked = self.details.series(name, _SERIES_ROWS, self._findings(name).flagged_rows())
+        sample, groups = sample[:, np.argsort(sample[1], kind="stable")], self.summary.groups or [""]
+        rows, findings = (np.bincount(block[2].astype(np.intp), minlength=len(groups)) for block in (sample, marked))
         across, charts = self._time_axis(sample[1]), []
-        for group in np.sort(np.argsort(-weight, kind="stable")[:_SERIES_GROUPS]):
+        for group in np.sort(np.lexsort([-rows, -findings])[:_SERIES_GROUPS]):
             (values, times), (odd, odd_times) = (block[:2, block[2] == group] for block in (sample, marked))
-            chart = Chart(groups[group] if groups else "", across, _axis(name, values, odd, self.limits(column)))
+            chart = Chart(groups[group], across, _axis(name, values, odd, self.limits(name)))
             chart.add("line", "bulk", times, values.clip(chart.y.low, chart.y.high))
-            chart.rule("y", *self.limits(column))
+            chart.rule("y", *self.limits(name))
             chart.points("flag", odd_times, odd, "flagged")
             charts.append(chart)
         return charts
 
     def _time_axis(self, times: Floats) -> Axis:
-        table = self.result.table
-        axis = Axis.over(" ".join(table.selection.time), np.nanmin(times), np.nanmax(times), 0.01, 7)
-        cells = table.texts(np.arange(min(table.rows, 20)), table.selection.time).to_series().drop_nulls()
-        if len(table.selection.time) == 1 and any(map(looks_numeric, cells)):
+        names = list(self.summary.time)
+        axis = Axis.over(" ".join(names), np.nanmin(times), np.nanmax(times), 0.01, 7)
+        cells = self.details.texts(np.arange(min(self.summary.rows, 20)), names).to_series().drop_nulls()
+        if len(names) == 1 and any(map(looks_numeric, cells)):
             return axis
         return replace(axis, ticks=time_ticks(axis.low, axis.high))

@@ -7,35 +7,37 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from farout._cleaning.planning import ACTIONS, STRUCTURE_SHARE, refusal
+from farout._cleaning.cleaning import STRUCTURE_SHARE
+from farout._cleaning.planning import ACTIONS
+from farout._summary import Summary
 from farout._views import phrases
 from farout._views.layout import paragraph, screen, table
-from farout._wording import beside, count, exact, listing, number, percent, printable
-from farout.result import Result
+from farout._wording import IN_COMMAND, beside, count, exact, listing, number, percent, printable
 
 SHOWN_FINDINGS = 12
 _SHOWN_COLUMNS = 30
 _PREVIEWED_COLUMNS = 8
+_EFFECTS = "The largest change (before > after) from dropping each method's rows"
 
 
 def _paragraphs(texts: Iterable[str]) -> list[str]:
     return [line for text in texts for line in paragraph(text)]
 
 
-def heading(result: Result) -> list[str]:
-    lines = [f"{result.table.source.name}: {phrases.overview(result)}"]
-    if reading := result.table.reading():
+def heading(summary: Summary) -> list[str]:
+    lines = [f"{summary.name}: {phrases.overview(summary)}"]
+    if reading := summary.reading:
         lines.append(f"Read as: {reading}")
     return _paragraphs(lines)
 
 
-def _confirming(result: Result) -> list[str]:
+def _confirming(summary: Summary) -> list[str]:
     # Not wrapped, so that the option can be copied.
-    return list(map(printable, phrases.confirming_lines(result)))
+    return list(map(printable, phrases.confirming_lines(summary)))
 
 
-def _codes(result: Result) -> list[str]:
-    return _paragraphs(phrases.code_lines(result)) + _confirming(result)
+def _codes(summary: Summary) -> list[str]:
+    return _paragraphs(phrases.code_lines(summary)) + _confirming(summary)
 
 
 def finding_cells(findings: pl.DataFrame) -> tuple[list[str], list[list[str]]]:
@@ -58,56 +60,48 @@ def finding_cells(findings: pl.DataFrame) -> tuple[list[str], list[list[str]]]:
     return [place, "id", "group", "column", "value", "expected", "why"], rows
 
 
-def _findings(result: Result, shown: int) -> list[str]:
-    lines = [phrases.verdict(result) + "." * (not result.flagged_rows)]
-    if result.flagged_rows:
-        lines += table(*finding_cells(result.worst(shown)), right=["line", "row", "value", "expected"])
-    if (more := int(result.tally.by_kind.sum()) - shown) > 0:
-        lines.append(f"  ... {more:,} more: {'--findings out.csv' if result.table.origin else 'result.findings'}")
+def findings_table(findings: pl.DataFrame) -> list[str]:
+    return table(*finding_cells(findings), right=["line", "row", "value", "expected"]) if len(findings) else []
+
+
+def _findings(summary: Summary) -> list[str]:
+    if not summary.flagged_rows:
+        return [f"{phrases.verdict(summary)}."]
+    lines = [phrases.verdict(summary), *findings_table(summary.details.worst(SHOWN_FINDINGS))]
+    if (more := summary.findings - SHOWN_FINDINGS) > 0:
+        lines.append(f"  ... {more:,} more: {'--findings out.csv' if IN_COMMAND.get() else 'result.findings'}")
     return lines
 
 
-def _limits(result: Result) -> list[str]:
-    if result.method == "auto" or not any(phrases.limits(rule) for rule in result.rules.values()):
+def _limits(summary: Summary) -> list[str]:
+    if summary.method == "auto" or not any(map(phrases.limits, summary.rules.values())):
         return []
-    flagged, rows = dict(zip(result.fitted.names, result.tally.by_column.tolist(), strict=True)), []
-    for name in result.checked[:_SHOWN_COLUMNS]:
-        rule = result.rules[name]
-        why = ": ".join(filter(None, [rule.shape, rule.why]))
-        rows.append(
-            [
-                name,
-                beside(rule.lower, rule.upper, 7),
-                beside(rule.upper, rule.lower, 7),
-                f"{flagged[name]:,}",
-                rule.rule,
-                why,
-            ]
-        )
-    more = [f"  ... {len(result.checked) - len(rows):,} more: --json"] * (len(result.checked) > len(rows))
-    return [
-        "Limits",
-        *table(["column", "lower", "upper", "outside", "rule", "why"], rows, ["lower", "upper", "outside"]),
-        *more,
-    ]
+    rows = []
+    for name in summary.checked[:_SHOWN_COLUMNS]:
+        rule = summary.rules[name]
+        ends, why = [beside(rule.lower, rule.upper, 7), beside(rule.upper, rule.lower, 7)], [rule.shape, rule.why]
+        rows.append([name, *ends, f"{summary.flagged_cells[name]:,}", rule.rule, ": ".join(filter(None, why))])
+    lines = table(["column", "lower", "upper", "outside", "rule", "why"], rows, ["lower", "upper", "outside"])
+    if (more := len(summary.checked) - len(rows)) > 0:
+        lines.append(f"  ... {more:,} more: {'--json' if IN_COMMAND.get() else 'result.columns'}")
+    return ["Limits", *lines]
 
 
-def _remarks(result: Result) -> list[str]:
-    remarks = [f"Note: {note}" for note in result.notes]
-    counts = dict(zip(result.fitted.names, result.tally.by_column.tolist(), strict=True))
-    tailed = [n for n in result.checked if result.rules[n].shape.endswith(("skewed", "tailed")) and not counts[n]]
-    if tailed and result.method == "auto" and result.rows >= 30:
-        remarks.append(f"Left alone: the long but smooth tail{'s' * (len(tailed) > 1)} of {listing(tailed)}.")
-    return _paragraphs(
-        remarks + [f"Skipped {listing(names)}: {why}." for why, names in phrases.skipped_by_reason(result).items()]
-    )
+def _notes(summary: Summary) -> list[str]:
+    return [f"Note: {note}" for note in summary.notes]
 
 
-def scan_text(result: Result, shown: int = SHOWN_FINDINGS) -> str:
-    remarks = _remarks(result)
-    if result.flagged_rows and result.table.path not in (None, "-"):
-        remarks.append(printable(f"Next: {phrases.command(result, 'report', '-o', 'report.html')}"))
-    return screen(heading(result), _codes(result), _findings(result, shown), _limits(result), remarks)
+def scan_text(summary: Summary) -> str:
+    remarks = _notes(summary)
+    tailed = [name for name in summary.checked if summary.rules[name].shape.endswith(("skewed", "tailed"))]
+    tailed = [name for name in tailed if not summary.flagged_cells[name]]
+    if tailed and summary.method == "auto" and summary.rows >= 30:
+        remarks.append(f"Left alone: the long but smooth {'tails' if tailed[1:] else 'tail'} of {listing(tailed)}.")
+    remarks += [f"Skipped {listing(names)}: {why}." for why, names in phrases.skipped_by_reason(summary).items()]
+    remarks = _paragraphs(remarks)
+    if summary.flagged_rows and summary.path not in (None, "-") and IN_COMMAND.get():
+        remarks.append(printable(f"Next: {phrases.command(summary, 'report', '-o', 'report.html')}"))
+    return screen(heading(summary), _codes(summary), _findings(summary), _limits(summary), remarks)
 
 
 def change(before: float, after: float) -> str:
@@ -118,62 +112,50 @@ def change(before: float, after: float) -> str:
     return f"{number(after)} ({'+' if after > before else '-'}{share})"
 
 
-def preview_text(result: Result) -> str:
-    top = [*heading(result), phrases.verdict(result) + "."]
-    if not result.flagged_rows and not result.treats_codes("blank"):
-        return screen(top, _codes(result), ["No action would change anything, so nothing was written."])
-    before = result.summary()
-    after = {action: result.summary(action) for action in ACTIONS[:-1] if not refusal(action, result.tally)}
-    shifts = np.max([before.shifts(summary) for summary in after.values()], axis=0)
-    shown, rows = [c for c in np.argsort(-shifts, kind="stable")[:_PREVIEWED_COLUMNS] if shifts[c]], []
-    for c in shown:
-        rows.append(
-            [
-                before.names[c],
-                "now",
-                f"{before.rows:,}",
-                *(number(v[c]) for v in (before.mean, before.sd, before.total)),
-            ]
-        )
+def preview_text(summary: Summary) -> str:
+    top, details = [*heading(summary), phrases.verdict(summary) + "."], summary.details
+    if not summary.flagged_rows and not details.cleaning("blank").coded_cells:
+        return screen(top, _codes(summary), ["No action would change anything, so nothing was written."])
+    before = details.statistics()
+    after = {action: details.statistics(action) for action in ACTIONS[:-1] if not details.cleaning(action).refusal}
+    shifts = np.max([before.shifts(own) for own in after.values()], axis=0)
+    moved, rows = [column for column in np.argsort(-shifts, kind="stable") if shifts[column]], []
+    for column in moved[:_PREVIEWED_COLUMNS]:
+        rows.append([before.names[column], "now", f"{before.rows:,}", *map(number, before.figures(column))])
         for action, own in after.items():
-            moved = (
-                change(a[c], b[c]) for a, b in ((before.mean, own.mean), (before.sd, own.sd), (before.total, own.total))
-            )
-            rows.append(["", action, f"{own.rows:,}", *moved])
-    title = "What each action would do" + f", in the {len(shown)} columns that move most" * bool(
-        len(shown) < (shifts > 0).sum()
-    )
-    remarks = [f"flag keeps all {result.rows:,} rows and every value, and adds three columns."]
-    remarks += filter(None, [refusal("cap", result.tally)])
-    if result.codes:
+            rows.append(["", action, f"{own.rows:,}", *map(change, before.figures(column), own.figures(column))])
+    title = "What each action would do"
+    if len(moved) > _PREVIEWED_COLUMNS:
+        title += f", in the {_PREVIEWED_COLUMNS} columns that move most"
+    remarks = [f"flag keeps all {summary.rows:,} rows and every value, and adds three columns."]
+    remarks += filter(None, [details.cleaning("cap").refusal])
+    if summary.codes:
         remarks.append("A code that stays counts as its number above. Only blank and impute treat the certain ones.")
-    remarks += [f"Note: {note}" for note in result.notes]
-    ending = f"-o clean{Path(result.table.source.name).suffix or '.csv'}" + " --force" * (
-        result.share >= STRUCTURE_SHARE
-    )
-    remarks.append(f"Nothing was written. To clean, add: --action {'|'.join([*after, 'flag'])} {ending}")
+    options = f"--action {'|'.join([*after, 'flag'])} -o clean{Path(summary.name).suffix or '.csv'}"
+    options += " --force" if summary.share >= STRUCTURE_SHARE else ""
+    remarks += [*_notes(summary), f"Nothing was written. To clean, add: {options}"]
     lines = table(["column", "action", "rows", "mean", "sd", "total"], rows, ["rows"])
-    return screen(top, _codes(result), [title, *lines], _paragraphs(remarks))
+    return screen(top, _codes(summary), [title, *lines], _paragraphs(remarks))
 
 
-def cleaned_text(result: Result, action: str, output: str, log: str | None) -> str:
-    cells, coded = int(result.tally.by_kind.sum()), result.treats_codes(action)
+def cleaned_text(summary: Summary, action: str, output: str, log: str | None) -> str:
+    rows, cells = count(summary.flagged_rows, "row"), count(summary.findings, "cell")
     done = {
-        "drop": f"Dropped {count(result.flagged_rows, 'row')}, leaving {result.rows - result.flagged_rows:,}",
-        "flag": f"Flagged {count(result.flagged_rows, 'row')}",
-        "cap": f"Capped {count(cells, 'cell')}",
-        "blank": f"Blanked {count(cells, 'cell')}",
-        "impute": f"Imputed {count(cells, 'cell')}",
+        "drop": f"Dropped {rows}, leaving {summary.rows - summary.flagged_rows:,}",
+        "flag": f"Flagged {rows}",
+        "cap": f"Capped {cells}",
+        "blank": f"Blanked {cells}",
+        "impute": f"Imputed {cells}",
     }[action]
-    done += f" and {count(coded, 'coded cell')}" * bool(coded)
-    lines = [f"{done}. Wrote {listing(filter(None, [output, log]))}."]
-    if left := [code for code in result.codes if not code["certain"] or action not in ("blank", "impute")]:
-        places = listing(f"{exact(float(code['value']))} in {code['column']}" for code in left)
-        lines.append(f"Codes were left as they are: {places}.")
-        if action not in ("blank", "impute"):
-            lines[-1] += " blank and impute treat the certain ones."
-    notes = [f"Note: {note}" for note in result.notes]
-    return screen(heading(result), _paragraphs(lines) + _confirming(result) + _paragraphs(notes))
+    if coded := summary.details.cleaning(action).coded_cells:
+        done += f" and {count(coded, 'coded cell')}"
+    lines, treats_codes = [f"{done}. Wrote {listing(filter(None, [output, log]))}."], action in ("blank", "impute")
+    if left := [
+        f"{exact(code.value)} in {name}" for name, code, _ in summary.codes if not (code.certain and treats_codes)
+    ]:
+        advice = "" if treats_codes else " blank and impute treat the certain ones."
+        lines.append(f"Codes were left as they are: {listing(left)}.{advice}")
+    return screen(heading(summary), _paragraphs(lines) + _confirming(summary) + _paragraphs(_notes(summary)))
 
 
 def comparison_text(report: dict[str, Any], name: str) -> str:
@@ -194,7 +176,7 @@ def comparison_text(report: dict[str, Any], name: str) -> str:
         if not pairs:
             return ""
         old, new = max(pairs, key=lambda pair: abs(pair[1][key] - pair[0][key]) / pair[0]["sd"])
-        return f"{old['name'][:14]} {number(old[key], 3)} > {number(new[key], 3)}" * bool(old[key] != new[key])
+        return "" if old[key] == new[key] else f"{old['name'][:14]} {number(old[key], 3)} > {number(new[key], 3)}"
 
     def pair(method: dict[str, Any]) -> str:
         return next(
@@ -212,15 +194,13 @@ def comparison_text(report: dict[str, Any], name: str) -> str:
             "Rows flagged, and how many of them each other method flags too",
             *table(["method", "rows", "share", *names], counts, ["rows", "share", *names]),
         ],
-        [
-            "The largest change (before > after) from dropping each method's rows",
-            *table(["method", "mean", "sd", "correlation"], effects),
-        ]
-        * any(m["flagged_rows"] for m in methods),
+        [_EFFECTS, *table(["method", "mean", "sd", "correlation"], effects)] if report["at_least"]["1"] else [],
         ["Rows that most methods agree on", *table([place, "votes", "methods"], agreed, [place, "votes"])]
-        * bool(agreed),
+        if agreed
+        else [],
         [
             f"Rows flagged by at least k methods: {levels}",
-            "To use those rows, pass --at-least K to scan, clean or report.",
+            "To use those rows, "
+            + ("pass --at-least K to scan, clean or report." if IN_COMMAND.get() else "call consensus(k)."),
         ],
     )

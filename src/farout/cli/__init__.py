@@ -8,10 +8,11 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from contextvars import copy_context
 
 from farout._errors import CleanRefused, FaroutError
 from farout._io.output.written import Written, recording
-from farout._wording import printable
+from farout._wording import IN_COMMAND, printable
 from farout.cli._parser import build_parser
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
@@ -66,10 +67,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.set_threshold(_YOUNG_OBJECTS)
         atexit.register(gc.freeze)
     with recording() as written:
-        return _exit_code(argv, written)
+        # In a copy of the context, so that a Python caller's messages go on naming keywords.
+        return copy_context().run(_exit_code, argv, written)
 
 
 def _exit_code(argv: Sequence[str] | None, written: Written) -> int:
+    IN_COMMAND.set(True)
     try:
         return _run(argv)
     except CleanRefused as error:

@@ -10,11 +10,12 @@ from typing import Any
 from farout import _progress as progress
 from farout import api
 from farout._errors import FaroutError
+from farout._forks import uses_polars
 from farout._io.formats import output_format
 from farout._io.output.staging import check_targets
 from farout._io.output.streams import is_standard_output, output_name
 from farout._views import terminal
-from farout._wording import count, percent, printable
+from farout._wording import count, percent, printable, spoken
 from farout.cli._parser import scan_options
 from farout.model import HOLDS_ROWS
 from farout.result import Result
@@ -62,7 +63,7 @@ def _scan(arguments: Namespace) -> Outcome:
     if arguments.json and arguments.findings and is_standard_output(arguments.findings):
         raise FaroutError("--json and --findings - would both use standard output. Give --findings a file name.")
     result = _result(arguments)
-    outcome = Outcome(_json(result.to_dict()) if arguments.json else terminal.scan_text(result))
+    outcome = Outcome(_json(result.to_dict()) if arguments.json else repr(result))
     if arguments.findings:
         result.save_findings(arguments.findings, overwrite=arguments.overwrite)
     if arguments.fail_over is not None and result.share > arguments.fail_over:
@@ -74,12 +75,12 @@ def _scan(arguments: Namespace) -> Outcome:
 def _clean(arguments: Namespace) -> Outcome:
     action, output, log = arguments.action, arguments.output, arguments.log
     if action is None:
-        return Outcome(terminal.preview_text(_result(arguments)))
+        return Outcome(terminal.preview_text(_result(arguments)._summary))
     if output is None:
         raise FaroutError("Say where to write the cleaned table: -o OUT, or -o - for standard output.")
     result = _result(arguments)
     result.clean(action, output, log=log, force=arguments.force, overwrite=arguments.overwrite)
-    return Outcome(terminal.cleaned_text(result, action, output_name(output), log and output_name(log)))
+    return Outcome(terminal.cleaned_text(result._summary, action, output_name(output), log and output_name(log)))
 
 
 def _explain(arguments: Namespace) -> Outcome:
@@ -116,17 +117,19 @@ def _report(arguments: Namespace) -> Outcome:
     result = _result(arguments)
     progress.stage("drawing")
     result.report(arguments.output, action=arguments.action, overwrite=arguments.overwrite)
-    return Outcome(printable(f"{verdict(result)}. Wrote {output_name(arguments.output)}."))
+    return Outcome(printable(f"{verdict(result._summary)}. Wrote {output_name(arguments.output)}."))
 
 
 def _fit(arguments: Namespace) -> Outcome:
     model = api.fit(arguments.file, **_without(scan_options(arguments), "model", "methods", "at_least"))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.save(arguments.output, overwrite=arguments.overwrite)
-    fitted = model.fitted
-    size = f"{count(fitted.rows, 'row')} and {count(len(fitted.checked), 'column')}"
-    done = f"Fitted {model.method} on {size}. Wrote {output_name(arguments.output)}."
-    notes = [f"Note: {note}" for note in fitted.notes + [HOLDS_ROWS] * fitted.method.keeps_rows]
+    method, rows, checklist = model._saved
+    done = f"Fitted {model.method} on {count(rows, 'row')} and {count(len(model.columns), 'column')}."
+    done += f" Wrote {output_name(arguments.output)}."
+    notes = [
+        f"Note: {spoken(note)}" for note in ([*checklist.notes, HOLDS_ROWS] if method.keeps_rows else checklist.notes)
+    ]
     return Outcome("\n".join(map(printable, [done, *notes])))
 
 
@@ -141,6 +144,7 @@ _COMMANDS = {
 }
 
 
+@uses_polars
 def run(arguments: Namespace) -> Outcome:
     previewing = arguments.command == "clean" and arguments.action is None
     targets = [

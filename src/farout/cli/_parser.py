@@ -1,14 +1,15 @@
 """The command's arguments."""
 
 import argparse
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import Field, fields
 from functools import cache
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from farout import __version__
 from farout._errors import FaroutError
 
-_METHODS = "auto (default), sigma, zscore, iqr, by-shape, mad, adjbox, esd, envelope, forest, knn or ensemble"
 _ACTIONS = ["drop", "cap", "blank", "impute", "flag"]
 _EXITS = "exit codes: 0 done, with or without findings; 1 --fail-over exceeded or a clean refused; 2 bad usage or input"
 
@@ -16,11 +17,6 @@ _EXITS = "exit codes: 0 done, with or without findings; 1 --fail-over exceeded o
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise FaroutError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
-
-
-def amount(text: str) -> int | float | str:
-    """A count, a share or 'auto'."""
-    return text if text == "auto" else int(text) if text.isdecimal() else float(text)
 
 
 def share(text: str) -> float:
@@ -37,6 +33,8 @@ def _delimiter(text: str) -> str:
 @cache
 def _common() -> _Parser:
     """Every option here, but for `file` and `overwrite`, is a keyword of `farout.scan`."""
+    from farout._registry import METHODS
+
     parser = _Parser(add_help=False)
     parser.add_argument(
         "file", metavar="FILE", help="CSV, TSV, xlsx, Parquet, Arrow, JSON Lines, or - for standard input"
@@ -52,20 +50,25 @@ def _common() -> _Parser:
     add("--missing", action="append", metavar="[COLUMN=]V,W", help="values that stand for missing; repeatable")
 
     add = parser.add_argument_group("method").add_argument
-    add("--method", metavar="M", help=_METHODS)
+    add("--method", metavar="M", help=f"{', '.join(METHODS)}; the first is the default")
     add("--model", metavar="MODEL.json", help="judge with a saved model instead of fitting")
     add("--methods", metavar="A,B,C", help="for compare and --at-least (auto,sigma,zscore,iqr,envelope,forest)")
     add("--at-least", type=int, metavar="K", help="flag the rows that at least K of --methods flag")
-    add("--alpha", type=float, help="the chance that a clean table gets any finding (0.05)")
-    add("--k", type=float, help="how wide the limits are: sigma and zscore 3, iqr and adjbox 1.5, mad 3.5")
-    add("--max-outliers", type=int, metavar="N", help="esd: the most to test for (a tenth of the rows, up to 1,000)")
-    add("--contamination", type=float, metavar="SHARE", help="row methods: flag this share instead of calibrating")
-    add("--n-estimators", type=int, metavar="N", help="forest: trees (100)")
-    add("--max-samples", type=amount, metavar="N", help="forest: rows per tree; knn: reference rows (256)")
-    add("--max-features", type=amount, metavar="N", help="forest: columns per tree, a count or a share (1.0)")
-    add("--bootstrap", action="store_true", default=None, help="forest: draw rows with replacement")
-    add("--neighbors", type=int, metavar="N", help="knn: neighbours to average (a tenth of the reference rows)")
-    add("--seed", type=int, help="for the methods that draw at random (0)")
+    takers: dict[str, dict[str, Field[Any]]] = defaultdict(dict)
+    for name, method in METHODS.items():
+        for option in fields(method):
+            takers[option.name][name] = option
+    for name, own in takers.items():
+        about, flag = next(iter(own.values())).metadata, f"--{name.replace('_', '-')}"
+        defaults = ", ".join(
+            method if option.default is None else f"{method} {option.default}" for method, option in own.items()
+        )
+        how: Any = (
+            {"action": "store_true", "default": None}
+            if about["parse"] is bool
+            else {"type": about["parse"], "metavar": "N"}
+        )
+        add(flag, help=f"{about['help']} ({defaults})".replace("%", "%%"), **how)
 
     add = parser.add_argument_group("reading (worked out from the file unless given)").add_argument
     add("--sheet", help="a workbook's sheet, by name or by number from 1")
@@ -86,7 +89,7 @@ def scan_options(arguments: argparse.Namespace) -> dict[str, object]:
 
 
 def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
-    """A command that is not among `words` goes without the common options, which take a while to copy."""
+    """A command that is not among `words` goes without the common options, which need the numeric libraries."""
     about = "Find the outliers in a table, see why each is one, and treat them without harming the rest."
     parser = _Parser(prog="farout", description=about, epilog=_EXITS, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"farout {__version__}")

@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from farout._arrays import Array, Block, Floats, quiet
+from farout._checks.row_methods import scores_of
 from farout._stats.data import ArrayData
 
 
@@ -44,7 +45,7 @@ def checked_array(estimator: Any, X: Any, *, reset: bool, least_rows: int = 1) -
 
 @quiet
 def row_scores(values: Array, score: Callable[[Block], Floats]) -> Floats:
-    return ArrayData(values.T).fold(lambda block, _: score(block), np.concatenate)
+    return scores_of(ArrayData(values.T), score)
 
 
 class Detector(OutlierMixin, BaseEstimator):

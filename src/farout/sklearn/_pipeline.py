@@ -10,7 +10,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 import farout
 from farout._arrays import Array, Floats
+from farout._cleaning.cleaning import Cleaning
 from farout._errors import FaroutError
+from farout._keywords import MethodName
 from farout._registry import METHODS
 from farout.sklearn._base import Detector, checked_array
 
@@ -53,7 +55,7 @@ class OutlierDetector(Detector):
 
     def __init__(
         self,
-        method: str = "auto",
+        method: MethodName = "auto",
         *,
         k: float | None = None,
         alpha: float | None = None,
@@ -73,14 +75,16 @@ class OutlierDetector(Detector):
 
     def predict(self, X: Any) -> Array:
         """-1 for outliers and +1 for the others."""
-        return np.where(_scan(self, X).flags(), -1, 1)
+        return np.where(_scan(self, X)._scan.mask(), -1, 1)
 
     def score_samples(self, X: Any) -> Floats:
         """Below `offset_` exactly for the flagged rows, even where groups have cut-offs of their own."""
         result = _scan(self, X)
         scores = -np.asarray(result.scores)
         return np.where(
-            result.flags(), np.minimum(scores, np.nextafter(self.offset_, -np.inf)), np.maximum(scores, self.offset_)
+            result._scan.mask(),
+            np.minimum(scores, np.nextafter(self.offset_, -np.inf)),
+            np.maximum(scores, self.offset_),
         )
 
 
@@ -89,7 +93,7 @@ class OutlierCapper(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        method: str = "auto",
+        method: MethodName = "auto",
         *,
         k: float | None = None,
         alpha: float | None = None,
@@ -138,7 +142,7 @@ class OutlierRemover(MetaEstimatorMixin, BaseEstimator):
     def __init__(
         self,
         estimator: Any,
-        method: str = "auto",
+        method: MethodName = "auto",
         *,
         k: float | None = None,
         alpha: float | None = None,
@@ -157,8 +161,8 @@ class OutlierRemover(MetaEstimatorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         table = _table(self, X, reset=True)
         result = farout.scan(table, self.method, **_options(self))
-        result.check("drop", force=self.force)
-        self.outliers_: Array = result.flags()
+        Cleaning.by(result._scan, "drop").check_allowed(self.force)
+        self.outliers_: Array = result._scan.mask()
         kept = np.flatnonzero(~self.outliers_)
 
         def without_outliers(values: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from farout._arrays import Array, Floats, quiet
 from farout._checks import row_methods as rows
-from farout._checks.base import require_between
+from farout._checks.options import require_between
 from farout._errors import FaroutError
 from farout._stats import ellipsoid
 from farout._stats.data import ArrayData
@@ -61,10 +61,9 @@ class IsolationForest(Detector):
     @quiet
     def _fit(self, X: Any, params: dict[str, Any]) -> Floats | None:
         """The training scores, if fitting needed them."""
-        for name in [
-            *["warm_start"] * bool(self.warm_start),
-            *(name for name, value in params.items() if value is not None),
-        ]:
+        if self.warm_start:
+            raise _unsupported("warm_start")
+        for name in (name for name, value in params.items() if value is not None):
             raise _unsupported(name)
         share = None if self.contamination == "auto" else self.contamination
         settings = {name: getattr(self, name) for name in ("n_estimators", "max_samples", "max_features", "bootstrap")}

@@ -7,10 +7,8 @@ and only a file whose later rows prove the guess wrong is read again.
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
+from farout._batch import LabelColumn
 from farout._errors import FaroutError
-from farout._io.bounds import check_groups
 from farout._io.cells.keys import check_times
 from farout._io.cells.meaning import Evidence, OddCells
 from farout._io.cells.numbers import Form
@@ -26,13 +24,11 @@ from farout._io.request import ReadOptions, Selection
 from farout._io.source import NUMBER, TEXT, UNTYPED, Piece, Source
 from farout._wording import listing
 
-__all__ = ["OWN_COLUMNS", "Mapper", "Numbers", "candidates", "load"]
-
 OWN_COLUMNS = ["farout_flag", "farout_score", "farout_reason"]
 
 
 @dataclass
-class Numbers:
+class Contents:
     """A source once read."""
 
     store: Store
@@ -42,8 +38,7 @@ class Numbers:
     skipped: dict[str, str]
     pieces: list[Piece] = field(default_factory=list)
     lines: list[Lines] = field(default_factory=list)
-    # GROUP holds positions in this list.
-    groups: list[str] = field(default_factory=list)
+    label_names: dict[LabelColumn, list[str]] = field(default_factory=dict)
     # By column: the cells that are neither numbers nor missing, and those in another unit.
     unreadable: dict[str, OddCells] = field(default_factory=dict)
     foreign: dict[str, OddCells] = field(default_factory=dict)
@@ -75,10 +70,10 @@ def candidates(source: Source, selection: Selection) -> tuple[list[str], dict[st
     return [name for name in source.names if name not in skipped], skipped
 
 
-def load(source: Source, selection: Selection, options: ReadOptions, mapper: Mapper, spill: Path | None) -> Numbers:
+def load(source: Source, selection: Selection, options: ReadOptions, mapper: Mapper, spill: Path | None) -> Contents:
     names, skipped = candidates(source, selection)
     if part := _as_matrix(source, selection):
-        return Numbers(Store([part]), part.rows, dict.fromkeys(names, "."), skipped, list(source.pieces()))
+        return Contents(Store([part]), part.rows, dict.fromkeys(names, "."), skipped, list(source.pieces()))
     guess, head = first_guess(source, names, selection, options, spill)
     while True:
         read = read_pieces(source, guess, mapper)
@@ -87,7 +82,7 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
             read.evidence[name].forms[Form.POINT] += own.forms[Form.POINT]
         evidence = {name: read.evidence[name] for name in names}
         spellings = settle_spellings(evidence, source, selection, options)
-        date_order = options.date_order or read.day_order.settle()
+        date_order = options.date_order or read.seen.day_order.settle()
         misread = any(guess.misread(name, spelling, evidence[name]) for name, spelling in spellings.items())
         if not misread and date_order in (None, guess.date_order or "dmy"):
             break
@@ -102,14 +97,14 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
         if spelling.mark is None:
             raise ambiguous(source, name, evidence[name])
     if selection.time:
-        check_times(source, selection, read.bad_times, read.day_order, date_order)
+        check_times(source, selection, read.seen.bad_times, read.seen.day_order, date_order)
     for name, own in evidence.items():
         if name not in spellings or not own.numbers:
             skipped[name] = "no values" if name in spellings else own.why_text
     numbers = _assemble(read, {name: own for name, own in spellings.items() if name not in skipped}, skipped)
     numbers.file_mark = options.decimal or file_mark(evidence)
-    if read.bad_times.words.count:
-        numbers.unreadable[" ".join(selection.time)] = read.bad_times.words
+    if read.seen.bad_times.words.count:
+        numbers.unreadable[" ".join(selection.time)] = read.seen.bad_times.words
     return numbers
 
 
@@ -117,28 +112,25 @@ def _as_matrix(source: Source, selection: Selection) -> MatrixPart | None:
     """A table that is one array of numbers needs no reading."""
     if not isinstance(source, Frame) or source.matrix is None or not source.rows:
         return None
-    if selection.by or selection.time or selection.origins:
+    if selection.keys or selection.origins:
         return None
     if source.matrix.dtype.kind != "f" and any(find_origin(column, column) for column in source.matrix.T):
         return None
     return MatrixPart(source.rows, source.matrix, {name: place for place, name in enumerate(source.names)})
 
 
-def _assemble(read: Pass, spellings: dict[str, Spelling], skipped: dict[str, str]) -> Numbers:
-    groups = sorted({key for piece in read.pieces for key in piece.keys})
-    check_groups(len(groups))
-    place = {key: number for number, key in enumerate(groups)}
-    renumbering = [np.array([place[key] for key in piece.keys], np.int64) for piece in read.pieces] if groups else None
+def _assemble(read: Pass, spellings: dict[str, Spelling], skipped: dict[str, str]) -> Contents:
+    codes = {key: [read.seen.codes_of(key, piece.seen) for piece in read.pieces] for key in read.seen.names}
     evidence = {name: read.evidence[name] for name in spellings}
     origins = {name: own.origin for name, own in spellings.items() if own.origin}
-    return Numbers(
-        Store(read.store.parts, renumbering),
+    return Contents(
+        Store(read.store.parts, codes),
         read.store.starts[-1],
         {name: own.mark or "." for name, own in spellings.items()},
         skipped,
         [piece.piece for piece in read.pieces],
         read.lines,
-        groups,
+        read.seen.names,
         unreadable={name: own.words for name, own in evidence.items() if own.words.count},
         foreign={name: own.foreign for name, own in evidence.items() if own.foreign.count},
         fractions={name for name, own in spellings.items() if own.units.percent_as_fraction},

@@ -9,13 +9,13 @@ import numpy as np
 
 from farout import _progress as progress
 from farout._arrays import Array, Ints, places_by_key
-from farout._io.cells.dates import DayOrder, read_times
-from farout._io.cells.keys import read_groups, time_column, unread_times
+from farout._batch import Key
 from farout._io.cells.meaning import Evidence, read_columns
 from farout._io.layout.leaving_out import Thinned, find_headers
 from farout._io.layout.totals import Candidates, find_candidates, find_totals
 from farout._io.loading.guessing import Guess, glimpse
-from farout._io.loading.store import GROUP, TIME, DiskPart, MemoryPart, Part, Store
+from farout._io.loading.labels_and_dates import Seen, read_labels_and_dates
+from farout._io.loading.store import DiskPart, MemoryPart, Part, Store
 from farout._io.scratch import new_path
 from farout._io.source import Piece, Source
 
@@ -41,9 +41,7 @@ class LoadedPiece:
     offsets: Array | None
     line_count: int
     next_table: int | None
-    keys: list[str]
-    day_order: DayOrder
-    bad_times: Evidence
+    seen: Seen
     candidates: Candidates
 
 
@@ -69,15 +67,8 @@ class Pass:
         return evidence
 
     @cached_property
-    def bad_times(self) -> Evidence:
-        evidence = Evidence()
-        for piece, start in zip(self.pieces, self.store.starts, strict=False):
-            evidence.add(piece.bad_times, start)
-        return evidence
-
-    @property
-    def day_order(self) -> DayOrder:
-        return sum((piece.day_order for piece in self.pieces), DayOrder())
+    def seen(self) -> Seen:
+        return Seen.merged(zip((piece.seen for piece in self.pieces), self.store.starts, strict=False))
 
     @cached_property
     def lines(self) -> list[Lines]:
@@ -109,26 +100,18 @@ def _load_piece(guess: Guess, piece: Piece) -> LoadedPiece:
     read = read_columns(
         {name: cells.column(name) for name in guess.spellings}, chosen.missing_words, guess.trust_points
     )
-    columns: dict[str, Array] = {name: spelling.values(read[name]) for name, spelling in guess.spellings.items()}
+    columns: dict[Key, Array] = {name: spelling.values(read[name]) for name, spelling in guess.spellings.items()}
     read |= read_columns({name: glimpse(cells, name) for name in guess.text}, chosen.missing_words, True)
     candidates, offsets = find_candidates([], 0), None
     if cells.lines is not None and cells.rows:
         labels = dict.fromkeys([*guess.label_columns, *guess.text[:3]])
         candidates = find_candidates([cells.series(name) for name in labels], cells.rows)
         offsets = None if cells.lines[-1] == cells.rows - 1 else cells.lines.astype(np.int32)
-    keys, day_order, bad_times = list[str](), DayOrder(), Evidence()
-    if chosen.by:
-        columns[GROUP], keys = read_groups([cells.series(name) for name in chosen.by])
-    if chosen.time:
-        stamps = time_column([cells.series(name) for name in chosen.time], chosen.time)
-        columns[TIME], day_order = read_times(stamps, guess.date_order)
-        bad_times = unread_times(stamps, columns[TIME])
-    part = MemoryPart(cells.rows, columns)
+    others, seen = read_labels_and_dates(cells.series, chosen, guess.date_order)
+    part = MemoryPart(cells.rows, {**columns, **others})
     kept = DiskPart.write(new_path(guess.spill), part) if guess.spill else part
     evidence = {name: column.evidence for name, column in read.items()}
-    return LoadedPiece(
-        piece, kept, evidence, offsets, cells.line_count, cells.next_table, keys, day_order, bad_times, candidates
-    )
+    return LoadedPiece(piece, kept, evidence, offsets, cells.line_count, cells.next_table, seen, candidates)
 
 
 def read_pieces(source: Source, guess: Guess, mapper: Mapper) -> Pass:

@@ -1,4 +1,4 @@
-"""The numbers of a table, in memory or spilled to disk, read as blocks."""
+"""The numbers, label codes and times of a table, in memory or spilled to disk, read as blocks."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from farout._arrays import Array, Block, Ints, spans
+from farout._batch import Key, LabelColumn
 
-# Columns of our own, under names that no table has.
-GROUP, TIME, ROW = "\0group", "\0time", "\0row"
 # Transposing is fastest on rows that stay in a core's cache.
 _TRANSPOSED_ROWS = 2_048
 
@@ -19,9 +18,9 @@ _TRANSPOSED_ROWS = 2_048
 @dataclass
 class MemoryPart:
     rows: int
-    columns: dict[str, Array]
+    columns: dict[Key, Array]
 
-    def read(self, keys: Sequence[str], rows: slice | Ints, out: Block) -> None:
+    def read(self, keys: Sequence[Key], rows: slice | Ints, out: Block) -> None:
         for place, key in enumerate(keys):
             out[place] = self.columns[key][rows] if key in self.columns else np.nan
 
@@ -32,9 +31,9 @@ class MatrixPart:
 
     rows: int
     matrix: Array
-    places: dict[str, int]
+    places: dict[Key, int]
 
-    def read(self, keys: Sequence[str], rows: slice | Ints, out: Block) -> None:
+    def read(self, keys: Sequence[Key], rows: slice | Ints, out: Block) -> None:
         chosen = self.matrix[rows]
         places = [self.places[key] for key in keys]
         columns = slice(None) if places == list(range(chosen.shape[1])) else places
@@ -46,7 +45,7 @@ class MatrixPart:
 class DiskPart:
     rows: int
     path: Path
-    places: dict[str, int]
+    places: dict[Key, int]
 
     @classmethod
     def write(cls, path: Path, part: MemoryPart) -> "DiskPart":
@@ -55,7 +54,7 @@ class DiskPart:
                 file.write(np.ascontiguousarray(column, np.float64).data)
         return cls(part.rows, path, {key: place for place, key in enumerate(part.columns)})
 
-    def read(self, keys: Sequence[str], rows: slice | Ints, out: Block) -> None:
+    def read(self, keys: Sequence[Key], rows: slice | Ints, out: Block) -> None:
         first, last = (rows.start, rows.stop) if isinstance(rows, slice) else (int(rows[0]), int(rows[-1]) + 1)
         with self.path.open("rb") as file:
             for place, key in enumerate(keys):
@@ -75,31 +74,25 @@ Part = MemoryPart | MatrixPart | DiskPart
 @dataclass
 class Store:
     parts: list[Part]
-    # For each part, the table's number for each of the part's own group numbers.
-    group_numbers: list[Ints] | None = None
+    # For each column of labels and each part, the table's code for each of the part's own.
+    codes: dict[LabelColumn, list[Ints]] = field(default_factory=dict)
     starts: list[int] = field(init=False)
 
     def __post_init__(self) -> None:
         self.starts = [0, *accumulate(part.rows for part in self.parts)]
 
-    def _fill(self, index: int, keys: Sequence[str], rows: slice | Ints, out: Block) -> None:
+    def _fill(self, index: int, keys: Sequence[Key], rows: slice | Ints, out: Block) -> None:
         self.parts[index].read(keys, rows, out)
-        if self.group_numbers and GROUP in keys:
-            out[keys.index(GROUP)] = self.group_numbers[index][out[keys.index(GROUP)].astype(np.intp)]
+        for key in (key for key in self.codes if key in keys):
+            own = out[keys.index(key)]
+            own[:] = self.codes[key][index][own.astype(np.intp)]
 
-    def whole_columns(self) -> dict[str, Array]:
+    def whole_columns(self) -> dict[Key, Array]:
         """The table's own columns, if each lies in memory in one piece."""
         only = self.parts[0]
         return only.columns if len(self.parts) == 1 and isinstance(only, MemoryPart) else {}
 
-    def read_runs(self, keys: Sequence[str], starts: Ints, rows: int) -> Block:
-        """Runs of equal length at these ascending positions: the columns of the first, then of the second..."""
-        if len(starts) == 1 or not self.whole_columns():
-            return np.concatenate([self.read(keys, start, start + rows) for start in starts.tolist()])
-        block = self.take(keys, (starts[:, None] + np.arange(rows)).ravel())
-        return block.reshape(len(keys), -1, rows).swapaxes(0, 1).reshape(-1, rows)
-
-    def read(self, keys: Sequence[str], start: int, stop: int) -> Block:
+    def read(self, keys: Sequence[Key], start: int, stop: int) -> Block:
         block = np.empty((len(keys), stop - start))
         for index in range(bisect_right(self.starts, start) - 1, len(self.parts)):
             offset = self.starts[index]
@@ -110,7 +103,7 @@ class Store:
                 self._fill(index, keys, slice(first - offset, last - offset), block[:, first - start : last - start])
         return block
 
-    def take(self, keys: Sequence[str], positions: Ints) -> Block:
+    def take(self, keys: Sequence[Key], positions: Ints) -> Block:
         """Rows at ascending positions, which may repeat."""
         block, edges = np.empty((len(keys), len(positions))), np.searchsorted(positions, self.starts)
         for index in np.flatnonzero(np.diff(edges)).tolist():

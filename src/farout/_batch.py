@@ -1,0 +1,82 @@
+"""Some of a table's rows, as checks see them: numbers, labels as integer codes, and dates as seconds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from farout._arrays import Block, Floats, Ints
+
+
+@dataclass(frozen=True)
+class _Read:
+    # Several columns are read as one: a shop within a town, or a date and a clock time.
+    columns: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return " ".join(self.columns)
+
+    def renamed(self, names: Mapping[str, str]) -> Self:
+        return replace(self, columns=tuple(names.get(name, name) for name in self.columns))
+
+
+class LabelColumn(_Read):
+    """Asks for a column as labels."""
+
+
+class DateColumn(_Read):
+    """Asks for a column as times."""
+
+
+# What to read. A bare name asks for a column as numbers.
+Key: TypeAlias = str | LabelColumn | DateColumn
+
+
+class Labels(NamedTuple):
+    # For each row, a position in `names`, which is the same list in every batch of a table.
+    codes: Ints
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class Batch:
+    # The rows' positions in their table.
+    rows: Ints
+    names: tuple[str, ...]
+    # The numbers of `names`.
+    block: Block
+    labels: dict[LabelColumn, Labels] = field(default_factory=dict)
+    dates: dict[DateColumn, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rows: Ints, keys: Sequence[Key], block: Block, label_names: Mapping[LabelColumn, list[str]]) -> "Batch":
+        """From a block with a column for each key, in the order of `numbers_first`."""
+        names = tuple(key for key in keys if isinstance(key, str))
+        others = list(zip(keys[len(names) :], block[len(names) :], strict=True))
+        labels = {
+            key: Labels(own.astype(np.int64), label_names[key]) for key, own in others if isinstance(key, LabelColumn)
+        }
+        dates = {key: own for key, own in others if isinstance(key, DateColumn)}
+        return cls(rows, names, block[: len(names)], labels, dates)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, places: Ints | slice) -> "Batch":
+        block = self.block[:, places] if isinstance(places, slice) else self.block.take(places, axis=1)
+        labels = {key: Labels(own.codes[places], own.names) for key, own in self.labels.items()}
+        return Batch(
+            self.rows[places], self.names, block, labels, {key: own[places] for key, own in self.dates.items()}
+        )
+
+    def numbers(self, names: tuple[str, ...]) -> Block:
+        """Shape (names, rows). Never write to it: it may be the user's own memory."""
+        if names == self.names[: len(names)]:
+            return self.block[: len(names)]
+        places = {name: place for place, name in enumerate(self.names)}
+        return self.block[[places[name] for name in names]]
+
+
+def numbers_first(keys: Sequence[Key]) -> list[Key]:
+    return sorted(dict.fromkeys(keys), key=lambda key: not isinstance(key, str))

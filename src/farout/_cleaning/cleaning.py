@@ -1,0 +1,113 @@
+"""Carrying decisions out on a whole table: the new table or file, and the log of its changes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from farout._arrays import block_rows, spans
+from farout._cleaning.effects import Statistics
+from farout._cleaning.planning import CELL_ACTIONS, Action, Decisions, Planner
+from farout._errors import CleanRefused, FaroutError
+from farout._io import writing
+from farout._io.formats import write_records
+from farout._io.loading.loader import OWN_COLUMNS
+from farout._io.output.staging import Target, staged
+from farout._io.source import Changes
+from farout._scanning.scan import Scan
+from farout._stats.data import Data
+from farout._wording import percent
+
+# From this share of flagged rows on, they are probably structure and not noise.
+STRUCTURE_SHARE = 0.3
+
+
+@dataclass(frozen=True)
+class Cleaning:
+    scan: Scan
+    decisions: Decisions
+
+    @classmethod
+    def by(cls, scan: Scan, action: str) -> "Cleaning":
+        """One action for every finding."""
+        return cls(scan, Decisions(Action.named(action)))
+
+    @property
+    def refusal(self) -> str | None:
+        """Why it cannot apply to these findings at all."""
+        if self.decisions.default not in CELL_ACTIONS or not self.scan.counts.whole_rows:
+            return None
+        return (
+            "These findings are whole rows, so no single cell is known to be wrong and there is none to "
+            f"{self.decisions.default.name.lower()}. Use drop or flag, or a method that judges cells, such as auto."
+        )
+
+    def check_allowed(self, force: bool) -> None:
+        table = self.scan.table
+        share = self.scan.counts.flagged_rows / table.rows
+        if self.refusal:
+            raise CleanRefused(self.refusal)
+        if self.decisions.include(Action.FLAG) and (taken := [n for n in OWN_COLUMNS if n in table.source.names]):
+            raise CleanRefused(f"The table already has a column {taken[0]!r}. Remove it, or flag the original table.")
+        if self.decisions.default != Action.FLAG and not force and share >= STRUCTURE_SHARE:
+            raise CleanRefused(
+                f"{percent(share)} of the rows are flagged, which is probably structure rather than noise. "
+                "Try `--by` or another method, use `--action flag`, or pass `--force`."
+            )
+
+    @property
+    def coded_cells(self) -> int:
+        """How many cells it changes for holding a code."""
+        return int(self.scan.counts.by_code[self.decisions.treated_codes(self.scan.schema)].sum())
+
+    @property
+    def changeable(self) -> list[str]:
+        """The columns with a finding or a treated code."""
+        schema = self.scan.schema
+        coded = {schema.codes[place][0] for place in self.decisions.treated_codes(schema)}
+        return [
+            name for name, found in zip(schema.names, self.scan.counts.by_column, strict=True) if found or name in coded
+        ]
+
+    @cached_property
+    def planner(self) -> Planner:
+        if self.refusal:
+            raise FaroutError(self.refusal)
+        names = self.changeable if self.decisions.include(Action.CAP, Action.IMPUTE) else []
+        precisions = {self.scan.schema.places[name]: self.scan.table.precision(name) for name in names}
+        return Planner(self.scan.scanner, self.decisions, precisions)
+
+    def data(self) -> Data:
+        """The checked columns as it would leave them. A code that stays counts as its number."""
+        return self.scan.engine.derived(self.scan.checklist.reads, self.planner.applied, len(self.scan.schema.checked))
+
+    def statistics(self) -> Statistics:
+        scan = self.scan
+        dropped = scan.counts.flagged_rows if self.decisions.default == Action.DROP else 0
+        return Statistics.of(self.data(), scan.schema, scan.schema.checked, scan.table.rows - dropped)
+
+    def _plan(self, start: int, stop: int) -> Changes:
+        keys = self.scan.checklist.reads if self.planner.reads_cells else []
+        return self.planner.plan(self.scan.engine.take(keys, np.arange(start, stop)))
+
+    def log(self) -> Iterator[pl.DataFrame]:
+        table, reads = self.scan.table, self.scan.checklist.reads
+        for start, stop in spans(0, table.rows, 16 * block_rows(len(reads))):
+            yield table.located(self.planner.log(self.scan.engine.take(reads, np.arange(start, stop))))
+
+    def run(self, output: Target | None, log: Target | None, overwrite: bool) -> Any:
+        """The new table, or None after writing it to `output`."""
+        targets, cleaned = [target for target in (output, log) if target is not None], None
+        added = OWN_COLUMNS if self.decisions.include(Action.FLAG) else []
+        changes_anything = added or self.scan.counts.flagged_rows or self.coded_cells
+        with staged(targets, self.scan.inputs, overwrite) as drafts:
+            if output is None:
+                cleaned = writing.edited(self.scan.table, self._plan)
+            else:
+                writing.write(self.scan.table, drafts[0], output, self._plan if changes_anything else None, added)
+            if log is not None:
+                write_records(self.log(), drafts[-1], log)
+        return cleaned

@@ -1,0 +1,47 @@
+"""The checks and their parts as format version 2 saves them. Names and keys here never follow a rename in memory."""
+
+import numpy as np
+
+from farout._auto.context import Context
+from farout._auto.relations import Features, Relations
+from farout._auto.series import Series
+from farout._auto.spikes import Spikes
+from farout._checks.limits import Limits
+from farout._checks.rows import Detector, WholeRows
+from farout._layouts import saves
+from farout._stats.ellipsoid import Ellipsoid
+from farout._stats.ensemble import Ensemble
+from farout._stats.forest import Forest
+from farout._stats.neighbours import Neighbours
+from farout._stats.scaling import Scaling
+
+VERSION = 2
+
+
+def _arrays(keys: str) -> dict[str, type]:
+    return dict.fromkeys(keys.split(), np.ndarray)
+
+
+# Limits are saved apart from their checks, under `columns`, where people can edit them.
+saves(Limits, "limits", _arrays("centre"))
+saves(Context, "context", _arrays("centre usual uninformative") | {"relations": Relations | None})
+saves(Series, "series", _arrays("usual") | {"spikes": Spikes})
+saves(WholeRows, "rows", _arrays("median") | {"detector": Detector, "reach": np.ndarray | None})
+
+saves(Scaling, "scaling", _arrays("centre scale"))
+saves(Ellipsoid, "ellipsoid", _arrays("mean covariance") | {"scaling": Scaling})
+saves(Forest, "forest", _arrays("splits feature threshold links sizes path") | {"scaling": Scaling, "tree_rows": int})
+saves(Neighbours, "neighbours", _arrays("reference") | {"scaling": Scaling, "nearest": int})
+saves(
+    Ensemble,
+    "ensemble",
+    _arrays("offsets") | {"neighbours": Neighbours, "ellipsoid": Ellipsoid, "forest": Forest, "standard": Scaling},
+)
+saves(Features, "features", _arrays("shift sign") | {"scaling": Scaling})
+saves(
+    Relations,
+    "relations",
+    _arrays("target partners coefficients widening span bias spread reach floor partial_reach")
+    | {"features": Features},
+)
+saves(Spikes, "spikes", _arrays("columns noise reach floor"))

@@ -1,0 +1,241 @@
+"""All that the views know of a scan: its facts, and the details that they can ask for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from farout._arrays import Block, Floats, Ints
+from farout._batch import Batch, Key
+from farout._checks.base import Check, ColumnRule, without_codes
+from farout._cleaning.cleaning import STRUCTURE_SHARE, Cleaning
+from farout._cleaning.effects import Statistics
+from farout._findings.findings import Findings, Kind
+from farout._io.output.staging import Target
+from farout._scanning.checklist import Checks, rules_of
+from farout._scanning.options import column_names
+from farout._scanning.scan import Scan
+from farout._schema import Code
+from farout._stats.data import Data
+from farout._wording import listing, percent, spoken
+
+
+class CodeCount(NamedTuple):
+    column: str
+    code: Code
+    cells: int
+
+
+class RowAccount(NamedTuple):
+    """How one row was judged."""
+
+    group: str | None
+    score: float
+    cut_off: float
+    findings: pl.DataFrame
+    # By column: its rule in the row's group, its number, and what each check says in its favour.
+    rules: dict[str, ColumnRule]
+    values: dict[str, float]
+    remarks: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Summary:
+    name: str
+    path: Target | None
+    # How the file was read; empty for a frame.
+    reading: str
+    method: str
+    options: dict[str, Any]
+    rows: int
+    flagged_rows: int
+    findings: int
+    groups: list[str]
+    time: tuple[str, ...]
+    # For each of the table's columns: how it was judged or why not, and how many of its cells are findings.
+    rules: dict[str, ColumnRule]
+    flagged_cells: dict[str, int]
+    codes: list[CodeCount]
+    notes: list[str]
+    details: "Details"
+
+    @classmethod
+    def of(cls, scan: Scan) -> "Summary":
+        table, schema, counts = scan.table, scan.schema, scan.counts
+        judged = rules_of(scan.checklist.checks)
+        if scan.checklist.groups:
+            judged = {name: ColumnRule(rule.expected, rule="set for each group") for name, rule in judged.items()}
+        skipped = table.contents.skipped | {name: own.skipped for name, own in schema.columns.items() if own.skipped}
+        rules = {
+            name: judged.get(name) or ColumnRule(np.nan, skipped=spoken(skipped.get(name, "not in the model")))
+            for name in table.source.names
+        }
+        codes = [
+            CodeCount(name, Code(code.value + schema.columns[name].origin, code.certain, code.top), cells)
+            for (name, code), cells in zip(schema.codes, counts.by_code.tolist(), strict=True)
+            if cells
+        ]
+        groups = table.contents.label_names[schema.by] if schema.by else []
+        return cls(
+            name=table.source.name,
+            path=table.path,
+            reading=spoken(table.reading()),
+            method=scan.method,
+            options=scan.options,
+            rows=table.rows,
+            flagged_rows=counts.flagged_rows,
+            findings=counts.findings,
+            groups=groups,
+            time=schema.time.columns if schema.time else (),
+            rules=rules,
+            flagged_cells=dict.fromkeys(rules, 0) | dict(zip(schema.names, counts.by_column.tolist(), strict=True)),
+            codes=codes,
+            notes=list(map(spoken, _notes(scan, groups))),
+            details=Details(scan),
+        )
+
+    @property
+    def share(self) -> float:
+        return self.flagged_rows / self.rows
+
+    @cached_property
+    def checked(self) -> list[str]:
+        return [name for name, rule in self.rules.items() if not rule.skipped]
+
+
+def _notes(scan: Scan, groups: list[str]) -> list[str]:
+    checklist, share = scan.checklist, scan.counts.flagged_rows / scan.table.rows
+    notes = scan.table.notes() + checklist.notes
+    if "model" in scan.options and checklist.checks:
+        known = {*checklist.groups, *checklist.small_groups}
+        if unseen := [group for group in groups if group not in known]:
+            notes.append(f"Groups that the model never saw fell back to its whole table: {listing(unseen)}.")
+        if empty := list(compress(scan.schema.checked, np.isnan(Details(scan).statistics().mean))):
+            notes.append(f"The model expects numbers in {listing(empty)}, but this table has none there.")
+    if scan.table.source.headerless and 0 in scan.held.row[:1]:
+        notes.append(
+            "The first row is flagged and no header was found. If that row names the columns, pass `--header 1`."
+        )
+    if share >= STRUCTURE_SHARE:
+        notes.append(
+            f"{percent(share)} of the rows are flagged: that is probably structure rather than noise. "
+            "Try `--by` or another method."
+        )
+    return notes
+
+
+class Details:
+    """Each answer is bounded in size, or is `Data` to fold over. Blocks have their codes missing."""
+
+    def __init__(self, scan: Scan) -> None:
+        self._scan, self._schema, self._checklist = scan, scan.schema, scan.checklist
+        # The numeric columns that were fitted.
+        self.numeric = scan.schema.checked
+        self.has_lines = bool(scan.table.contents.lines)
+        self.places, self.texts, self.row_on = scan.table.places, scan.table.texts, scan.table.row_on
+
+    def column(self, wanted: str) -> str:
+        """The table's own spelling of a name."""
+        return column_names([wanted], self._scan.table.source)[0]
+
+    def worst(self, amount: int) -> pl.DataFrame:
+        return pl.concat(self._scan.records(amount))
+
+    def findings(self, names: Sequence[str] | None = None) -> Findings:
+        """All that are held, or those on these columns and on whole rows."""
+        found = self._scan.held
+        if names is None:
+            return found
+        return found[np.isin(found.column, [self._schema.places[name] for name in names]) | (found.kind == Kind.ROW)]
+
+    def names_of(self, findings: Findings, kind: Kind) -> list[str]:
+        """The columns of the findings of one kind, those with most first."""
+        columns, counts = np.unique(findings.column[findings.kind == kind], return_counts=True)
+        return [self._schema.names[column] for column in columns[np.argsort(-counts, kind="stable")]]
+
+    def cleaning(self, action: str) -> Cleaning:
+        return Cleaning.by(self._scan, action)
+
+    def data(self, action: str | None = None) -> Data:
+        """The columns `numeric` as they are or as an action would leave them, codes included."""
+        return self.cleaning(action).data() if action else self._scan.engine.data(self.numeric)
+
+    def statistics(self, action: str | None = None) -> Statistics:
+        if action:
+            return self.cleaning(action).statistics()
+        return Statistics.of(self.data(), self._schema, self.numeric, self._scan.table.rows)
+
+    def values(self, names: Sequence[str]) -> Data:
+        return without_codes(self._scan.engine, self._schema, tuple(names))
+
+    def scores(self) -> Data:
+        scanner = self._scan.scanner
+        return self._scan.engine.derived(self._checklist.reads, lambda batch: scanner.scores(batch)[None], 1)
+
+    def at(self, rows: Ints) -> Batch:
+        return self._schema.without_codes(self._scan.batch_at(rows))
+
+    def unflagged(self, size: int) -> Batch:
+        """A sample of the rows that are no findings."""
+        batch = self._sample(self._checklist.reads, size)
+        kept = np.delete(np.arange(len(batch)), self._scan.scanner.find(batch).row)
+        return self._schema.without_codes(batch[kept])
+
+    def _sample(self, keys: list[Key], size: int) -> Batch:
+        engine = self._scan.engine
+        return engine.take(keys, engine.derived(keys, lambda batch: batch.block, len(keys)).sample_positions(size))
+
+    def series(self, name: str, size: int, rows: Ints) -> tuple[Block, Block]:
+        """The value, the time and the group's number: of a sample, and of these rows."""
+        by, time = self._schema.by, self._schema.time
+        assert time is not None
+        keys: list[Key] = [name, time, by] if by else [name, time]
+
+        def block(batch: Batch) -> Block:
+            groups = batch.labels[by].codes if by else np.zeros(len(batch))
+            return np.vstack([self._schema.without_codes(batch).block, batch.dates[time], groups])
+
+        return block(self._sample(keys, size)), block(self._scan.engine.take(keys, rows))
+
+    def checks_on(self, name: str) -> list[tuple[Check, int]]:
+        """The whole table's checks on a column, each with the column's place in it. None where groups have theirs."""
+        return [] if self._checklist.groups else _on(self._checklist.checks, name)
+
+    @property
+    def cut_off(self) -> float | None:
+        return None if self._checklist.groups else self._checklist.cut_off
+
+    def group_rules(self, most: int | None = None) -> dict[str, dict[str, ColumnRule]]:
+        return {group: rules_of(checks) for group, checks in list(self._checklist.groups.items())[:most]}
+
+    def band(self, batch: Batch, name: str) -> Floats:
+        """As `Check.band`, each row by its own group's check."""
+        band = np.full((3, len(batch)), np.nan)
+        for _, check, own, places in self._checklist.by_check(batch):
+            if name in check.judges:
+                band[:, places] = np.fmax(band[:, places], check.band(own, check.judges.index(name)))
+        return band
+
+    def row(self, row: int, names: Sequence[str]) -> RowAccount:
+        scan, by = self._scan, self._schema.by
+        batch = scan.batch_at(np.array([row]))
+        checks, judged = self._checklist.checks_of(batch, 0), self._schema.without_codes(batch)
+        return RowAccount(
+            group=batch.labels[by].names[batch.labels[by].codes[0]] if by else None,
+            score=float(scan.scanner.scores(batch)[0]),
+            cut_off=checks[0].cut_off if checks else 1.0,
+            findings=scan.described(scan.scanner.find(batch).in_table(batch.rows)),
+            rules=rules_of(checks),
+            values=dict(zip(batch.names, batch.block[:, 0].tolist(), strict=True)),
+            remarks={
+                name: [check.remark_on_cell(judged, column) for check, column in _on(checks, name)] for name in names
+            },
+        )
+
+
+def _on(checks: Checks, name: str) -> list[tuple[Check, int]]:
+    return [(check, check.judges.index(name)) for check in checks if name in check.judges]
