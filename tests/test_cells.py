@@ -10,6 +10,10 @@ import pytest
 import farout
 from farout._io.cells.dates import read_times
 from farout._io.cells.keys import time_column
+from farout._io.cells.meaning import read_columns
+from farout._io.cells.spelling import settle_spellings
+from farout._io.frames.polars_frame import PolarsFrame
+from farout._io.request import ReadOptions, Selection
 
 
 @pytest.fixture
@@ -33,9 +37,10 @@ def written(result, path, action="impute"):
 RATES = [f"0.4{n % 9}" for n in range(30)]
 PRICES = [f"${40 + n % 9}" for n in range(30)]
 NUMBERS = [str(40 + n % 9) for n in range(30)]
+PERCENTS = [f"{n}%" for n in NUMBERS]
 
 
-@pytest.mark.parametrize("cells", [[*RATES, "45%"], [*(f"{n}%" for n in NUMBERS), "0.45"]])
+@pytest.mark.parametrize("cells", [[*RATES, "45%"], [*PERCENTS, *RATES, "0.45"]])
 def test_a_percentage_and_a_fraction_are_one_number(column, cells):
     result = farout.scan(path := column(cells))
     assert (values(result)[0, -1], result.flagged_rows) == (0.45, 0)
@@ -57,6 +62,11 @@ def test_a_percentage_among_fractions_is_repaired_as_a_percentage(column):
         (NUMBERS, "5%"),
         (NUMBERS, "9000 s"),
         (PRICES, "$5m"),
+        (PRICES, "95 p"),
+        (PRICES, "$95 b"),
+        (NUMBERS, "1.2 b"),
+        (NUMBERS, "99 ac"),
+        (PERCENTS, "0.9"),
         ([f"{n} kg" for n in NUMBERS], "44000 g"),
     ],
 )
@@ -102,7 +112,7 @@ def test_months_do_not_make_thousands_into_decimals(tmp_path):
 
 
 def test_thousands_beside_decimal_points_ask(tmp_path):
-    with pytest.raises(farout.FaroutError, match=r"'1.011'.*--decimal"):
+    with pytest.raises(farout.FaroutError, match=r"'1.011'.*decimal="):
         farout.scan(_towns(tmp_path, lambda n: f"{n}.5"))
 
 
@@ -150,6 +160,8 @@ def test_a_time_that_the_calendar_lacks_is_unreadable(cell):
         ({"a": 2022, "b": 3, "c": 1, "e": 23}, "2022-03-01 23:00"),
         ({"Year": 2022, "Month": "March"}, "2022-03-01"),
         ({"year": 2022, "quarter": 3}, "2022-07-01"),
+        ({"year": 2022, "day": 5}, "2022-01-05"),
+        ({"year": 2024, "doy": 58, "hour": 100}, "2024-02-27 01:00"),
         ({"year": 2022, "week": 10}, "2022-03-07"),
         ({"date": "2022-03-01", "hour": 7}, "2022-03-01 07:00"),
         ({"Date": "10/03/2004", "Time": "18.00.00"}, "2004-03-10 18:00"),
@@ -165,3 +177,80 @@ def test_a_time_spread_over_columns(parts, stamp):
 def test_a_unit_that_the_cells_share_is_read_and_kept(column, unit):
     path = column([f"{n}{unit}" for n in [*NUMBERS, 440]])
     assert written(farout.scan(path), path)[-1] == f"44{unit}"
+
+
+@pytest.mark.parametrize(("usual", "late", "value"), [(NUMBERS, "¥6500", np.nan), (RATES, "45%", 0.45)])
+def test_pieces_of_plain_numbers_count_towards_the_unit(column, monkeypatch, usual, late, value):
+    path = column([*usual * 200, *[late] * 500])
+    for piece_bytes in (1_000, 1 << 20):
+        monkeypatch.setattr("farout._io.textfile.PIECE_BYTES", piece_bytes)
+        np.testing.assert_array_equal(values(farout.scan(path))[0, [0, -1]], [float(usual[0]), value])
+
+
+def test_a_bare_zero_does_not_rescale_percentages(column):
+    assert values(farout.scan(column([*PERCENTS, *["0"] * 40])))[0, 0] == 40
+
+
+@pytest.mark.parametrize("evidence", [[":"], ["44 e", "45 b"]])
+def test_colons_or_several_flags_make_letters_footnotes(column, evidence):
+    result = farout.scan(column([*NUMBERS, *evidence, "43 p"]))
+    assert values(result)[0, -1] == 43 and "footnotes" in result.notes[0]
+
+
+def spelled(cells, units):
+    source = PolarsFrame(pl.DataFrame({"x": cells}))
+    read = read_columns({"x": source.column("x")}, (), False)["x"]
+    spelling = settle_spellings({"x": read.evidence}, source, Selection(units=units), ReadOptions())["x"]
+    return spelling.unit, spelling.values(read)
+
+
+@pytest.mark.parametrize(
+    ("fitted", "batch", "expected"),
+    [
+        (PRICES, ["¥6500", "¥6600", "$44", "45"], [np.nan, np.nan, 44, 45]),
+        (NUMBERS, ["¥6500", "¥6600", "45"], [np.nan, np.nan, 45]),
+        (PERCENTS, ["45%", "0.4", "0.5"], [45, np.nan, np.nan]),
+        ([*RATES, "45%"], ["45%", "46%"], [0.45, 0.46]),
+    ],
+)
+def test_a_given_unit_overrules_the_cells(fitted, batch, expected):
+    unit, _ = spelled(fitted, None)
+    np.testing.assert_array_equal(spelled(batch, {"x": unit})[1], expected)
+
+
+def _two_columns(tmp_path, row):
+    delimiter = ";" if ";" in row else ","
+    (tmp_path / "t.csv").write_text("\n".join([f"a{delimiter}b", *(row.format(n % 9) for n in range(30))]))
+    return tmp_path / "t.csv"
+
+
+@pytest.mark.parametrize("row", ["7.19{0};20,{0}", "7,19{0};20.{0}", '"1,53{0}","4,{0}"'])
+def test_three_digits_are_not_settled_by_another_columns_decimals(tmp_path, row):
+    with pytest.raises(farout.FaroutError, match=r"column 'a'.*decimal"):
+        farout.scan(path := _two_columns(tmp_path, row))
+    assert farout.scan(path, columns="b").clean("flag")["a"].dtype == pl.String
+
+
+@pytest.mark.parametrize(("row", "first"), [("1.56{0};1.766,3{0}", 1_560), ("7,19{0};20,{0}", 7.19)])
+def test_three_digits_follow_a_column_that_uses_the_same_separator(tmp_path, row, first):
+    assert values(farout.scan(_two_columns(tmp_path, row)))[0, 0] == first
+
+
+def test_a_new_number_follows_scientific_notation(column):
+    path = column([*(f"1.{101 + 7 * n}E-09" for n in range(30)), "9.000E-08"])
+    assert written(farout.scan(path, "iqr"), path, "cap")[-1] == "1.415E-09"
+
+
+@pytest.mark.parametrize(
+    "names", ["year,week,day", "year,quarter,month", "date,minute", "year,hour", "date,hour,second"]
+)
+def test_no_part_of_a_time_is_discarded(names):
+    with pytest.raises(farout.FaroutError, match="cannot join"):
+        time_column([pl.Series(["1"]) for _ in names.split(",")], names.split(","))
+
+
+@pytest.mark.parametrize(("header", "row"), [(b"g,v\n", b"M%cller,1\n"), (b"", b'{"g": "M%cller", "v": 1}\n')])
+def test_groups_with_undecodable_bytes_are_not_merged(tmp_path, header, row):
+    (path := tmp_path / "t.txt").write_bytes(header + (row % 0xFC + row % 0xF6) * 20)
+    with pytest.raises(farout.FaroutError, match="encoding"):
+        farout.scan(path, by="g", encoding="utf-8")

@@ -3,11 +3,12 @@
 import csv
 import json
 import tempfile
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.feather as feather
 import pyarrow.parquet as pq
@@ -19,6 +20,7 @@ import farout
 
 FORMATS = [".csv", ".tsv", ".jsonl", ".xlsx", ".parquet", ".arrow"]
 SALES = [90, 97, 104, 90, 900, 104, 90, 97, 104]
+HARMLESS = ["+44 12", "-", "@bob thanks!", "- great!"]
 
 
 def write(path, columns):
@@ -76,6 +78,7 @@ def converted(folder, cells, source, target):
         ["12E3", "1E5", "7E2"],
         ["1.10", "1.1", "2.20"],
         ["NA"],
+        ["10.2020", "11.2020", "1.2021"],
         ["None", "1", "2"],
         ["192.168.100.200", "172.217.169.110"],
         ["555 123 456", "555 123 457"],
@@ -127,8 +130,8 @@ def test_a_late_cell_keeps_the_whole_column_text(tmp_path, small_batches):
 
 @pytest.mark.parametrize("source", [".xlsx", ".parquet", ".jsonl"])
 def test_text_does_not_become_a_formula_in_csv(tmp_path, source):
-    after = converted(tmp_path, ["=1+1", "@SUM(A1)", "+44 12", "-"], source, ".csv")[1]
-    assert after[:4] == ["'=1+1", "'@SUM(A1)", "+44 12", "-"]
+    after = converted(tmp_path, ["=1+1", "@SUM(A1)", "-a|b!c", *HARMLESS], source, ".csv")[1]
+    assert after[:7] == ["'=1+1", "'@SUM(A1)", "'-a|b!c", *HARMLESS]
 
 
 @pytest.mark.parametrize(
@@ -185,3 +188,36 @@ def test_treating_one_cell_leaves_the_others_equal(source, target, cells):
             if new is not None
         }
     )
+
+
+@pytest.mark.parametrize(("last", "first"), [("105", "101,102"), ("1,105.5", 101_102)])
+def test_only_its_own_cells_show_that_a_column_has_grouping(tmp_path, last, first):
+    path = write(tmp_path / "in.csv", {"x": [n + 0.5 for n in SALES], "rooms": [*["101,102"] * 8, last]})
+    assert farout.scan(path, "iqr", columns="x").clean("cap")["rooms"][0] == first
+
+
+def test_a_period_beside_an_interval_keeps_its_meaning(tmp_path):
+    months = pd.period_range("2020-01", periods=9, freq="M")
+    pd.DataFrame({"month": months, "x": SALES, "bin": pd.cut(SALES, [0, 95, 999])}).to_feather(tmp_path / "in.feather")
+    farout.scan(tmp_path / "in.feather", "iqr").clean("cap", out := tmp_path / "out.csv")
+    assert read(out)["month"][0] == "2020-01"
+
+
+def test_the_pandas_index_of_a_file_comes_first(tmp_path):
+    pd.DataFrame({"x": SALES}, pd.Index(list("abcdefghi"), name="id")).to_parquet(tmp_path / "in.parquet")
+    farout.scan(tmp_path / "in.parquet", "iqr").clean("flag", out := tmp_path / "out.csv")
+    assert list(read(out))[:3] == ["id", "x", "farout_flag"]
+
+
+@pytest.mark.parametrize(("target", "expected"), [(".parquet", timedelta(hours=36)), (".csv", "P1DT12H")])
+def test_the_durations_of_a_sheet_stay_durations(tmp_path, target, expected):
+    assert converted(tmp_path, [timedelta(hours=36)], ".xlsx", target)[1][0] == expected
+
+
+def test_formulas_that_were_never_calculated_are_not_converted(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["x", "double"], *([n, "=2*A2"] for n in SALES)]:
+        book.active.append(row)
+    book.save(path := tmp_path / "in.xlsx")
+    with pytest.raises(farout.CleanRefused, match=r"'double'.*never calculated"):
+        farout.scan(path, "iqr").clean("cap", tmp_path / "out.csv")

@@ -77,7 +77,7 @@ def test_read_right_or_refused(seed, kinds, delimiter, mark, grouped, named, tit
         try:
             result, found = read_back(path)
         except farout.FaroutError as error:
-            assert "--decimal" in str(error) or (not named and "--delimiter" in str(error)), text
+            assert "decimal=" in str(error) or (not named and "--delimiter" in str(error)), text
             return
         # A title that splits like the header is taken for it, and the header is then reported as unreadable.
         if titles and [cell["row"] for cell in result.to_dict()["unreadable"]] == [0]:
@@ -177,7 +177,7 @@ def test_undecodable_bytes_are_carried_through(file, encoding):
     result = farout.scan(path := file(body + b"c,900\n"), encoding=encoding)
     result.clean("drop", out := path.with_name("out.csv"))
     assert out.read_bytes() == body
-    with pytest.raises(farout.FaroutError, match="--encoding"):
+    with pytest.raises(farout.FaroutError, match="encoding="):
         result.clean("drop", path.with_name("out.parquet"))
 
 

@@ -122,3 +122,13 @@ def test_score_matches_columns_by_name(convert):
 def test_flag_gives_no_score_to_a_row_with_nothing_to_check():
     table = pl.DataFrame({"x": [5, 6, 7, None, 8, 6], "y": [1.5, None, 2.5, None, 2.0, 1.0]})
     assert farout.scan(table, "iqr").clean("flag")["farout_score"].is_null().arg_true().to_list() == [3]
+
+
+def test_a_model_keeps_each_columns_unit(tmp_path):
+    def file(name, cells):
+        (tmp_path / name).write_text("id,price\n" + "".join(f"a{n},{cell}\n" for n, cell in enumerate(cells)))
+        return tmp_path / name
+
+    farout.fit(file("dollars.csv", [f"${40 + n % 9}" for n in range(40)])).save(tmp_path / "m.json")
+    result = farout.load(tmp_path / "m.json").scan(file("yen.csv", ["¥6500", "¥6600", "$900"]))
+    assert result.findings["row"].to_list() == [2] and "2 cells in another unit" in result.notes[0]

@@ -105,7 +105,7 @@ def test_a_model_whose_table_has_gone_is_private(table, tmp_path):
 
 def test_a_file_that_appears_during_the_run_stops_every_output(tmp_path):
     output, log = tmp_path / "out.csv", tmp_path / "log.csv"
-    with pytest.raises(farout.FaroutError, match="--overwrite"), staged([output, log], [], overwrite=False):
+    with pytest.raises(farout.FaroutError, match="overwrite=True"), staged([output, log], [], overwrite=False):
         log.write_text("theirs")
     assert list(tmp_path.iterdir()) == [log] and log.read_text() == "theirs"
 
@@ -193,6 +193,29 @@ def test_a_hang_up_leaves_no_temporary_files(table, tmp_path):
     running, _ = hung_up(table, tmp_path, signal.SIG_DFL)
     assert running.wait(60) == 130
     assert not list(tmp_path.iterdir())
+
+
+# Neither reaches the main thread while it waits, like one that comes just before the wait.
+LOST_HANG_UPS = {
+    "in another thread": "threading.Timer(0.2, signal.raise_signal, [signal.SIGHUP]).start()",
+    "in a finaliser": "weakref.finalize(set(), signal.raise_signal, signal.SIGHUP)",
+}
+
+
+@pytest.mark.parametrize("where", LOST_HANG_UPS)
+def test_a_hang_up_is_not_lost_while_waiting_for_input(where):
+    program = f"""
+import shutil, signal, sys, threading, weakref, farout.cli
+copy = shutil.copyfileobj
+def hang_up_and_copy(*files):
+    {LOST_HANG_UPS[where]}
+    copy(*files)
+shutil.copyfileobj = hang_up_and_copy
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+sys.exit(farout.cli.main())
+"""
+    with subprocess.Popen([sys.executable, "-c", program, "scan", "-"], stdin=subprocess.PIPE) as running:
+        assert running.wait(15) == 130
 
 
 def test_a_hang_up_under_nohup_is_ignored(table, tmp_path):

@@ -193,7 +193,7 @@ def test_a_column_that_starts_as_words_is_still_read(tmp_path):
 
 def test_an_ambiguous_number_asks(tmp_path):
     text = "x;y\n" + "".join(f"1,{n}34;a\n" for n in range(9)) + "99,234;a\n"
-    with pytest.raises(farout.FaroutError, match=r"'1,034' in column 'x'.*--decimal"):
+    with pytest.raises(farout.FaroutError, match=r"'1,034' in column 'x'.*decimal="):
         scan_text(tmp_path, text)
     assert [scan_text(tmp_path, text, decimal=mark).findings["value"][0] for mark in ".,"] == [99_234, 99.234]
 
@@ -223,7 +223,7 @@ def test_date_spellings_give_the_order(tmp_path, rng, pattern):
 
 def test_ambiguous_dates_ask(tmp_path):
     text = "when,x\n" + "".join(f"0{a}/0{b}/2024,{a + b}\n" for a in range(1, 5) for b in range(1, 5))
-    with pytest.raises(farout.FaroutError, match="--date-order"):
+    with pytest.raises(farout.FaroutError, match="date_order="):
         scan_text(tmp_path, text, time="when")
     assert scan_text(tmp_path, text, time="when", date_order="mdy").rows == 16
 

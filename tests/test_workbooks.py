@@ -175,6 +175,7 @@ def add_names(book):
         ("SUM(Data!B6:B9,Data!B2:B6,Data!7:9,Data!B:B)", "SUM(Data!B6:B8,Data!B2:B5,Data!6:8,Data!B:B)"),
         ("SUM(Data!B2:B1048576)+LOG10(Data!B9)*1E10", "SUM(Data!B2:B1048576)+LOG10(Data!B8)*1E10"),
         ('"Data!B9 ""(B9"&Data!B9', '"Data!B9 ""(B9"&Data!B8'),
+        ('ISNA(MATCH("n9",Data!A2:A31,0))', 'ISNA(MATCH("n9",Data!A2:A30,0))'),
         ('SUMIF(Data!A2:A31,"n1",Data!B2:B31)', 'SUMIF(Data!A2:A30,"n1",Data!B2:B30)'),
         ('INDEX(Data!B2:B31,MATCH("n9",Data!A2:A31,0))', 'INDEX(Data!B2:B30,MATCH("n9",Data!A2:A30,0))'),
         ("_xlfn.STDEV.S(Data!B2:B31)", "_xlfn.STDEV.S(Data!B2:B30)"),
@@ -197,6 +198,9 @@ def test_formulas_follow_their_rows(book, clean, before, after):
         ('INDIRECT("Da"&"ta!B9")', "INDIRECT"),
         ("OFFSET(Data!B1,9,0)", "OFFSET"),
         ("ROW(Data!B9)", "ROW"),
+        ('SUMIF(Data!A2:A31,"n20",B2)', "different heights"),
+        ('SUMIF(B2:B31,"n20",Data!B2)', "different heights"),
+        ('MATCH("n20",Data!A2:A31,0)', "MATCH"),
         ('HYPERLINK("#Data!B9")', "HYPERLINK"),
         ("INDEX(Data!B:B,10)", "INDEX"),
         ("INDEX(T[sales],10)", "INDEX"),
@@ -423,7 +427,7 @@ def test_a_range_keeps_exactly_its_remaining_rows(tmp_path_factory, dropped, ran
 @pytest.mark.parametrize("formula", [ArrayFormula("B2:B31", "=RawData!A1:A30"), DataTableFormula("B2:B31", r1="H1")])
 def test_a_cell_that_a_formula_fills_is_not_overwritten(book, clean, action, formula):
     book["Data"]["B2"] = formula
-    with pytest.raises(farout.CleanRefused, match=r"B6 is part of the array formula.*B2:B31"):
+    with pytest.raises(farout.CleanRefused, match=r"B6 is part of the array formula.*B2:B31.*ignore"):
         clean(action, book)
 
 

@@ -50,6 +50,8 @@ class Column:
     codes: tuple[Code, ...] = ()
     # What its numbers count from, if a float cannot hold them.
     origin: int = 0
+    # What its cells were written in, such as "$".
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Schema:
     missing_words: tuple[str, ...] = ()
     # The other labels and dates that were loaded for a method that reads text.
     text: tuple[LabelColumn | DateColumn, ...] = ()
+    # False for a model of format version 1, which did not save them.
+    knows_units: bool = True
 
     @cached_property
     def names(self) -> list[str]:
@@ -83,6 +87,10 @@ class Schema:
     @cached_property
     def origins(self) -> dict[str, int]:
         return {name: column.origin for name, column in self.columns.items() if column.origin}
+
+    @property
+    def units(self) -> dict[str, str] | None:
+        return {name: column.unit for name, column in self.columns.items() if column.unit} if self.knows_units else None
 
     def updated(self, columns: Mapping[str, Column]) -> "Schema":
         return replace(self, columns=self.columns | dict(columns))

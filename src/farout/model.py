@@ -151,6 +151,7 @@ def _selection(source: Source, checklist: Checklist, ids: Columns, words: list[s
         more=[key for key in checklist.reads if not isinstance(key, str)],
         missing_words=[*schema.missing_words, *words],
         origins=schema.origins,
+        units=schema.units,
     )
 
 

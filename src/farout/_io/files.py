@@ -85,7 +85,7 @@ def open_file(origin: Origin, options: ReadOptions, scratch: Scratch) -> Source:
     if found == "parquet" != named and start[4:5].isalnum():
         found = None
     if options.sheet is not None and found != "xlsx":
-        raise FaroutError(f"{name} is not a workbook, so --sheet does not apply.")
+        raise FaroutError(f"{name} is not a workbook, so `--sheet` does not apply.")
     if found == "xlsx":
         from farout._io.workbook import Workbook
 

@@ -10,9 +10,10 @@ import polars as pl
 
 from farout._errors import FaroutError
 from farout._io.columnar import COLUMNAR_FORMATS
-from farout._io.output.staging import Target, defused
+from farout._io.output.defusing import defused
+from farout._io.output.staging import Target
 from farout._io.scratch import Scratch
-from farout._io.source import as_text, has_far_dates
+from farout._io.source import DELIMITED_FORMATS, as_text, has_far_dates
 
 _SUFFIXES = {
     "csv": [".csv"],
@@ -69,7 +70,7 @@ def write_frames(
     if format == "xlsx":
         from farout._io.workbook.new_sheet import write_sheet
 
-        write_sheet((_spelled(frame, _sheet_holds) for frame in frames), out)
+        write_sheet((_spelled(frame, _csv_holds) for frame in frames), out)
     elif format in COLUMNAR_FORMATS:
         scratch = Scratch()
         whole = spilled((_spelled(frame, _arrow_holds) for frame in frames), scratch)
@@ -90,7 +91,7 @@ def write_records(frames: Iterator[pl.DataFrame], draft: Path, target: Target) -
     """Write findings or changes to `draft`, in the format that `target` asks for."""
     format = output_format(target, "csv")
     with opened(draft, is_gzip(target)) as out:
-        write_frames(map(defused, frames) if format in ("csv", "tsv") else frames, out, format)
+        write_frames(map(defused, frames) if format in DELIMITED_FORMATS else frames, out, format)
 
 
 def _spelled(frame: pl.DataFrame, holds: Callable[[pl.Series], bool]) -> pl.DataFrame:
@@ -107,13 +108,6 @@ def _csv_holds(column: pl.Series) -> bool:
     if dtype.is_nested() or isinstance(dtype, pl.Binary | pl.Duration | pl.Object | pl.BaseExtension):
         return False
     return not has_far_dates(column)
-
-
-def _sheet_holds(column: pl.Series) -> bool:
-    if column.dtype in (pl.Datetime, pl.Time) and not has_far_dates(column):
-        # A sheet's times end at milliseconds.
-        return bool((column.dt.nanosecond() % 1_000_000 == 0).all())
-    return _csv_holds(column)
 
 
 def _json_holds(column: pl.Series) -> bool:

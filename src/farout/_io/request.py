@@ -48,6 +48,8 @@ class Selection:
     missing_words: list[str] = field(default_factory=list)
     # What the columns that a float cannot hold count from; None to work that out.
     origins: dict[str, int] | None = None
+    # The unit of each column that has one; None to work that out.
+    units: dict[str, str] | None = None
     # Labels and dates that checks read, besides the group and the time.
     more: list[LabelColumn | DateColumn] = field(default_factory=list)
 

@@ -1,12 +1,14 @@
 """What every kind of input offers: named columns, in pieces that can be read independently."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
+from importlib.util import find_spec
 from itertools import islice
 from numbers import Real
 from typing import IO, Any, TypeAlias
@@ -16,7 +18,7 @@ import polars as pl
 
 from farout._arrays import Array, Floats, Ints
 from farout._io.bounds import check_columns
-from farout._io.cells.precision import Precision
+from farout._io.cells.precision import FLOAT_WHOLE, Precision
 from farout._io.cells.style import Style
 
 # Kinds of column. Any other kind is the reason why the column is not checked.
@@ -25,6 +27,10 @@ UNTYPED = "untyped"
 TEXT = "text"
 DATES = "dates or times"
 NOT_NUMBERS = "not numbers"
+INDEX = "a pandas index"
+
+DELIMITED_FORMATS = ("csv", "tsv")
+_LONGEST_DURATION = timedelta(microseconds=2**63)
 
 Hints: TypeAlias = dict[str, type[pl.DataType]]
 
@@ -122,6 +128,10 @@ class Source(ABC):
     def check_text(self) -> None:  # noqa: B027
         """Raise if it holds bytes that are no text, which only its own format can carry."""
 
+    def check_convertible(self) -> None:
+        """Raise if it holds anything that only its own format can carry."""
+        self.check_text()
+
     @cached_property
     def head(self) -> Cells:
         """The first rows, from which the columns' meaning is first guessed."""
@@ -175,6 +185,8 @@ def as_text(column: pl.Series) -> pl.Series:
     """Any column spelled out, with nothing rounded away."""
     dtype = column.dtype
     if isinstance(dtype, pl.BaseExtension):
+        if is_period(dtype.ext_name()):
+            return periods_as_text(column.ext.storage(), dtype.ext_metadata() or "")
         return as_text(column.ext.storage())
     if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
         return pl.Series(column.name, [spell(cell) for cell in _python_values(column)], pl.String)
@@ -191,6 +203,18 @@ def as_text(column: pl.Series) -> pl.Series:
     if dtype == pl.Datetime:
         return text.str.replace(r"\.0+($|[+-])", "${1}").str.strip_suffix(" 00:00:00")
     return text.str.strip_suffix(".0") if dtype.is_float() else text
+
+
+def is_period(extension: str) -> bool:
+    """A period is stored as a count whose meaning only pandas knows."""
+    return extension == "pandas.period" and find_spec("pandas") is not None
+
+
+def periods_as_text(counts: pl.Series, parameters: str | bytes) -> pl.Series:
+    import pandas
+
+    periods = pandas.PeriodIndex.from_ordinals(counts.fill_null(0).to_numpy(), freq=json.loads(parameters)["freq"])
+    return pl.Series(counts.name, periods.astype(str).tolist(), pl.String).set(counts.is_null(), None)
 
 
 def has_far_dates(column: pl.Series) -> bool:
@@ -235,11 +259,13 @@ def spell(cell: Any) -> str | None:
         return None if cell != cell else repr(float(cell)).removesuffix(".0")
     if isinstance(cell, bytes):
         return cell.hex()
+    if type(cell) is timedelta and abs(cell) < _LONGEST_DURATION:
+        return str(as_text(pl.Series([cell])).item())
     if isinstance(cell, np.ndarray):
         return spell(cell.tolist())
     text = _as_json(cell) if isinstance(cell, dict | list | bool) else str(cell)
     # Python and JSON can spell half of a character, which UTF-8 cannot.
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
 def _as_json(cell: Any) -> str:
@@ -263,8 +289,10 @@ def from_objects(cells: Sequence[Any]) -> Column:
         return pl.Series(cells, dtype=None if types else pl.String, strict=False)
     if types <= {int, float}:
         largest = max(abs(cell) for cell in cells if type(cell) is int)
-        if largest < (2**53 if float in types else 2**63):
+        if largest < (FLOAT_WHOLE if float in types else 2**63):
             return pl.Series(cells, dtype=pl.Float64 if float in types else pl.Int64, strict=False)
+    if types == {timedelta} and all(cell is None or abs(cell) < _LONGEST_DURATION for cell in cells):
+        return pl.Series(cells, dtype=pl.Duration("us"))
     if types == {date, datetime}:
         return pl.Series([datetime(c.year, c.month, c.day) if type(c) is date else c for c in cells], strict=False)
     numeric = {kind for kind in types if issubclass(kind, Real | Decimal)} - {bool}

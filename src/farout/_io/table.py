@@ -64,7 +64,9 @@ class Table:
             roles |= dict.fromkeys(key.columns, Role.DATE if isinstance(key, DateColumn) else Role.LABEL)
         roles |= dict.fromkeys(chosen.id, Role.ID) | dict.fromkeys(contents.marks, Role.MEASUREMENT)
         columns = {
-            name: Column(role, contents.skipped.get(name, ""), origin=contents.origins.get(name, 0))
+            name: Column(
+                role, contents.skipped.get(name, ""), (), contents.origins.get(name, 0), contents.units.get(name, "")
+            )
             for name, role in roles.items()
         }
         return Schema(
@@ -145,6 +147,8 @@ class Table:
     def precision(self, name: str) -> Precision:
         if (held := self.source.precision(name)) is not None:
             return held
+        if significant := self.style(name).significant:
+            return Precision(significant=significant)
         decimals = decimals_in(self._spread_sample(name))
         return Precision(None if decimals is None else max(decimals, self.style(name).least_decimals))
 

@@ -61,7 +61,7 @@ class TextFile:
         except LookupError:
             raise FaroutError(f"No encoding is named {encoding!r}. Try utf-8, utf-16 or cp1252.") from None
         except UnicodeError:
-            raise FaroutError(f"{name} is not valid {self.encoding}: it is cut short, or needs --encoding.") from None
+            raise FaroutError(f"{name} is not valid {self.encoding}: it is cut short, or needs `--encoding`.") from None
         self.size = self.path.stat().st_size
         self.start = len(codecs.BOM_UTF8) if self.read(0, 3) == codecs.BOM_UTF8 else 0
         first = self.read(self.start, self.start + (1 << 20))
@@ -102,7 +102,7 @@ class TextFile:
         except UnicodeError:
             raise FaroutError(
                 f"{self.name} has bytes that are not {self.encoding} text, which another format cannot carry. "
-                "Keep its format, or name its --encoding, such as latin-1."
+                "Keep its format, or name its encoding, such as `--encoding latin-1`."
             ) from None
 
     def write(self, out: IO[bytes], chunks: Iterable[bytes]) -> None:

@@ -16,7 +16,7 @@ from farout._io.formats import is_gzip, opened, output_format, spilled, suffix_o
 from farout._io.frames import Frame
 from farout._io.output.staging import Target
 from farout._io.scratch import UNTIL_EXIT
-from farout._io.source import Changes, Plan
+from farout._io.source import INDEX, Changes, Plan
 from farout._io.table import Table
 
 
@@ -64,7 +64,8 @@ def _labelled_frames(table: Table, plan: Plan, format: str) -> Iterable[pl.DataF
     """The converted table, led by the labels of its rows if it has any."""
     labels = table.source.row_labels() if isinstance(table.source, Frame) else []
     if not labels:
-        return converted(table, plan, format)
+        index = [name for name, kind in table.source.kinds.items() if kind == INDEX]
+        return (frame.select(*index, pl.exclude(index)) if index else frame for frame in converted(table, plan, format))
     # A table in memory is a single piece.
     changes = plan(0, table.rows)
     (frame,) = converted(table, lambda start, stop: changes, format)

@@ -57,6 +57,7 @@ def dumps(model: Saved) -> str:
         "codes": codes,
         "roles": {name: column.role for name, column in schema.columns.items()},
         "origins": schema.origins,
+        "units": schema.units,
         "skipped": {name: column.skipped for name, column in schema.columns.items() if column.skipped},
         "notes": checklist.notes,
         "small_groups": checklist.small_groups,
@@ -139,11 +140,13 @@ def _read_schema(document: Document) -> Schema:
             "" if name in checked else skipped.get(name, "not in the model"),
             tuple(codes.get(name, ())),
             int(document["origins"].get(name, 0)),
+            str((document["units"] or {}).get(name, "")),
         )
         for name in [*checked, *skipped, *codes]
     }
     by, time, ids, words = (tuple(texts(document[key])) for key in ("by", "time", "id", "missing_words"))
-    return Schema(columns, LabelColumn(by) if by else None, DateColumn(time) if time else None, ids, words)
+    keys = LabelColumn(by) if by else None, DateColumn(time) if time else None
+    return Schema(columns, *keys, ids, words, knows_units=document["units"] is not None)
 
 
 def _read_document(document: Document) -> Saved:

@@ -25,7 +25,9 @@ def to_version_2(document: Document) -> Document:
     groups = {name: with_checks(group) for name, group in document["groups"].items()}
     codes = [code | {"certain": is_certain(code)} for code in document["codes"]]
     return (
-        document | with_checks(document) | {"version": 2, "groups": groups, "codes": codes, "roles": {}, "origins": {}}
+        document
+        | with_checks(document)
+        | {"version": 2, "groups": groups, "codes": codes, "roles": {}, "origins": {}, "units": None}
     )
 
 

@@ -7,13 +7,14 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from contextvars import copy_context
 
 from farout._errors import CleanRefused, FaroutError
 from farout._io.output.written import Written, recording
 from farout._wording import IN_COMMAND, printable
 from farout.cli._parser import build_parser
+from farout.cli._stopping import stops_as_interrupts
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _YOUNG_OBJECTS = 200_000
@@ -24,20 +25,6 @@ def _fail(message: object, code: int) -> int:
     with suppress(OSError):
         print(f"farout: {printable(str(message))}", file=sys.stderr)
     return code
-
-
-def _hang_up(number: int, _: object) -> None:
-    # The terminal and the shell each send one, and the second must not cut the cleaning up short.
-    signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
-
-
-def _treat_stops_as_interrupts() -> None:
-    """A scheduler's stop or a closed terminal should remove drafts and spills just as Ctrl-C does."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # Windows has no SIGHUP, and nohup asks us to ignore it.
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, _hang_up)
 
 
 def _run(argv: Sequence[str] | None) -> int:
@@ -62,11 +49,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     if argv is None:
-        _treat_stops_as_interrupts()
         # Imports leave many objects and no garbage, and searching them for cycles takes a fifth of a short run.
         gc.set_threshold(_YOUNG_OBJECTS)
         atexit.register(gc.freeze)
-    with recording() as written:
+    with stops_as_interrupts() if argv is None else nullcontext(), recording() as written:
         # In a copy of the context, so that a Python caller's messages go on naming keywords.
         return copy_context().run(_exit_code, argv, written)
 

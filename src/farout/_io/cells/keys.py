@@ -1,6 +1,7 @@
 """The group, the time and the id of each row, from one or more columns."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 import polars as pl
@@ -13,13 +14,13 @@ from farout._io.cells.meaning import Evidence, OddCells
 from farout._io.cells.numbers import MISSING_WORDS, Form
 from farout._io.request import Selection
 from farout._io.source import Source, as_text
-from farout._wording import count
+from farout._wording import count, listing
 
 NO_KEY = "(missing)"
 _PART_NAMES = {
     "year": "year yyyy yy yr y jahr année año",
     "month": "month mm mo mon m monat mois mes",
-    "day": "day dd dy d tag jour día",
+    "day": "day dd dy d doy yday jday tag jour día",
     "hour": "hour hh hr h time stunde heure hora",
     "minute": "minute min mn mi mm m",
     "second": "second sec ss s",
@@ -51,6 +52,18 @@ def _distinct(column: pl.Series) -> tuple[Array, list[str]]:
     return numbers, [key or NO_KEY for key in text.to_list()]
 
 
+def check_labels(source: Source, keys: list[str]) -> None:
+    """Every undecodable byte is read as U+FFFD, which would make one group of Müller and Möller."""
+    if garbled := [key for key in keys if "\ufffd" in key]:
+        try:
+            source.check_text()
+        except FaroutError:
+            raise FaroutError(
+                f"{source.name}: groups such as {garbled[0]!r} hold bytes that are not text, so they cannot be told "
+                "apart. Name the file's encoding, such as `--encoding cp1252`."
+            ) from None
+
+
 def time_column(columns: list[pl.Series], names: list[str]) -> pl.Series:
     """Several columns are joined: a date and a clock time, or a year, a month, a day, an hour and so on."""
     if len(columns) == 1:
@@ -60,15 +73,30 @@ def time_column(columns: list[pl.Series], names: list[str]) -> pl.Series:
     if len(parts) < len(texts):
         # Unnamed whole numbers are read in the order given.
         parts = dict(zip(_PART_NAMES, texts, strict=False)) if _are_whole(texts) else {}
-    if "date" in parts or "year" not in parts:
-        joined = [parts.pop("date"), *_clock(parts)] if "date" in parts else texts
-    elif "quarter" in parts or "week" in parts:
-        letter, number = ("q", parts["quarter"]) if "quarter" in parts else ("w", parts["week"])
-        joined = [parts["year"] + letter + number.str.strip_chars_start("QqWw")]
-    else:
-        year = pl.select(with_century(pl.lit(parts["year"]))).to_series()
-        joined = [year, *(parts[part] for part in ("month", "day") if part in parts), *_clock(parts)]
-    return pl.select(pl.concat_str(joined, separator=" ")).to_series()
+    if "date" in parts or "year" in parts:
+        texts = _take_stamp(parts)
+        if parts:
+            raise FaroutError(
+                f"`--time` cannot join the {listing(parts)} to the rest of {listing(names)}. Name a date, a year and "
+                "its quarter or week, or a year, month and day. A minute needs an hour, and an hour needs a day."
+            )
+    return pl.select(pl.concat_str(texts, separator=" ")).to_series()
+
+
+def _take_stamp(parts: dict[str, pl.Series]) -> list[pl.Series]:
+    """The words of a time as `read_times` knows it. The parts that have no place in it stay in `parts`."""
+    if "date" in parts:
+        return [parts.pop("date"), *_take_clock(parts)]
+    year = pl.select(with_century(pl.lit(parts.pop("year")))).to_series()
+    if "day" in parts and "month" in parts:
+        return [year, parts.pop("month"), parts.pop("day"), *_take_clock(parts)]
+    if "month" in parts:
+        return [year, parts.pop("month")]
+    for part, letter in (("quarter", "q"), ("week", "w")):
+        if part in parts:
+            return [year + letter + parts.pop(part).str.strip_chars_start("QqWw")]
+    # Without a month, it is the day of the year.
+    return [year, parts.pop("day").str.zfill(3), *_take_clock(parts)] if "day" in parts else [year]
 
 
 def _time_parts(names: list[str]) -> list[str]:
@@ -89,13 +117,13 @@ def _are_whole(texts: list[pl.Series]) -> bool:
     return all(2 * match.sum() >= match.count() for match in matches)
 
 
-def _clock(parts: dict[str, pl.Series]) -> list[pl.Series]:
+def _take_clock(parts: dict[str, pl.Series]) -> list[pl.Series]:
     """The hour, minute and second as one time, if there is an hour."""
     if "hour" not in parts:
         return []
-    later = [parts[part].str.zfill(2) for part in ("minute", "second") if part in parts]
+    later = [parts.pop(part).str.zfill(2) for part in takewhile(parts.__contains__, ("minute", "second"))]
     # An hour such as 930 stands for 09:30.
-    hour = parts["hour"].str.replace("^([0-9]{3})$", "0${1}")
+    hour = parts.pop("hour").str.replace("^([0-9]{3})$", "0${1}")
     return [pl.select(pl.concat_str([hour, *later], separator=":")).to_series()]
 
 
@@ -114,7 +142,7 @@ def check_times(source: Source, selection: Selection, bad: Evidence, day_order: 
     if order is None:
         raise FaroutError(
             f"{source.name}: dates such as {day_order.example!r} in column {name!r} can be read in several orders. "
-            "Pass --date-order dmy, mdy or ymd."
+            "Name the order (dmy, mdy or ymd), as in `--date-order dmy`."
         )
     if bad.numbers <= 4 * bad.words.count:
         example = f", such as {bad.words.first[0][1]!r}" if bad.words.count else ""

@@ -9,7 +9,7 @@ from operator import add
 import numpy as np
 import polars as pl
 
-from farout._arrays import Array, Floats, Ints
+from farout._arrays import Array, Bools, Floats, Ints
 from farout._io.cells.numbers import Form, read_numbers
 from farout._io.cells.origins import find_origin
 from farout._io.cells.units import BARE
@@ -51,10 +51,14 @@ class Evidence:
     foreign: OddCells = field(default_factory=OddCells)
     # A cell whose separator could be either kind.
     doubtful: str = ""
-    # Numbers without a separator, from 100 to 999 and from 1000 up.
+    # Numbers without a separator, in the hundreds and from 1000 up.
     hundreds: int = 0
     thousands: int = 0
-    # By unit: all numbers, and those between -1 and 1.
+    # Numbers whose separators can only be grouping, as in 1.766,35.
+    grouped: int = 0
+    # Whether a gap is written ":", as the statistical offices that use footnote letters do.
+    has_colons: bool = False
+    # By unit: all numbers, and those between -1 and 1. Zero is the same in every unit, so it is not counted.
     units: Counter[str] = field(default_factory=Counter)
     small: Counter[str] = field(default_factory=Counter)
     origin: int = 0
@@ -66,6 +70,8 @@ class Evidence:
         self.doubtful, self.origin = self.doubtful or more.doubtful, self.origin or more.origin
         self.hundreds += more.hundreds
         self.thousands += more.thousands
+        self.grouped += more.grouped
+        self.has_colons |= more.has_colons
         self.units.update(more.units)
         self.small.update(more.small)
 
@@ -87,7 +93,7 @@ class Evidence:
             return "formulas that were never calculated (open and save the workbook first)"
         if share <= 0.2 and all(_WITH_UNIT.fullmatch(word) for _, word in self.words.first[:50]):
             return "numbers with units or other text (remove that to check them)"
-        return f"text ({percent(share)} numbers; name it in --columns to check those)" if share > 0.2 else "text"
+        return f"text ({percent(share)} numbers; name it in `--columns` to check those)" if share > 0.2 else "text"
 
 
 @dataclass
@@ -102,8 +108,10 @@ class ReadColumn:
     units: pl.Series | None = None
 
 
-def read_columns(columns: dict[str, Column], missing_words: Sequence[str], trust_points: bool) -> dict[str, ReadColumn]:
-    """The columns have one length."""
+def read_columns(
+    columns: dict[str, Column], missing_words: Sequence[str], trust_points: bool, *, from_text: bool = False
+) -> dict[str, ReadColumn]:
+    """The columns have one length. In a piece `from_text`, a column of numbers may hold text in other pieces."""
     found, texts = {}, {}
     for name, column in columns.items():
         if isinstance(column, Mixed):
@@ -111,7 +119,7 @@ def read_columns(columns: dict[str, Column], missing_words: Sequence[str], trust
         elif isinstance(column, pl.Series) and not column.dtype.is_numeric():
             texts[name] = as_text(column)
         else:
-            found[name] = _read_typed(column)
+            found[name] = _read_typed(column, from_text)
     if not texts:
         return found
     # One long column costs far fewer calls than many short ones.
@@ -127,7 +135,7 @@ def read_columns(columns: dict[str, Column], missing_words: Sequence[str], trust
     return found
 
 
-def _read_typed(column: Array | pl.Series) -> ReadColumn:
+def _read_typed(column: Array | pl.Series, from_text: bool) -> ReadColumn:
     evidence = Evidence()
     if isinstance(column, pl.Series):
         needs_cast = column.null_count() or isinstance(column.dtype, pl.Decimal | pl.Int128 | pl.UInt128)
@@ -135,6 +143,9 @@ def _read_typed(column: Array | pl.Series) -> ReadColumn:
     else:
         values, known = column, len(column)
     evidence.forms[Form.PLAIN], evidence.origin = known, find_origin(column, values)
+    if from_text:
+        sizes = np.abs(values)
+        _count_sizes(evidence, sizes, sizes, None)
     return ReadColumn(column, values, evidence)
 
 
@@ -142,21 +153,30 @@ def _text_evidence(text: pl.Series, values: Floats, forms: Array, units: pl.Seri
     evidence = Evidence(np.bincount(forms, minlength=len(Form)).tolist())
     if evidence.forms[Form.WORD]:
         evidence.words = OddCells.at(np.flatnonzero(forms == Form.WORD), text)
+    if evidence.forms[Form.MISSING]:
+        evidence.has_colons = bool(text.filter(forms == Form.MISSING).str.contains(r"^\s*:").any())
     if not evidence.numbers:
         return evidence
     if evidence.forms[Form.DOUBTFUL_POINT] or evidence.forms[Form.DOUBTFUL_COMMA]:
         evidence.doubtful = text[int((forms >= Form.DOUBTFUL_POINT).argmax())].strip()
     sizes = np.abs(values)
-    plain = sizes[forms == Form.PLAIN]
-    evidence.thousands = int(np.count_nonzero(plain >= 1000))
-    evidence.hundreds = int(np.count_nonzero(plain >= 100)) - evidence.thousands
-    if units is None:
-        evidence.units[BARE], evidence.small[BARE] = evidence.numbers, int(np.count_nonzero(sizes <= 1))
-    else:
-        evidence.units, evidence.small = (_counts(units.filter(cells)) for cells in (forms >= Form.PLAIN, sizes <= 1))
+    if (large := (sizes >= 1000) & ((forms == Form.POINT) | (forms == Form.COMMA))).any():
+        evidence.grouped = int(text.filter(large).str.contains("[0-9][.,][0-9]{3}[.,]").sum())
+    _count_sizes(evidence, sizes, sizes[forms == Form.PLAIN], units)
     evidence.origin = find_origin(text, values)
     return evidence
 
 
-def _counts(units: pl.Series) -> Counter[str]:
-    return Counter(dict(units.value_counts().iter_rows()))
+def _count_sizes(evidence: Evidence, sizes: Array, plain: Array, units: pl.Series | None) -> None:
+    """Given the size of every cell, and of those without a separator."""
+    evidence.thousands = int(np.count_nonzero(plain >= 1000))
+    # 999 is more likely a code.
+    evidence.hundreds = int(np.count_nonzero((plain >= 100) & (plain < 999)))
+    counted = sizes > 0
+    evidence.units, evidence.small = _counts(units, counted), _counts(units, counted & (sizes <= 1))
+
+
+def _counts(units: pl.Series | None, cells: Bools) -> Counter[str]:
+    if units is None:
+        return Counter({BARE: int(np.count_nonzero(cells))})
+    return Counter(dict(units.filter(cells).value_counts().iter_rows()))

@@ -22,15 +22,15 @@ MISSING_WORDS = [
 # Statistical offices may add a flag to their colon for "not available".
 _FLAGGED_GAP = r":\s*[a-z]{0,3}"
 _SPACES = " \t\xa0\u202f\u2009"
-_GROUPING = " \xa0\u202f\u2009'\u2019"
+GROUPING = " \xa0\u202f\u2009'\u2019"
 _FULL_WIDTH = {chr(ord(c) + 0xFEE0): c for c in "0123456789.,-"}
 DOUBTFUL = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 # Thousands with commas (also the Indian way) or with points, where that cannot be a decimal mark.
 _COMMA_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(?:,[0-9]{2,3})*,[0-9]{3}(?:\.[0-9]*)?$"
 _POINT_GROUPS = r"^[+-]?[1-9][0-9]{0,2}(?:\.[0-9]{3})+(?:,[0-9]*)?$"
 _NUMBER_LIKE = re.compile(
-    rf"[(+\-\u2212 ]*{CURRENCY_SIGN}?[(+\-\u2212\s]*(?:[0-9]+(?:[{_GROUPING}.,][0-9]{{2,3}}(?=[{_GROUPING}.,]))*"
-    rf"(?:[{_GROUPING}][0-9]{{3}})?(?:[.,][0-9]*)?|[.,][0-9]+|[iI]nf(?:inity)?)(?:[eE][+\-\u2212]?[0-9]+)?\s*(?:%|{CURRENCY_SIGN})?[)-]?"
+    rf"[(+\-\u2212 ]*{CURRENCY_SIGN}?[(+\-\u2212\s]*(?:[0-9]+(?:[{GROUPING}.,][0-9]{{2,3}}(?=[{GROUPING}.,]))*"
+    rf"(?:[{GROUPING}][0-9]{{3}})?(?:[.,][0-9]*)?|[.,][0-9]+|[iI]nf(?:inity)?)(?:[eE][+\-\u2212]?[0-9]+)?\s*(?:%|{CURRENCY_SIGN})?[)-]?"
     rf"(?:{MEASURE_MARK})?{FOOTNOTE_MARK}?"
 )
 _HOPEFUL = rf"^[^A-Za-z0-9]*{CURRENCY_SIGN}?[^A-Za-z0-9]*(?:[0-9]|(?i:inf))"
@@ -120,11 +120,10 @@ def _simple(text: pl.Series) -> tuple[Floats, Array]:
 def _dressed(text: pl.Series) -> tuple[Floats, Array]:
     """Numbers with grouped digits or another way of writing minus."""
     bare = text.str.replace_all("[\u2212\u2013]", "-")
-    bare = bare.str.replace(r"^\(\s*([^-]*?)\s*\)$|^([0-9][^-]*)-$|^-\s+(.*)$", "-${1}${2}${3}").str.replace(
-        "^('|=\")", ""
-    )
-    spaced = bare.str.contains(rf"^[+-]?[0-9]{{1,3}}(?:[{_GROUPING}][0-9]{{3}})+(?:[.,][0-9]*)?$")
-    bare = bare.str.replace_all(f"[{_GROUPING}]", "").zip_with(spaced, bare)
+    bare = bare.str.replace(r"^\(\s*([^-]*?)\s*\)$|^([0-9][^-]*)-$|^-\s+(.*)$", "-${1}${2}${3}")
+    bare = bare.str.replace("^('|=\")", "")
+    spaced = bare.str.contains(rf"^[+-]?[0-9]{{1,3}}(?:[{GROUPING}][0-9]{{3}})+(?:[.,][0-9]*)?$")
+    bare = bare.str.replace_all(f"[{GROUPING}]", "").zip_with(spaced, bare)
     values, forms = _simple(bare)
     for pattern, separator, form in ((_COMMA_GROUPS, ",", Form.POINT), (_POINT_GROUPS, ".", Form.COMMA)):
         if (grouped := (forms == Form.WORD) & bare.str.contains(pattern).to_numpy()).any():

@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 
 from farout._arrays import Array, Floats
+from farout._io.cells.precision import FLOAT_WHOLE
 
-# Floats hold every whole number up to here.
-_EXACT = 2**53
 # With a wider spread than this, the digits that a float loses do not matter.
 _NARROW = 10**7
 _GLANCE = 200
@@ -22,13 +21,13 @@ def _whole_numbers(cells: Array | pl.Series) -> pl.Series:
 
 def find_origin(cells: Array | pl.Series, values: Array) -> int:
     """0 for all but such a column."""
-    if not (np.abs(values[:_GLANCE].astype(np.float64)) > _EXACT).any():
+    if not (np.abs(values[:_GLANCE].astype(np.float64)) > FLOAT_WHOLE).any():
         return 0
     ordered = _whole_numbers(cells[:_GLANCE]).drop_nulls().sort().to_list()
     if len(set(ordered)) < 2:
         return 0
     low, high = ordered[len(ordered) // 4], ordered[-1 - len(ordered) // 4]
-    if abs(low) <= _EXACT or high - low > _NARROW:
+    if abs(low) <= FLOAT_WHOLE or high - low > _NARROW:
         return 0
     step = 10 ** (len(str(high - low)) + 3)
     return low // step * step

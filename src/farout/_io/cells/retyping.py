@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from decimal import Decimal
 
 import numpy as np
 import polars as pl
 
+from farout._io.cells.numbers import DOUBTFUL, GROUPING, MONTH_AND_YEAR
+from farout._io.cells.precision import FLOAT_WHOLE
 from farout._io.source import Mixed
 
 # Among numbers, these can only mean "missing". A dash may be a zero and "none" an answer, so they keep a column text.
 _GAPS = ["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "\\n", "missing", "?", ".", "..", ":"]
 _INFINITIES = ["inf", "-inf", "infinity", "-infinity"]
-_GROUPING = " \xa0\u202f\u2009'\u2019"
-# A float holds any number of up to this many digits, and every whole number up to this one.
-_FLOAT_DIGITS, _FLOAT_WHOLE = 15, 2**53
+# A float holds any number of up to this many digits.
+_FLOAT_DIGITS = 15
 
 
 @dataclass(frozen=True)
@@ -28,24 +29,22 @@ class Retyping:
     # How many decimals its numbers show, and whether any ends in a zero that a float would drop.
     decimals: frozenset[int] = frozenset()
     has_padding: bool = False
-    # Digits grouped by spaces or points, and whether anything shows that they are amounts, not phones or addresses.
-    has_groups: bool = False
+    # Cells that may be phones, addresses or months such as 10.2020, and cells that can only be amounts.
+    has_lookalikes: bool = False
     has_amounts: bool = False
+    # Cells such as 101,102 whose separator nothing has settled, and cells such as 1,234.5 that settle it.
+    has_doubts: bool = False
+    shows_mark: bool = False
 
     def merged(self, more: "Retyping") -> "Retyping":
-        return Retyping(
-            self.types | more.types,
-            self.has_long_integers or more.has_long_integers,
-            self.decimals | more.decimals,
-            self.has_padding or more.has_padding,
-            self.has_groups or more.has_groups,
-            self.has_amounts or more.has_amounts,
-        )
+        return Retyping(*(getattr(self, own.name) | getattr(more, own.name) for own in fields(self)))
 
     @property
     def dtype(self) -> pl.DataType:
         # 12.50 is a number among others with two decimals, but 1.10 beside 1.1 is a version.
-        if (self.has_padding and len(self.decimals) > 1) or (self.has_groups and not self.has_amounts):
+        if self.has_padding and len(self.decimals) > 1:
+            return pl.String()
+        if (self.has_lookalikes and not self.has_amounts) or (self.has_doubts and not self.shows_mark):
             return pl.String()
         # A word for "missing" is a gap only among numbers. Elsewhere, NA may be Namibia.
         types = self.types - {pl.Null()}
@@ -64,7 +63,7 @@ class Retyping:
             return cls()
         if column.dtype == pl.String and _are_gaps(column.drop_nulls(), missing_words).all():
             return cls(frozenset([pl.Null()]))
-        is_long = column.dtype.is_integer() and not column.is_between(-_FLOAT_WHOLE, _FLOAT_WHOLE).all()
+        is_long = column.dtype.is_integer() and not column.is_between(-FLOAT_WHOLE, FLOAT_WHOLE).all()
         return cls(frozenset([column.dtype]), is_long)
 
     @classmethod
@@ -75,11 +74,13 @@ class Retyping:
         others = column.text.filter(~real)
         # Beside real numbers, which are spelled with a point, a comma could be either kind of separator.
         words = TEXT_ONLY if others.str.contains(",").any() else cls.of_text(others, ".", missing_words)
-        return words.merged(replace(cls.of_text(column.text.filter(real), ".", ()), has_padding=False))
+        return words.merged(
+            replace(cls.of_text(column.text.filter(real), ".", ()), has_padding=False, has_lookalikes=False)
+        )
 
     @classmethod
-    def of_text(cls, column: pl.Series, mark: str, missing_words: Sequence[str]) -> "Retyping":
-        """For delimited text, where a number is only ever a way of writing."""
+    def of_text(cls, column: pl.Series, mark: str, missing_words: Sequence[str], unsettled: str = "") -> "Retyping":
+        """For delimited text. The `unsettled` separators could be either kind, unless the column shows which."""
         pattern, text = _number_pattern(mark), column.drop_nulls().str.strip_chars()
         if len(text) and text[0] and not re.match("[-0-9.,]", text[0]) and not _are_gaps(text[:1], missing_words)[0]:
             return TEXT_ONLY
@@ -89,26 +90,34 @@ class Retyping:
         found = cls.of_typed(rest.filter(~infinite), missing_words)
         if infinite.any():
             found = found.merged(cls(frozenset([pl.Float64() if len(text) else pl.String()])))
-        return found.merged(cls._of_numbers(text, mark)) if len(text) and pl.String() not in found.types else found
+        return (
+            found.merged(cls._of_numbers(text, mark, unsettled))
+            if len(text) and pl.String() not in found.types
+            else found
+        )
 
     @classmethod
-    def _of_numbers(cls, text: pl.Series, mark: str) -> "Retyping":
+    def _of_numbers(cls, text: pl.Series, mark: str, unsettled: str) -> "Retyping":
         plain = _plain(text, mark)
         if (whole := plain.cast(pl.Int64, strict=False)).null_count() == 0:
             found = cls.of_typed(whole, ())
         elif _fit_floats(plain):
-            found = cls(frozenset([pl.Float64()]), has_amounts=True)
+            found = cls(frozenset([pl.Float64()]))
         else:
             return TEXT_ONLY
         shown = plain.filter((plain != "0") & ~plain.str.contains("[eE]"))
         decimals = (shown.str.len_bytes() - shown.str.find(".", literal=True) - 1).fill_null(0)
-        separators = text.str.count_matches(f"[{_GROUPING}.]" if mark == "," else f"[{_GROUPING}]")
+        separators = text.str.count_matches(f"[{GROUPING}.]" if mark == "," else f"[{GROUPING}]")
+        has_mark, doubtful = text.str.contains(mark, literal=True), text.str.contains(DOUBTFUL)
+        lookalikes = ((separators > 1) & ~has_mark) | text.str.contains(MONTH_AND_YEAR)
         return replace(
             found,
             decimals=frozenset(decimals.unique()),
             has_padding=bool(((decimals > 1) & shown.str.ends_with("0")).any()),
-            has_groups=bool((separators > 1).any()),
-            has_amounts=found.has_amounts or bool((separators < 2).any()),
+            has_lookalikes=lookalikes.any(),
+            has_amounts=not lookalikes.all(),
+            has_doubts=text.filter(doubtful).str.contains_any(list(unsettled)).any() if unsettled else False,
+            shows_mark=((has_mark & ~doubtful) | (text.str.count_matches("[.,]") > 1)).any(),
         )
 
 
@@ -126,7 +135,7 @@ def _are_gaps(text: pl.Series, missing_words: Sequence[str]) -> pl.Series:
 
 def _number_pattern(mark: str) -> str:
     """A number as programs write one: no leading zero, plus sign or unit, and nothing like the part number 12E3."""
-    separator = f"[{_GROUPING}{'.' if mark == ',' else ','}]"
+    separator = f"[{GROUPING}{'.' if mark == ',' else ','}]"
     whole = rf"(?:0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:{separator}[0-9]{{3}})+)"
     scientific = rf"[0-9](?:[{mark}][0-9]+[eE][+-]?|e[+-]|E[+-][0-9])[0-9]+"
     return rf"^-?(?:{whole}(?:[{mark}][0-9]+)?|[{mark}][0-9]+|{scientific})$"
@@ -135,7 +144,7 @@ def _number_pattern(mark: str) -> str:
 def _plain(text: pl.Series, mark: str) -> pl.Series:
     """Without grouping, and with a point for the decimal mark."""
     other = "." if mark == "," else ","
-    return text.str.replace_many(dict.fromkeys(_GROUPING + other, "") | {mark: "."})
+    return text.str.replace_many(dict.fromkeys(GROUPING + other, "") | {mark: "."})
 
 
 def _fit_floats(plain: pl.Series) -> bool:

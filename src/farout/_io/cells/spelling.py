@@ -10,7 +10,7 @@ from farout._errors import FaroutError
 from farout._io.cells.meaning import Evidence, OddCells, ReadColumn
 from farout._io.cells.numbers import Form, with_mark
 from farout._io.cells.origins import counted_from
-from farout._io.cells.units import BARE, FOOTNOTE, PERCENT, Units
+from farout._io.cells.units import BARE, PERCENT, Units, letters_are_footnotes
 from farout._io.request import ReadOptions, Selection
 from farout._io.source import Source
 
@@ -24,6 +24,11 @@ class Spelling:
     units: Units = field(default_factory=Units)
     # What its numbers count from, if a float cannot hold them.
     origin: int = 0
+
+    @property
+    def unit(self) -> str:
+        """As `Selection.units` takes it."""
+        return self.units.unit
 
     def values(self, column: ReadColumn) -> Floats:
         """The column's numbers. Those in another unit are missing, and go into its evidence."""
@@ -45,11 +50,14 @@ def settle_spellings(
     """For the numeric columns. A column chosen by name needs only one number."""
     named = selection.columns is not None
     numeric = {name: own for name, own in evidence.items() if own.is_numeric or (named and own.numbers)}
-    of_file, has_footnotes = file_mark(evidence), any(own.units[FOOTNOTE] for own in numeric.values())
+    of_file, columns = file_mark(evidence), numeric.values()
+    reads_flags = any(own.has_colons for own in columns) or letters_are_footnotes(own.units for own in columns)
+    groups_digits = any(own.grouped for own in columns)
+    units = {} if selection.units is None else dict.fromkeys(numeric, BARE) | selection.units
     return {
         name: Spelling(
-            options.decimal or _column_mark(own, of_file, source),
-            Units.settle(own.units, own.small, has_footnotes),
+            options.decimal or _column_mark(own, of_file, groups_digits, source),
+            Units.settle(own.units, own.small, reads_flags, units.get(name)),
             own.origin if selection.origins is None else selection.origins.get(name, 0),
         )
         for name, own in numeric.items()
@@ -73,7 +81,8 @@ def _looks_grouped(evidence: Evidence) -> bool:
     return doubtful > 0 and not evidence.thousands and 2 * evidence.hundreds > evidence.forms[Form.PLAIN]
 
 
-def _column_mark(evidence: Evidence, of_file: str | None, source: Source) -> str | None:
+def _column_mark(evidence: Evidence, of_file: str | None, groups_digits: bool, source: Source) -> str | None:
+    """`groups_digits` tells whether some column of the table has cells such as 1.766,35."""
     points, commas = evidence.forms[Form.DOUBTFUL_POINT], evidence.forms[Form.DOUBTFUL_COMMA]
     if own := _proven_mark(evidence.forms):
         return own
@@ -83,20 +92,23 @@ def _column_mark(evidence: Evidence, of_file: str | None, source: Source) -> str
         return None
     if not commas and source.points_are_decimal and of_file != ",":
         return "."
-    if source.points_are_decimal and of_file == "," and points == evidence.numbers:
-        # Among decimal commas, this may as well be a column that a program wrote with three decimals.
+    if source.points_are_decimal and of_file == "," and points + commas == evidence.numbers:
+        # Decimal commas are odd in a comma-separated file, so they say nothing about another column.
         return None
     if _looks_grouped(evidence):
         # Other columns may be versions or dates, so they cannot overrule this one; nor can it overrule them.
         own = "." if commas > points else ","
         return own if of_file == own or (of_file is None and points + commas > 2) else None
     if of_file:
-        return of_file
+        # One column's decimal comma does not make another's 7.198 into thousands: a program may have written it.
+        has_other_mark = points if of_file == "," else commas
+        shows_grouping = groups_digits or (evidence.hundreds and not evidence.thousands)
+        return None if has_other_mark and not shows_grouping else of_file
     return "." if source.points_are_usual and points == evidence.numbers else None
 
 
 def ambiguous(source: Source, name: str, evidence: Evidence) -> FaroutError:
     return FaroutError(
         f"{source.name}: {evidence.doubtful!r} in column {name!r} could hold a decimal mark or a thousands separator. "
-        "Name the decimal mark with --decimal . or --decimal ,"
+        "Name the decimal mark with `--decimal .` or `--decimal ,`"
     )

@@ -8,9 +8,7 @@ import pyarrow as pa
 from farout._io.cells.precision import Precision
 from farout._io.columnar.metadata import RangeIndex, index_columns
 from farout._io.columnar.series import kind_of_field, polars_type, to_polars
-from farout._io.source import Cells, unique_names
-
-_INDEX = "a pandas index"
+from farout._io.source import INDEX, Cells, unique_names
 
 
 class Columns:
@@ -21,11 +19,11 @@ class Columns:
         self.places = {name: place for place, name in enumerate(unique_names(schema.names))}
         index = index_columns(schema)
         self.kinds = {
-            name: _INDEX if field.name in index else kind_of_field(field)
+            name: INDEX if field.name in index else kind_of_field(field)
             for name, field in zip(self.places, schema, strict=True)
         }
         if self.range_index:
-            self.kinds.setdefault(self.range_index.column, _INDEX)
+            self.kinds.setdefault(self.range_index.column, INDEX)
 
     def precision(self, name: str) -> Precision | None:
         return Precision.of(polars_type(self.schema.field(self.places[name])))

@@ -1,15 +1,13 @@
 """Any Arrow column as a Polars series, for reading. What Polars cannot hold is spelled as text."""
 
-import json
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 import polars as pl
 import pyarrow as pa
 from pyarrow import types
 
-from farout._io.source import NOT_NUMBERS, NUMBER, TEXT, kind_of, spell
+from farout._io.source import NOT_NUMBERS, NUMBER, TEXT, is_period, kind_of, periods_as_text, spell
 
 _POLARS_DECIMAL_DIGITS = 38
 _PLAIN = (types.is_null, types.is_boolean, types.is_integer, types.is_floating, types.is_date, types.is_time)
@@ -59,8 +57,8 @@ def to_polars(column: pa.Array | pa.ChunkedArray, field: pa.Field | None = None)
         column = pa.chunked_array([column])
     extension, parameters = extension_of(pa.field("", column.type) if field is None else field)
     try:
-        if extension == "pandas.period" and find_spec("pandas"):
-            return _periods(column, json.loads(parameters)["freq"])
+        if is_period(extension):
+            return periods_as_text(pl.Series(_storage(column)), parameters)
         if extension == "arrow.uuid":
             digits = pl.Series(_storage(column)).bin.encode("hex")
             return digits.str.replace("(.{8})(.{4})(.{4})(.{4})", "${1}-${2}-${3}-${4}-")
@@ -131,15 +129,6 @@ def _polars_holds(type: pa.DataType) -> bool:
     if types.is_timestamp(type):
         return _polars_knows_zone(type.tz)
     return types.is_duration(type) or any(test(type) for test in (*_PLAIN, *_TEXT, *_BYTES))
-
-
-def _periods(column: pa.ChunkedArray, frequency: str) -> pl.Series:
-    """A period is stored as a count whose meaning only pandas knows."""
-    import pandas
-
-    counts = pl.Series(_storage(column))
-    periods = pandas.PeriodIndex.from_ordinals(counts.fill_null(0).to_numpy(), freq=frequency)
-    return pl.Series(periods.astype(str).tolist(), dtype=pl.String).set(counts.is_null(), None)
 
 
 def _python_value(cell: pa.Scalar) -> Any:

@@ -8,7 +8,7 @@ from farout._errors import CleanRefused
 from farout._io.delimited.dialect import ROW_NAMES
 from farout._io.delimited.piece import TextPiece
 from farout._io.delimited.records import QUOTE, Records, field_text
-from farout._io.output.staging import defused
+from farout._io.output.defusing import defused
 from farout._io.source import Changes, Rewrite
 
 # Between blanks, an empty field would let the next one slip into its place.

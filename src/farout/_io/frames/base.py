@@ -13,15 +13,7 @@ from farout._arrays import Array, Ints
 from farout._io.cells.precision import Precision
 from farout._io.cells.style import Style
 from farout._io.edits import NewValues
-from farout._io.source import (
-    Cells,
-    Changes,
-    Column,
-    Hints,
-    Mixed,
-    Piece,
-    Source,
-)
+from farout._io.source import Cells, Changes, Column, Hints, Mixed, Piece, Source
 
 Styles = Callable[[str], Style]
 

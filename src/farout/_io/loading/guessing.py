@@ -10,7 +10,7 @@ import polars as pl
 from farout._io.cells.meaning import Evidence, read_columns
 from farout._io.cells.spelling import Spelling, file_mark, settle_spellings
 from farout._io.request import ReadOptions, Selection
-from farout._io.source import Cells, Hints, Source, as_text
+from farout._io.source import DELIMITED_FORMATS, Cells, Hints, Source, as_text
 
 _GLIMPSE = 100
 
@@ -51,7 +51,7 @@ def first_guess(
     """For these columns. Also gives what the first rows showed."""
     spellings = dict.fromkeys(names, Spelling(options.decimal or "."))
     guess = Guess(spellings, [], selection, source.names[:3], options.date_order, spill)
-    if source.format not in ("csv", "tsv"):
+    if source.format not in DELIMITED_FORMATS:
         return guess, {}
     head = source.head
     read = read_columns({name: glimpse(head, name) for name in names}, selection.missing_words, False)

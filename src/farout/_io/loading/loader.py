@@ -9,12 +9,11 @@ from pathlib import Path
 
 from farout._batch import LabelColumn
 from farout._errors import FaroutError
-from farout._io.cells.keys import check_times
-from farout._io.cells.meaning import Evidence, OddCells
+from farout._io.cells.keys import check_labels, check_times
+from farout._io.cells.meaning import OddCells
 from farout._io.cells.numbers import Form
 from farout._io.cells.origins import find_origin
 from farout._io.cells.spelling import Spelling, ambiguous, file_mark, settle_spellings
-from farout._io.cells.units import FOOTNOTE
 from farout._io.frames import Frame
 from farout._io.layout.foot import LEFT_ALONE, other_table_note
 from farout._io.loading.guessing import first_guess
@@ -46,6 +45,8 @@ class Contents:
     fractions: set[str] = field(default_factory=set)
     # For the columns that a float cannot hold, what the store's numbers count from.
     origins: dict[str, int] = field(default_factory=dict)
+    # For the columns that have one.
+    units: dict[str, str] = field(default_factory=dict)
     # The decimal mark, if the table shows one.
     file_mark: str | None = None
     notes: list[str] = field(default_factory=list)
@@ -102,6 +103,7 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
         if name not in spellings or not own.numbers:
             skipped[name] = "no values" if name in spellings else own.why_text
     numbers = _assemble(read, {name: own for name, own in spellings.items() if name not in skipped}, skipped)
+    check_labels(source, [name for names in numbers.label_names.values() for name in names])
     numbers.file_mark = options.decimal or file_mark(evidence)
     if read.seen.bad_times.words.count:
         numbers.unreadable[" ".join(selection.time)] = read.seen.bad_times.words
@@ -135,7 +137,8 @@ def _assemble(read: Pass, spellings: dict[str, Spelling], skipped: dict[str, str
         foreign={name: own.foreign for name, own in evidence.items() if own.foreign.count},
         fractions={name for name, own in spellings.items() if own.units.percent_as_fraction},
         origins=origins,
-        notes=_notes_on_lines(read) + _notes_on_columns(spellings, evidence),
+        units={name: own.unit for name, own in spellings.items() if own.unit},
+        notes=_notes_on_lines(read) + _notes_on_columns(spellings),
     )
 
 
@@ -152,9 +155,9 @@ def _notes_on_lines(read: Pass) -> list[str]:
     return notes
 
 
-def _notes_on_columns(spellings: dict[str, Spelling], evidence: dict[str, Evidence]) -> list[str]:
+def _notes_on_columns(spellings: dict[str, Spelling]) -> list[str]:
     notes = []
-    if footnoted := [name for name, own in evidence.items() if own.units[FOOTNOTE]]:
+    if footnoted := [name for name, own in spellings.items() if own.units.has_footnotes]:
         notes.append(f"Letters and marks after numbers were read as footnotes in {listing(footnoted)}.")
     for name, spelling in spellings.items():
         if spelling.units.percent_as_fraction:

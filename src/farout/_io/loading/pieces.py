@@ -98,7 +98,10 @@ def lines_of(store: Store, lines: list[Lines], rows: Ints) -> Ints:
 def _load_piece(guess: Guess, piece: Piece) -> LoadedPiece:
     cells, chosen = piece.cells(guess.hints), guess.selection
     read = read_columns(
-        {name: cells.column(name) for name in guess.spellings}, chosen.missing_words, guess.trust_points
+        {name: cells.column(name) for name in guess.spellings},
+        chosen.missing_words,
+        guess.trust_points,
+        from_text=cells.lines is not None,
     )
     columns: dict[Key, Array] = {name: spelling.values(read[name]) for name, spelling in guess.spellings.items()}
     read |= read_columns({name: glimpse(cells, name) for name in guess.text}, chosen.missing_words, True)

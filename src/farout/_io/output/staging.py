@@ -45,7 +45,7 @@ def check_targets(targets: Sequence[Target], inputs: Sequence[Target | None], ov
         if not path.resolve().parent.is_dir():
             raise FaroutError(f"The folder of {target} does not exist. Create it first.")
         if path.exists() and not overwrite:
-            raise FaroutError(f"{target} already exists. Pass --overwrite (overwrite=True) to replace it.")
+            raise FaroutError(f"{target} already exists. Pass `--overwrite` to replace it.")
 
 
 def _would_change(target: Target, source: Target) -> bool:
@@ -131,12 +131,3 @@ def _move_without_replacing(draft: Path, final: Path) -> None:
         except BaseException:
             final.unlink()
             raise
-
-
-def defused(frame: pl.DataFrame) -> pl.DataFrame:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    text = pl.selectors.string()
-    risky = text.str.contains(r"^\s*[=+\-@]|^[\t\r]") & ~text.str.contains(
-        r"^\s*[+-](?:[0-9.,]+(?:[eE][+-]?[0-9]+)?%?|inf)\s*$"
-    )
-    return frame.with_columns(pl.when(risky).then("'" + text).otherwise(text).name.keep())

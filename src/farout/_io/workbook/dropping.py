@@ -45,7 +45,7 @@ def drop_rows(package: Package, layout: Layout, lines: list[int]) -> None:
     except Obstacle as obstacle:
         raise CleanRefused(
             f"Dropping rows of sheet {layout.tab.name!r} could break {printable(str(obstacle))}. "
-            "Use --action flag or --action blank, or write to another format, such as -o clean.csv."
+            "Use `--action flag` or `--action blank`, or write to another format, such as CSV."
         ) from None
     _delete_rows(package.edit(layout.tab.part), mover.shift)
     # It lists the cells with formulas, and Excel builds it again when it is absent.

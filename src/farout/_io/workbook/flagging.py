@@ -83,7 +83,7 @@ def _first_free_column(table: Area, width: int, taken: list[Area]) -> int:
     if first + width - 1 > LAST_COLUMN:
         raise CleanRefused(
             "The sheet has no room for more columns: all beside the table are filled, or used by formulas. "
-            "Write to another format, such as -o clean.csv."
+            "Write to another format, such as CSV."
         )
     return first
 

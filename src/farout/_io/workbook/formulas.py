@@ -53,6 +53,8 @@ class Reference:
     # What follows a table's name, such as "[sales]".
     selector: str
     call: Call | None
+    # Which of that call's arguments it is in, from 0.
+    position: int
     is_whole_argument: bool
 
     @property
@@ -119,6 +121,7 @@ def _reference(token: re.Match[str], call: Call | None) -> Reference:
         name=token["name"] or token["table"] or "",
         selector=token["selector"] or "",
         call=call,
+        position=call.commas_seen if call else 0,
         is_whole_argument=before.endswith(("(", ",")) and after.startswith((")", ",")),
     )
 

@@ -32,8 +32,5 @@ def excel_tables(package: Package, tab: Tab) -> dict[str, Area]:
 
 def declared_totals(package: Package, tab: Tab) -> list[Area]:
     """The rows that Excel tables set aside for their totals."""
-    totals = []
-    for part, area in excel_tables(package, tab).items():
-        if int(package.read(part).get("totalsRowCount", 0)):
-            totals.append(replace(area, top=area.bottom))
-    return totals
+    tables = excel_tables(package, tab).items()
+    return [replace(area, top=area.bottom) for part, area in tables if int(package.read(part).get("totalsRowCount", 0))]

@@ -38,3 +38,7 @@ def remove(element: Element) -> None:
     recount(parent)
     if len(parent) == 0:
         remove(parent)
+
+
+def word_set(names: str) -> set[str]:
+    return set(names.split())

@@ -24,12 +24,10 @@ class _AllDigits(float):
 
 
 def _write_float(sheet: Any, row: int, column: int, value: float, *_: object) -> int:
+    if isfinite(value):
+        return sheet.write_number(row, column, _AllDigits(value))
     # A sheet has no infinity.
-    return (
-        sheet.write_number(row, column, _AllDigits(value))
-        if isfinite(value)
-        else sheet.write_string(row, column, str(value))
-    )
+    return sheet.write_string(row, column, str(value))
 
 
 def _write_time(style: Any, sheet: Any, row: int, column: int, value: date | time, *_: object) -> int:
@@ -40,15 +38,10 @@ def write_sheet(frames: Iterable[pl.DataFrame], out: IO[bytes]) -> None:
     import xlsxwriter
 
     scratch = Scratch()
-    options = {
-        "strings_to_formulas": False,
-        "strings_to_urls": False,
-        "constant_memory": True,
-        "tmpdir": scratch.folder,
-    }
-    book = xlsxwriter.Workbook(path := scratch.path(), options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"})
+    options = {"constant_memory": True, "tmpdir": scratch.folder, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    book = xlsxwriter.Workbook(path := scratch.path(), options)
     sheet, line = book.add_worksheet(), 0
-    # Left to itself, the writer takes "{=...}" for a formula whatever the options say.
+    # Left to itself, the writer makes formulas and links of some text.
     sheet.add_write_handler(str, lambda own, *arguments: own.write_string(*arguments))
     sheet.add_write_handler(float, _write_float)
     for kind, spelling in ((date, "yyyy-mm-dd"), (time, "hh:mm:ss")):

@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import polars as pl
 from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook
 
 from farout._arrays import Ints
-from farout._errors import FaroutError, unknown
+from farout._errors import CleanRefused, FaroutError, unknown
 from farout._io.bounds import MOST_WORKBOOK_BYTES, check_expansion
+from farout._io.cells.meaning import UNCALCULATED
+from farout._io.cells.precision import FLOAT_WHOLE
 from farout._io.layout.foot import LEFT_ALONE, other_table_note
 from farout._io.request import ReadOptions
 from farout._io.source import UNTYPED, Cells, Column, Hints, Piece, Rewrite, Source, from_objects, unique_names
@@ -115,6 +118,15 @@ class Workbook(Source):
                 return tab, grids[tab]
         return max(grids.items(), key=lambda item: len(item[1].rows))
 
+    def check_convertible(self) -> None:
+        cells = self._sheet.cells()
+        for name in self.names:
+            if (column := cells.series(name)).dtype == pl.String and UNCALCULATED in column:
+                raise CleanRefused(
+                    f"Column {name!r} has formulas that were never calculated, so another format would get no values "
+                    "for them. Open and save the workbook first, or write a workbook."
+                )
+
     def pieces(self) -> Iterable[Piece]:
         return [self._sheet]
 
@@ -153,14 +165,14 @@ def _column_names(grid: Grid, header: int | None) -> list[str]:
 def _value(cell: Any) -> Any:
     # A sheet stores every number as a float, whole or not.
     if type(cell) is float:
-        return int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+        return int(cell) if cell.is_integer() and abs(cell) < FLOAT_WHOLE else cell
     return None if cell == "" else cell
 
 
 def _how_it_was_read(tab: Tab, tabs: list[Tab], grid: Grid, rows: TableRows) -> list[str]:
     sheet = f"sheet {tab.name!r}"
     if others := [repr(other.name) for other in tabs if other != tab]:
-        sheet += f" (--sheet picks another: {listing(others)})"
+        sheet += f" (`--sheet` picks another: {listing(others)})"
     facts = [sheet, "no header" if rows.header is None else f"header on row {grid.lines[rows.header]}"]
     if titles := sum(any(map(has_value, row)) for row in grid.rows[: rows.top]):
         facts.append(f"{count(titles, 'title row')} skipped")

@@ -6,28 +6,29 @@ from dataclasses import dataclass
 
 from farout._io.workbook.addresses import Area, Corner
 from farout._io.workbook.formulas import Call, Formula, Reference, parse_formula
+from farout._io.workbook.markup import word_set
 from farout._io.workbook.names import Names
 from farout._io.workbook.shift import Obstacle, Shift
 
-
-def _functions(names: str) -> set[str]:
-    return set(names.split())
-
-
 # They mean the same when a range loses rows, whatever happens to their other ranges.
-_TAKE_RANGES_SINGLY = _functions("""
+_TAKE_RANGES_SINGLY = word_set("""
     SUM SUMSQ PRODUCT AVERAGE AVERAGEA MEDIAN MODE MODE.SNGL GEOMEAN HARMEAN TRIMMEAN MIN MINA MAX MAXA LARGE SMALL
     COUNT COUNTA COUNTBLANK COUNTIF STDEV STDEV.S STDEV.P STDEVP VAR VAR.S VAR.P VARP AVEDEV DEVSQ SKEW KURT
     PERCENTILE PERCENTILE.INC PERCENTILE.EXC QUARTILE QUARTILE.INC QUARTILE.EXC PERCENTRANK PERCENTRANK.INC
     RANK RANK.EQ RANK.AVG SUBTOTAL AGGREGATE VLOOKUP ROWS COLUMNS AND OR CONCAT TEXTJOIN
 """)
 # They pair up the rows of their ranges, so those must all lose the same rows.
-_PAIR_RANGES = _functions("""
-    SUMIF SUMIFS AVERAGEIF AVERAGEIFS COUNTIFS MINIFS MAXIFS SUMPRODUCT XLOOKUP LOOKUP MATCH XMATCH
+_PAIR_RANGES = word_set("""
+    SUMIF SUMIFS AVERAGEIF AVERAGEIFS COUNTIFS MINIFS MAXIFS SUMPRODUCT XLOOKUP LOOKUP
     CORREL PEARSON RSQ SLOPE INTERCEPT FORECAST FORECAST.LINEAR COVAR COVARIANCE.S COVARIANCE.P
 """)
+# They stretch their third argument to the height of their first.
+_STRETCH_A_RANGE = {"SUMIF", "AVERAGEIF"}
+# They give a row's number, which changes when rows above it go.
+_FIND_A_ROW = {"MATCH", "XMATCH"}
+_TEST_A_RESULT = {"ISNUMBER", "ISNA", "ISERROR"}
 # They work cell by cell, so what counts is the function around them. "" is a plain pair of brackets.
-_PASS_RANGES_ON = {""} | _functions("IF IFERROR NOT ABS ROUND LN LEN YEAR MONTH ISNUMBER ISBLANK ISERROR ISTEXT")
+_PASS_RANGES_ON = {""} | word_set("IF IFERROR NOT ABS ROUND LN LEN YEAR MONTH ISNUMBER ISBLANK ISERROR ISTEXT")
 # They reach cells that no reference in the formula names.
 _READ_ADDRESSES_FROM_TEXT = {"INDIRECT", "EVALUATE"}
 _DEPEND_ON_POSITION = {"OFFSET", "ROW", "CELL", "ADDRESS"}
@@ -60,18 +61,14 @@ class Mover:
         self.sheet, self.shift, self._names = sheet, shift, names
 
     def in_cell(self, text: str, home: str, place: str) -> str:
-        formula = parse_formula(text)
-        with _naming(place):
-            self._check_functions(formula, home, _DEPEND_ON_POSITION)
-            self._check_ranges(formula, home, may_be_a_range=False)
-            return formula.with_corners(lambda reference: self._moved(reference, home))
+        return self.in_source(text, home, place, may_be_a_range=False)
 
-    def in_source(self, text: str, home: str | None, place: str) -> str:
+    def in_source(self, text: str, home: str | None, place: str, *, may_be_a_range: bool = True) -> str:
         """For what may be just a range: a chart's series, a sparkline, the target of a link."""
         formula = parse_formula(text)
         with _naming(place):
             self._check_functions(formula, home, _DEPEND_ON_POSITION)
-            self._check_ranges(formula, home, may_be_a_range=True)
+            self._check_ranges(formula, home, may_be_a_range=may_be_a_range)
             return formula.with_corners(lambda reference: self._moved(reference, home))
 
     def in_name(self, text: str, home: str | None, place: str) -> str:
@@ -167,14 +164,27 @@ class Mover:
                     paired.append(target)
         if any(map(self._shrinks, paired)) and len({(t.moves, t.area.top, t.area.bottom) for t in paired}) > 1:
             raise Obstacle("pairs ranges that would no longer line up")
+        self._check_stretched_ranges(formula, home)
+
+    def _check_stretched_ranges(self, formula: Formula, home: str | None) -> None:
+        """A stretched range covers cells that the formula does not name, so it cannot follow them."""
+        ranges: dict[Call, list[_Target]] = {}
+        for reference in formula.references:
+            if reference.call and reference.call.name in _STRETCH_A_RANGE and reference.position != 1:
+                ranges.setdefault(reference.call, []).extend(self._targets(reference, home))
+        for call, targets in ranges.items():
+            if any(target.moves for target in targets) and len({target.area.height for target in targets}) > 1:
+                raise Obstacle(f"gives ranges of different heights to {call.name}")
 
     def _takes_whole_ranges(self, call: Call, formula: Formula, home: str | None) -> bool:
+        if call.name in _FIND_A_ROW:
+            return call.parent is not None and call.parent.name in {"INDEX", *_TEST_A_RESULT}
         if call.name != "INDEX":
             return call.name in _TAKE_RANGES_SINGLY or call.name in _PAIR_RANGES
         # INDEX picks a row by number, which stays right only if MATCH finds that number in the same rows.
         for reference in formula.references:
             search = _call_that_uses(reference)
-            finds_the_row = search and search.name in ("MATCH", "XMATCH") and search.parent is call
+            finds_the_row = search and search.name in _FIND_A_ROW and search.parent is call
             if search and finds_the_row and search.position == 1 and self.loses_rows(reference.text, home):
                 return True
         return False

@@ -52,15 +52,18 @@ def _edit_cells(package: Package, layout: Layout, changes: Changes, plan: Rewrit
             where = Area.of_cell(line, column)
             for array in arrays:
                 if array.overlaps(where):
-                    raise _refusal(f"Cell {where} is part of the array formula or data table in {array}")
+                    raise _refusal(f"Cell {where} is part of the array formula or data table in {array}", name)
             if cell.find("{*}f") is not None:
-                raise _refusal(f"Changing cell {where} would lose its formula")
+                raise _refusal(f"Changing cell {where} would lose its formula", name)
             is_text = cell.get("t", "n") != "n"
             set_value(cell, plan.style(name).write(value) if is_text and not math.isnan(value) else value)
 
 
-def _refusal(cause: str) -> CleanRefused:
-    return CleanRefused(f"{cause}. Use --action flag, or write to another format, such as -o clean.csv.")
+def _refusal(cause: str, column: str) -> CleanRefused:
+    return CleanRefused(
+        f"{cause}. Use `--action flag`, leave the column out with `--ignore {column!r}`, "
+        "or write to another format, such as CSV."
+    )
 
 
 def _recalculate_on_opening(package: Package) -> None:

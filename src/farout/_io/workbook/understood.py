@@ -3,31 +3,26 @@
 Each thing listed either cannot refer to rows, or is moved by `dropping`. Anything else stops the drop.
 """
 
-from farout._io.workbook.markup import Element, local_name
+from farout._io.workbook.markup import Element, local_name, word_set
 from farout._io.workbook.package import WORKBOOK_PART, Package
 from farout._io.workbook.shift import Obstacle
 
-
-def _kinds(names: str) -> set[str]:
-    return set(names.split())
-
-
-_MOVED_PARTS = _kinds("""
+_MOVED_PARTS = word_set("""
     officeDocument worksheet chartsheet table drawing chart chartUserShapes hyperlink comments threadedComment
     vmlDrawing calcChain pivotTable pivotCacheDefinition
 """)
-_HARMLESS_PARTS = _kinds("""
+_HARMLESS_PARTS = word_set("""
     core-properties extended-properties extendedProperties custom-properties customProperties thumbnail
     classificationlabels customXml customXmlProps styles stylesWithEffects theme themeOverride sharedStrings
     sheetMetadata featurePropertyBag FeaturePropertyBag printerSettings image hdphoto chartStyle chartColorStyle
     person pivotCacheRecords externalLink externalLinkPath externalLinkLongPath xlPathMissing
 """)
-_WORKBOOK_ELEMENTS = _kinds("""
+_WORKBOOK_ELEMENTS = word_set("""
     fileVersion fileSharing workbookPr absPath revisionPtr workbookProtection bookViews sheets functionGroups
     externalReferences definedNames calcPr customWorkbookViews pivotCaches webPublishing fileRecoveryPr
     calcFeatures extCalcPr version
 """)
-_SHEET_ELEMENTS = _kinds("""
+_SHEET_ELEMENTS = word_set("""
     sheetPr dimension sheetViews sheetFormatPr cols sheetData sheetCalcPr sheetProtection protectedRanges
     autoFilter sortState mergeCells phoneticPr conditionalFormatting conditionalFormattings dataValidations
     hyperlinks printOptions pageMargins pageSetup headerFooter rowBreaks colBreaks ignoredErrors drawing
