@@ -77,7 +77,8 @@ def test_read_right_or_refused(seed, kinds, delimiter, mark, grouped, named, tit
         try:
             result, found = read_back(path)
         except farout.FaroutError as error:
-            assert "decimal=" in str(error) or (not named and "--delimiter" in str(error)), text
+            is_plain = named and delimiter in ",;\t|"
+            assert "decimal=" in str(error) or (not is_plain and "delimiter=" in str(error)), text
             return
         # A title that splits like the header is taken for it, and the header is then reported as unreadable.
         if titles and [cell["row"] for cell in result.to_dict()["unreadable"]] == [0]:
@@ -112,7 +113,7 @@ def test_a_damaged_line_does_not_hand_the_file_to_another_dialect(file):
 
 @pytest.mark.parametrize("text", ["\n".join(AMOUNTS), "Sales, final\n" + "\n".join(f"A;{n}" for n in AMOUNTS)])
 def test_two_equally_good_readings_ask(file, text):
-    with pytest.raises(farout.FaroutError, match=r"different numbers.*--delimiter"):
+    with pytest.raises(farout.FaroutError, match=r"different numbers.*delimiter=';'"):
         farout.scan(file(text))
     assert read_back(file(text), delimiter=";")[1][:2].tolist() == [[100.0], [101.07]]
 
@@ -196,3 +197,28 @@ def test_a_character_that_the_encoding_lacks_is_never_written_as_a_question_mark
 def test_json_lines_that_share_no_keys_are_refused(file):
     with pytest.raises(farout.FaroutError, match="hardly share"):
         farout.scan(file("".join(f'{{"x": 1, "k{n}": {n}}}\n' for n in range(15_000)), "t.jsonl"))
+
+
+@pytest.mark.parametrize("delimiter", [None, " "])
+@pytest.mark.parametrize(
+    ("header", "row", "first"),
+    [
+        ("    my body height  weight", "{n:<2}           17{d}.5    6{d}.5", {"my body height": 170.5, "weight": 60.5}),
+        ("    height  weight  \\", "{n:<2}   17{d}.5    6{d}.5", {"height": 170.5, "weight  \\": 60.5}),
+        ("name     amount", "a{n:02}      12 57{d}", {"amount": 12_570}),
+        ("x  y", "   17{d}.5   6{d}.5", {"x": 170.5, "y": 60.5}),
+    ],
+)
+def test_aligned_names_go_by_position_where_they_line_up(file, header, row, first, delimiter):
+    lines = [header, *(row.format(n=n, d=n * 3 % 7) for n in range(30))]
+    result, numbers = read_back(file("\n".join(lines) + "\n", "t.txt"), delimiter=delimiter)
+    assert first.items() <= dict(zip(result.checked, numbers[0], strict=True)).items()
+
+
+def test_two_ways_to_split_on_blanks_offer_the_option_once(file):
+    with pytest.raises(farout.FaroutError, match=r"delimiter=' ' for \[.*, '12', .* tabs"):
+        farout.scan(file("".join(f"a{n:02}      12 {500 + n * 7}\n" for n in range(30)), "t.txt"))
+
+
+def test_a_ruler_is_no_row_of_the_header(file):
+    assert farout.scan(file(FIXED, "t.txt")).to_dict()["read_as"].endswith("header on line 1")

@@ -50,7 +50,7 @@ SPELLINGS = {
     "continental": lambda v: _swap_marks(f"{v:,}"),
     "spaced thousands": lambda v: f"{v:,}".replace(",", "\u202f"),
     "swiss": lambda v: f"{v:,}".replace(",", "'"),
-    "dollars": lambda v: f"{'-' * (v < 0)}${abs(v):,}",
+    "dollars": lambda v: f"-${-v:,}" if v < 0 else f"${v:,}",
     "euros": lambda v: _swap_marks(f"{v:,}") + " €",
     "percent": lambda v: f"{v}%",
     "brackets": lambda v: f"({-v:,})" if v < 0 else f"{v:,}",
@@ -61,7 +61,8 @@ SPELLINGS = {
 
 def save(path, names, rows, *, above=(), below=(), delimiter=",", newline="\n", encoding="utf-8", start=""):
     """Returns the line of the first row."""
-    grid = [*above, *[names] * bool(names), *rows, *below]
+    top = [*above, names] if names else list(above)
+    grid = [*top, *rows, *below]
     if path.suffix == ".jsonl":
         path.write_bytes(
             newline.join(json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False) for row in rows).encode(
@@ -77,7 +78,7 @@ def save(path, names, rows, *, above=(), below=(), delimiter=",", newline="\n", 
     else:
         csv.writer(text := io.StringIO(), delimiter=delimiter, lineterminator=newline).writerows(grid)
         path.write_bytes((start + text.getvalue()).encode(encoding))
-    return len(above) + bool(names) + bool(start) + 1
+    return len(top) + start.count("\n") + 1
 
 
 @pytest.fixture(params=["sales", "lab", "counts", "ledger"])
@@ -143,7 +144,7 @@ def test_missing_and_stray_words(tmp_path, table, suffix, word):
     path = tmp_path / f"t{suffix}"
     first = save(path, table[0], [[word if cell is None else cell for cell in row] for row in table[1]])
     unreadable = check(path, table, first).to_dict()["unreadable"]
-    assert [(cell["line"], cell["text"]) for cell in unreadable] == [(first + 5, word)] * (word == "oops")
+    assert [(cell["line"], cell["text"]) for cell in unreadable] == ([(first + 5, word)] if word == "oops" else [])
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".jsonl"])

@@ -9,6 +9,7 @@ from farout._arrays import Ints
 from farout._errors import FaroutError
 from farout._io.bounds import MOST_COLUMNS, check_columns
 from farout._io.cells.numbers import looks_numeric
+from farout._io.delimited.aligning import misplaces_names
 from farout._io.delimited.records import Dialect, Records, find_cuts
 from farout._io.layout import foot, header
 
@@ -53,14 +54,13 @@ class Reading:
         return named[-1] + 1 if named else len(self.labels)
 
     @cached_property
-    def numeric(self) -> list[int]:
-        """The columns that hold numbers in the first rows."""
-        return header.numeric_columns([row for row in self._below if header.filled(row)][:10])
+    def top(self) -> foot.Top:
+        return foot.Top.of(self.labels, self._below)
 
     @cached_property
     def _rows(self) -> dict[int, list[str]]:
         """The table's rows by their place, without any notes or other table below."""
-        end = foot.table_end(self._below, self.labels, self.numeric)
+        end = foot.table_end(self._below, self.top)
         notes = min(foot.count_notes(self._below, len(self.labels)), _FREE_NOTES)
         stop = len(self._below) - notes if end is None else end.gap
         return {self.first + place: row for place, row in enumerate(self._below[:stop]) if header.filled(row)}
@@ -85,6 +85,8 @@ class Reading:
     @cached_property
     def fit(self) -> float:
         """The share of the rows that have the table's columns."""
+        if self.title is not None and misplaces_names(self.records, self.title, list(self._rows)[:_ROWS_COMPARED]):
+            return 0.0
         width, short = len(self.labels), self.records.are_short(self.least_width)
         whole = [
             not short[place] and not header.filled(row[width:]) and self._is_split(row)
@@ -114,7 +116,7 @@ class Reading:
     @cached_property
     def merit(self) -> tuple[bool, float, float, int]:
         """First a header over numbers, then the most digits read as numbers, the most rows and the fewest titles."""
-        is_named = self.title is not None and bool(self.numeric) and self._is_split(self.labels)
+        is_named = self.title is not None and bool(self.top.numeric) and self._is_split(self.labels)
         if is_named and any(map(looks_numeric, self.labels)):
             is_named = header.are_names(self.labels, next(iter(self._rows.values()), ()))
         return is_named, self.digits, self.fit, -(self.first if self.title is None else self.title)
@@ -219,11 +221,14 @@ def _is_plainly_tabbed(reading: Reading) -> bool:
 def _ambiguous(best: Reading, other: Reading, name: str) -> FaroutError:
     start = next(line for line in best.numbers if other.numbers.get(line, best.numbers[line]) != best.numbers[line])
 
-    def choice(reading: Reading) -> str:
+    def shown(reading: Reading) -> list[str]:
         cells = reading.records.fields(int(np.searchsorted(reading.records.starts, start)))
-        mark = chr(reading.records.dialect.delimiter).replace("\t", "tab")
-        return f"--delimiter {mark!r} for {[cell.strip()[:20] for cell in cells[:4]]}"
+        return [cell.strip()[:20] for cell in cells[:4]]
 
+    first, second = (repr(chr(own.records.dialect.delimiter).replace("\t", "tab")) for own in (best, other))
+    # Blanks can part a line in several ways, and the option gives the best of them.
+    way = "put tabs between the columns" if first == second else f"`--delimiter {second}`"
     return FaroutError(
-        f"{name} can be split in two ways that give different numbers. Pass {choice(best)}, or {choice(other)}."
+        f"{name} can be split in two ways that give different numbers. "
+        f"Pass `--delimiter {first}` for {shown(best)}, or {way} for {shown(other)}."
     )

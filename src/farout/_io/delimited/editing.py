@@ -23,6 +23,8 @@ def spliced(piece: TextPiece, changes: Changes, plan: Rewrite) -> bytes:
         return data
     records = piece.records(data)[0]
     dropped = records.filled[changes.dropped]
+    if piece.beside:
+        _check_nothing_beside(piece, records, dropped)
     starts, stops, texts = [records.starts[dropped]], [records.stops[dropped]], [b""] * len(dropped)
     columns = {name: place for place, name in enumerate(piece.names)}
     for name, (rows, values) in changes.edits.items():
@@ -38,18 +40,25 @@ def spliced(piece: TextPiece, changes: Changes, plan: Rewrite) -> bytes:
         starts.append(first)
         stops.append(last)
     if changes.added is not None:
-        # Totals at the foot get empty fields, so that every row has as many.
-        padded = pl.concat([changes.added, changes.added.clear(len(records.filled) - len(changes.added))])
-        places, added = _appended(piece, records, _as_fields(piece, padded, plan.style("").mark))
+        places, added = _appended(piece, records, _as_fields(piece, changes.added, plan.style("").mark))
         starts, stops, texts = [*starts, places], [*stops, places], texts + added
     return _splice(data, np.concatenate(starts), np.concatenate(stops), texts)
+
+
+def _check_nothing_beside(piece: TextPiece, records: Records, dropped: Ints) -> None:
+    for record in dropped.tolist():
+        if any(cell.strip() for column, cell in enumerate(records.fields(record)) if column in piece.beside):
+            raise CleanRefused(
+                f"Dropping line {piece.file.line_at(piece.run.start + records.starts[record]):,} would also remove "
+                "cells beside the table. Use `--action flag` or `--action blank`."
+            )
 
 
 def with_names(header: TextPiece, names: list[str]) -> bytes:
     """The header's line with more names."""
     records = Records(data := header.run.read(), header.dialect)
     fields = _as_fields(header, pl.DataFrame([names], orient="row"), ".")
-    places, added = _appended(header, records, fields, unnamed=int(header.labels[0] == ROW_NAMES))
+    places, added = _appended(header, records, fields, unnamed=int(header.top.labels[0] == ROW_NAMES))
     return _splice(data, places, places, added)
 
 
@@ -73,12 +82,11 @@ def _field(piece: TextPiece, text: str, old: bytes, name: str, quoted: bool) -> 
 
 
 def _appended(piece: TextPiece, records: Records, fields: list[bytes], unnamed: int = 0) -> tuple[Ints, list[bytes]]:
-    """Where to put new fields after the last column of each record, and their text with any padding."""
-    rows, width = records.filled, len(piece.names) - unnamed
+    """Where to put new fields after the last column of the first records, and their text with any padding."""
+    rows, width = records.filled[: len(fields)], len(piece.names) - unnamed
     places, lack = records.ends[rows], width - records.widths[rows]
     if piece.dialect.aligned:
-        lines = (records.data[start:end] for start, end in zip(records.starts[rows], places, strict=True))
-        lack = piece.line_width - np.array([len(line.decode(errors="replace")) for line in lines], np.int64)
+        lack = piece.line_width - np.array([len(records.text(row)) for row in rows], np.int64)
     else:
         places[lack < 0] = records.field_edges(rows[lack < 0], width - 1)[1]
     for row in np.flatnonzero(lack > 0):

@@ -25,13 +25,13 @@ class TextPiece(Piece):
     run: Run
     dialect: Dialect
     names: list[str]
-    # The header's own cells.
-    labels: list[str]
+    top: foot.Top
     # A record may stop short of the last columns if they have no name.
     least_width: int
-    # The places of the columns that hold numbers in the table's first rows, and the longest of those lines.
-    numeric: list[int]
+    # The longest of the table's first lines.
     line_width: int
+    # The columns that hold something else than the table.
+    beside: frozenset[int]
 
     def cells(self, hints: Hints | None = None) -> Cells:
         data = self.run.read()
@@ -60,7 +60,7 @@ class TextPiece(Piece):
                 ahead = self.file.read(self.run.start + start, self.run.start + len(data) + _LOOK_AHEAD)
                 below, first = Records(ahead, self.dialect), 0
             fields = [below.fields(own) for own in range(first, min(first + foot.MOST_TITLE_RECORDS, len(below)))]
-            if (found := foot.next_header(fields, self.labels, self.numeric)) is not None:
+            if (found := foot.next_header(fields, self.top)) is not None:
                 lines_down = below.line_at(below.starts[first + found]) - below.line_at(below.starts[first])
                 return Records(data[:start], self.dialect), int(records.line_at(records.starts[place]) + lines_down)
         return records, None
@@ -143,7 +143,9 @@ class TextPiece(Piece):
             if len(fields) < width or header.filled(fields[width:]):
                 cut = len(fields) < width and self.run.start + records.ends[record] == self.file.size
                 way_out = (
-                    "The file looks cut short" if cut else "Fix that line, or name the right --delimiter or --header"
+                    "The file looks cut short"
+                    if cut
+                    else "Fix that line, or name the right `--delimiter` or `--header`"
                 )
                 raise fault(
                     records.starts[record], f"has {count(len(fields), 'field')} where the table has {width}. {way_out}"

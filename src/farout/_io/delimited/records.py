@@ -52,7 +52,9 @@ def find_cuts(lines: list[bytes], least_gap: int) -> tuple[int, ...]:
         if right - left > least_gap:
             gap = crossings[left + 1 : right]
             clearest = np.flatnonzero(gap == gap.min())
-            cuts.append(left + 1 + int(clearest[len(clearest) // 2]))
+            # The widest opening, as a narrower one may lie between the words of a name.
+            widest = max(np.split(clearest, np.flatnonzero(np.diff(clearest) > 1) + 1), key=len)
+            cuts.append(left + 1 + int(widest[len(widest) // 2]))
     return tuple(cuts)
 
 
@@ -162,6 +164,9 @@ class Records:
         stops = self.ends[records]
         stops[inner] = self.delimiters[after[inner]]
         return self.delimiters[after - 1] + 1 if column else self.starts[records], stops
+
+    def text(self, record: int) -> str:
+        return self.data[self.starts[record] : self.ends[record]].decode(errors="replace")
 
     def fields(self, record: int) -> list[str]:
         whole = self.data[self.starts[record] : self.ends[record]]

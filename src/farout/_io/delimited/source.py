@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 
 from farout._io.bounds import MOST_ROW_BYTES
-from farout._io.delimited.dialect import choose_reading
+from farout._io.delimited.dialect import Reading, choose_reading
 from farout._io.delimited.editing import spliced, with_names
 from farout._io.delimited.piece import TextPiece
 from farout._io.delimited.records import QUOTE, Records
@@ -19,10 +19,27 @@ from farout._io.request import ReadOptions
 from farout._io.source import UNTYPED, Cells, Piece, Rewrite, Source, unique_names
 from farout._io.textfile import Run, TextFile, piece_bytes
 from farout._threads import threaded
-from farout._wording import count
+from farout._wording import count, listing
 
 _HEAD_BYTES = 1 << 15
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?[,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
+
+
+def _table_columns(reading: Reading, file_name: str) -> tuple[range, frozenset[int]]:
+    """The table's columns, and those of anything past an empty column that does not follow its rows."""
+    records, width = reading.records, len(reading.labels)
+    unnamed = [column for column in range(1, width - 1) if not reading.labels[column]]
+    if not any(all(not header.filled(row[column : column + 1]) for row in reading.top.rows) for column in unnamed):
+        return range(width), frozenset()
+    # Imported only now, because the libraries for workbooks are slow to load.
+    from farout._io.workbook.beside import split_table
+    from farout._io.workbook.grid import Grid
+
+    places = range(reading.first if reading.title is None else reading.title, len(records))
+    rows = [(records.fields(place) + [""] * width)[:width] for place in places]
+    table, others = split_table(Grid(rows, places, range(width)), [], file_name)
+    beside = frozenset(column for area in others for column in range(area.left, area.right + 1))
+    return range(table.columns[0], table.columns[-1] + 1) if beside else range(width), beside
 
 
 class Delimited(Source):
@@ -36,11 +53,18 @@ class Delimited(Source):
         line = file.line_at(start)
         reading = choose_reading(head, file.newline[0], line, delimiter, options.header, self.name)
         records, title, first = reading.records, reading.title, reading.first
-        self.dialect, self.names = records.dialect, unique_names(reading.labels)
+        self.dialect, self._fields = records.dialect, unique_names(reading.labels)
+        own, beside = _table_columns(reading, self.name)
+        self.names = [self._fields[column] for column in own]
+        if beside:
+            self.notes = [
+                f"Columns {listing(self._fields[column] for column in sorted(beside))} stand apart from the table: "
+                f"{foot.LEFT_ALONE}. To check another table, give it a file of its own."
+            ]
         self.points_are_decimal = self.dialect.delimiter == ord(",")
         self.points_are_usual = self.dialect.delimiter != ord(";")
         self.kinds, self.headerless = dict.fromkeys(self.names, UNTYPED), title is None and options.header is None
-        self.piece_bytes = piece_bytes(len(self.names))
+        self.piece_bytes = piece_bytes(len(self._fields))
         self.header_run = (
             None if title is None else Run(file.path, start + records.starts[title], start + records.stops[title])
         )
@@ -51,7 +75,7 @@ class Delimited(Source):
         head_run = Run(file.path, self.start, min(max(start + int(whole), self.start), self.stop))
         line_width = int((records.ends - records.starts)[title or first :].max(initial=0))
         self._head = TextPiece(
-            file, head_run, self.dialect, self.names, reading.labels, reading.least_width, reading.numeric, line_width
+            file, head_run, self.dialect, self._fields, reading.top, reading.least_width, line_width, beside
         )
 
         self.reading = [str(self.dialect), file.encoding]
@@ -61,8 +85,9 @@ class Delimited(Source):
             self.reading.append(f"header on line {line + records.line_at(records.starts[title])}")
         if above := int((records.filled < (first if title is None else title)).sum()):
             self.reading.append(f"{count(above, 'title row')} skipped")
-        if title is not None and first > title + 1:
-            self.reading.append("a row of units skipped")
+        under_header = range(first if title is None else title + 1, first)
+        if more := sum(not header.is_ruler(records.fields(place)) for place in under_header):
+            self.reading.append(f"{count(more, 'more header row')} skipped")
         if file.read(self.stop, file.size).strip(b'\r\n\t ,;|"\x1a'):
             self.reading.append(f"notes from line {file.line_at(self.stop):,} on skipped")
 
@@ -84,7 +109,7 @@ class Delimited(Source):
         # A line with an odd quote may be the end of a quoted cell.
         lines = lines[max((i + 1 for i, line in enumerate(lines) if line.count(b'"') % 2), default=0) :]
         tail = [Records(line.rstrip(b"\r\n") + b" ", self.dialect).fields(0) for line in lines]
-        notes = foot.count_notes(tail, len(self.names))
+        notes = foot.count_notes(tail, len(self._fields))
         # Without a line break or an empty row before it, a lone word is more likely the stump of a row.
         if notes and lines[-1][-1] not in b"\r\n" and all(map(header.filled, tail[-notes:])):
             return self.file.size
@@ -103,7 +128,7 @@ class Delimited(Source):
             return end
         # An even number of quotes before the break settles it, unless a stray quote upsets the count.
         last = data[data.rfind(self.file.newline, 0, max(end - 1, 0)) + 1 : end]
-        plausible = not last.count(b'"') % 2 and last.count(self.dialect.delimiter) >= len(self.names) - 1 > 0
+        plausible = not last.count(b'"') % 2 and last.count(self.dialect.delimiter) >= len(self._fields) - 1 > 0
         if plausible and not np.count_nonzero(np.frombuffer(data, np.uint8, end) == QUOTE) % 2:
             return end
         return int(Records(data, self.dialect).starts[-1])

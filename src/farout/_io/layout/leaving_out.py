@@ -8,7 +8,7 @@ import polars as pl
 
 from farout._arrays import Ints
 from farout._io.cells.meaning import Evidence
-from farout._io.layout.header import are_names
+from farout._io.layout.header import are_names, lie_apart
 from farout._io.loading.store import Store
 from farout._io.source import Cells, Changes, Column, Hints, Mixed, Piece
 
@@ -16,7 +16,7 @@ _ROWS_COMPARED = 10
 
 
 def find_headers(store: Store, evidence: dict[str, Evidence]) -> tuple[Ints, int | None]:
-    """Given the numeric columns: the records that repeat the header, and one that heads another table."""
+    """The records that repeat the header, and one that heads another table. `evidence` is of the numeric columns."""
     words = defaultdict(list)
     for own in evidence.values():
         for row, word in own.words.first:
@@ -36,10 +36,7 @@ def _breaks_off(store: Store, names: list[str], row: int) -> bool:
     below = store.read(names, row + 1, min(row + 1 + _ROWS_COMPARED, store.starts[-1]))
     if min(above.shape[1], below.shape[1]) < 2:
         return False
-    low, high = np.fmin.reduce(above, axis=1)[:, None], np.fmax.reduce(above, axis=1)[:, None]
-    # With a margin, since a rising column is always a little above its past.
-    within = (below >= low - (high - low)) & (below <= high + (high - low))
-    return bool((~within.any(axis=1)).mean() >= 0.5)
+    return bool(lie_apart(below, above).mean() >= 0.5)
 
 
 @dataclass(frozen=True)
@@ -48,6 +45,8 @@ class Thinned(Piece):
 
     whole: Piece
     kept: Ints
+    # How many records come before any table that follows.
+    records: int
 
     def cells(self, hints: Hints | None = None) -> Cells:
         cells = self.whole.cells(hints)
@@ -63,8 +62,9 @@ class Thinned(Piece):
     def spread(self, changes: Changes) -> Changes:
         """Changes to the rows, as changes to the whole piece."""
         added = changes.added
-        if added is not None and len(self.kept):
-            picks = pl.repeat(None, int(self.kept[-1]) + 1, dtype=pl.Int64, eager=True)
+        if added is not None:
+            # Totals get empty fields, so that every line of the table has as many.
+            picks = pl.repeat(None, self.records, dtype=pl.Int64, eager=True)
             added = added.select(pl.all().gather(picks.scatter(self.kept, np.arange(len(self.kept)))))
         return Changes(
             self.kept[changes.dropped],

@@ -11,8 +11,9 @@ from farout import _progress as progress
 from farout._arrays import Array, Ints, places_by_key
 from farout._batch import Key
 from farout._io.cells.meaning import Evidence, read_columns
+from farout._io.layout.labels import Candidates, find_candidates
 from farout._io.layout.leaving_out import Thinned, find_headers
-from farout._io.layout.totals import Candidates, find_candidates, find_totals
+from farout._io.layout.totals import find_totals
 from farout._io.loading.guessing import Guess, glimpse
 from farout._io.loading.labels_and_dates import Seen, read_labels_and_dates
 from farout._io.loading.store import DiskPart, MemoryPart, Part, Store
@@ -145,10 +146,10 @@ def _only_rows(whole: Pass, names: list[str], load: Callable[[list[Piece]], Iter
     if not len(left_out):
         return whole
 
-    thinned: dict[int, Piece] = {
-        place: Thinned(whole.pieces[place].piece, np.setdiff1d(np.arange(whole.pieces[place].part.rows), inside))
-        for place, _, inside in by_piece(store, left_out)
-    }
+    thinned: dict[int, Piece] = {}
+    for place, _, inside in by_piece(store, left_out):
+        records = np.arange(store.starts[place], min(store.starts[place + 1], stop)) - store.starts[place]
+        thinned[place] = Thinned(whole.pieces[place].piece, np.setdiff1d(records, inside), len(records))
     again = dict(zip(thinned, load(list(thinned.values())), strict=True))
 
     def lines(rows: Ints) -> list[int]:

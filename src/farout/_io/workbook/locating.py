@@ -49,10 +49,9 @@ def _table_below(grid: Grid, rows: list[int], names: int | None) -> foot.End | N
     if not gaps:
         return None
     first_rows = [grid.texts(row, row + 1)[0] for row in rows[:10]]
-    labels = first_rows[0] if names is None else [cell.strip() for cell in grid.texts(names, names + 1)[0]]
-    numeric = header.numeric_columns(first_rows)
+    top = foot.Top.of(first_rows[0] if names is None else grid.texts(names, names + 1)[0], first_rows)
     for gap in gaps:
-        if (found := foot.next_header(grid.texts(gap, gap + foot.MOST_TITLE_RECORDS), labels, numeric)) is not None:
+        if (found := foot.next_header(grid.texts(gap, gap + foot.MOST_TITLE_RECORDS), top)) is not None:
             return foot.End(gap, gap + found)
     return None
 
