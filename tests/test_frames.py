@@ -18,7 +18,7 @@ from tables import CELL_METHODS, flagged
 import farout
 from farout._io.cells.style import Style
 from farout._io.frames import open_frame
-from farout._io.source import Changes
+from farout._io.source import EditPlan
 
 COLUMNS = {
     "n": [5, 6, 7, 8, 9, 10, 6, 7, 100],
@@ -302,5 +302,5 @@ def test_a_record_batch_comes_back_as_one():
 )
 def test_a_new_whole_number_is_written_exactly(column):
     source, large = open_frame(column), 2**62 + 1
-    edited = source.edited(Changes(edits={source.names[0]: (np.array([1]), np.array([large]))}), lambda _: Style())
+    edited = source.edited(EditPlan(edits={source.names[0]: (np.array([1]), np.array([large]))}), lambda _: Style())
     assert int(edited["n"][1].as_py() if isinstance(edited, pa.Table) else edited[1]) == large

@@ -29,7 +29,7 @@ from PIL import Image as Picture
 import farout
 from farout._io.cells.style import Style
 from farout._io.request import ReadOptions
-from farout._io.source import Changes, Rewrite
+from farout._io.source import EditPlan, Rewrite
 from farout._io.workbook import Workbook
 
 NUMBERS = [5, 6, 7, 8, 9, 10, 6, 7, 100]
@@ -286,7 +286,7 @@ def test_drop_refuses_parts_that_it_does_not_move(book, path, kind, content, cau
     book.save(path)
     attach(path, kind, "xl/extra.xml", content)
     with pytest.raises(farout.CleanRefused, match=cause):
-        rewritten(path, Changes(dropped=np.array([4])))
+        rewritten(path, EditPlan(dropped=np.array([4])))
 
 
 def test_names_links_and_pictures_follow_their_rows(book, clean):
@@ -356,7 +356,7 @@ def write_furnished(path, rows):
 def test_dropping_gives_what_writing_the_workbook_without_the_row_gives(path, tmp_path):
     write_furnished(path, ROWS)
     write_furnished(tmp_path / "expected.xlsx", ROWS[:5] + ROWS[6:])
-    out = rewritten(path, Changes(dropped=np.array([4])))
+    out = rewritten(path, EditPlan(dropped=np.array([4])))
     found, expected = parts(out), parts(tmp_path / "expected.xlsx")
     places = re.compile(rb'\b(?:ref|sqref|location|brk id)="[^"]*"|<(?:f|xm:f|xm:sqref|x:Row|definedName [^>]*)>[^<]*')
     assert {name: places.findall(xml) for name, xml in found.items()} == {
@@ -383,12 +383,12 @@ def test_a_chart_follows_its_rows_unless_it_formats_single_points(path):
             sheet.insert_chart("E6", chart)
 
     write({})
-    chart = parts(rewritten(path, Changes(dropped=np.array([4]))))["xl/charts/chart1.xml"]
+    chart = parts(rewritten(path, EditPlan(dropped=np.array([4]))))["xl/charts/chart1.xml"]
     assert re.findall(rb"<c:f>([^<]*)", chart) == [b"Data!$A$2:$A$30", b"Data!$B$2:$B$30"]
     assert b">900<" not in chart
     write({"points": [None, {"fill": {"color": "red"}}]})
     with pytest.raises(farout.CleanRefused, match="chart"):
-        rewritten(path, Changes(dropped=np.array([4])))
+        rewritten(path, EditPlan(dropped=np.array([4])))
 
 
 def test_a_shared_formula_survives_its_first_row_and_the_calculation_chain_goes(book, clean, path):
@@ -414,7 +414,7 @@ def test_a_range_keeps_exactly_its_remaining_rows(tmp_path_factory, dropped, ran
     fill(book.create_sheet("Sum"), "A1", [[f"=COUNTA(Sheet!{area})"] for area in areas])
     book.save(path := tmp_path_factory.mktemp("ranges") / "in.xlsx")
     expected = [[[cell.value] for (cell,) in book.active[area] if cell.row not in dropped] for area in areas]
-    changes = Changes(dropped=np.array(sorted(dropped)) - 2)
+    changes = EditPlan(dropped=np.array(sorted(dropped)) - 2)
     if not all(expected):
         with pytest.raises(farout.CleanRefused):
             rewritten(path, changes)
@@ -478,7 +478,7 @@ def test_flag_goes_past_whatever_is_beside_the_table(book, clean, occupy):
 def test_a_row_without_flags_gets_no_cells(book, path):
     book.save(path)
     added = pl.DataFrame({"farout_flag": [None if row == 9 else False for row in range(30)]})
-    xml = parts(rewritten(path, Changes(added=added)))[SHEET]
+    xml = parts(rewritten(path, EditPlan(added=added)))[SHEET]
     assert (b'"D10"' in xml, b'"D11"' in xml) == (True, False)
 
 
@@ -560,12 +560,12 @@ def test_the_spelling_of_the_xml_does_not_matter(book, clean, path, spelling):
 
 def test_the_declared_type_follows_the_ending_and_macros_are_never_lost(book, path):
     book.save(path)
-    path.write_bytes(rewritten(path, Changes(), ".xlsm").getvalue())
+    path.write_bytes(rewritten(path, EditPlan(), ".xlsm").getvalue())
     assert b"macroEnabled.main" in parts(path)["[Content_Types].xml"]
-    plain = rewritten(path, Changes(), ".xlsx")
+    plain = rewritten(path, EditPlan(), ".xlsx")
     assert b"macroEnabled" not in parts(plain)["[Content_Types].xml"]
     assert values(openpyxl.load_workbook(plain)["Data"], "A1:C31") == ROWS
     attach(path, "vbaProject", "xl/vbaProject.bin", "macros")
-    assert parts(rewritten(path, Changes(), ".xlsm")) == parts(path)
+    assert parts(rewritten(path, EditPlan(), ".xlsm")) == parts(path)
     with pytest.raises(farout.CleanRefused, match=r"macros.*\.xlsm"):
-        rewritten(path, Changes(), ".xlsx")
+        rewritten(path, EditPlan(), ".xlsx")

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 import farout
 from farout._engines.opening import open_table
 from farout._io.request import ReadOptions, Selection
-from farout._io.source import Changes
+from farout._io.source import EditPlan
 from farout._io.writing import write
 
 NUMBERS = [5, 6, 7, 8, 9, 10, 6, 7, 100]
@@ -78,7 +78,7 @@ def test_csv_spectrum_is_read_and_written_intact(data, tmp_path):
         expected = json.loads((path.parents[1] / "json" / f"{path.stem}.json").read_text())
         table, _ = open_table(path, lambda _: Selection(), ReadOptions())
         assert table.texts(np.arange(table.rows), table.source.names).fill_null("").to_dicts() == expected, path.name
-        write(table, tmp_path / "out", "out.csv", lambda start, stop: Changes(), [])
+        write(table, tmp_path / "out", "out.csv", lambda start, stop: EditPlan(), [])
         assert (tmp_path / "out").read_bytes() == path.read_bytes()
 
 

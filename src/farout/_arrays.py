@@ -19,10 +19,17 @@ Block: TypeAlias = NDArray[np.float64]
 # A block and its temporaries should fit a core's cache, yet keep columns long enough to vectorise.
 BLOCK_CELLS = 1 << 17
 LEAST_BLOCK_ROWS = 512
+_BLOCKS_PER_BATCH = 16
 
 
 def block_rows(width: int) -> int:
     return max(BLOCK_CELLS // max(width, 1), LEAST_BLOCK_ROWS)
+
+
+def batch_rows(rows: int, width: int) -> int:
+    """Whole blocks: enough to be worth handing to a thread, and few enough to keep several threads busy."""
+    step = block_rows(width)
+    return step * min(_BLOCKS_PER_BATCH, -(-rows // (4 * step)))
 
 
 def spans(start: int, stop: int, step: int) -> list[tuple[int, int]]:

@@ -1,12 +1,13 @@
 """Some of a table's rows, as checks see them: numbers, labels as integer codes, and dates as seconds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from farout._arrays import Block, Floats, Ints
+from farout._arrays import Array, Block, Floats, Ints, block_rows, spans
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class DateColumn(_Read):
 
 # What to read. A bare name asks for a column as numbers.
 Key: TypeAlias = str | LabelColumn | DateColumn
+Columns: TypeAlias = Array | list[Array]
 
 
 class Labels(NamedTuple):
@@ -44,14 +46,16 @@ class Batch:
     # The rows' positions in their table.
     rows: Ints
     names: tuple[str, ...]
-    # The numbers of `names`.
-    block: Block
+    # A column for each name. They may be views of the user's own memory, of any numeric type.
+    columns: Columns
     labels: dict[LabelColumn, Labels] = field(default_factory=dict)
     dates: dict[DateColumn, Floats] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, rows: Ints, keys: Sequence[Key], block: Block, label_names: Mapping[LabelColumn, list[str]]) -> "Batch":
-        """From a block with a column for each key, in the order of `numbers_first`."""
+    def of(
+        cls, rows: Ints, keys: Sequence[Key], block: Columns, label_names: Mapping[LabelColumn, list[str]]
+    ) -> "Batch":
+        """From a column for each key, in the order of `numbers_first`."""
         names = tuple(key for key in keys if isinstance(key, str))
         others = list(zip(keys[len(names) :], block[len(names) :], strict=True))
         labels = {
@@ -64,18 +68,33 @@ class Batch:
         return len(self.rows)
 
     def __getitem__(self, places: Ints | slice) -> "Batch":
-        block = self.block[:, places] if isinstance(places, slice) else self.block.take(places, axis=1)
+        columns = self.columns
+        columns = [own[places] for own in columns] if isinstance(columns, list) else columns[:, places]
         labels = {key: Labels(own.codes[places], own.names) for key, own in self.labels.items()}
-        return Batch(
-            self.rows[places], self.names, block, labels, {key: own[places] for key, own in self.dates.items()}
-        )
+        dates = {key: own[places] for key, own in self.dates.items()}
+        return Batch(self.rows[places], self.names, columns, labels, dates)
+
+    @property
+    def block(self) -> Block:
+        return self.numbers(self.names)
 
     def numbers(self, names: tuple[str, ...]) -> Block:
         """Shape (names, rows). Never write to it: it may be the user's own memory."""
         if names == self.names[: len(names)]:
-            return self.block[: len(names)]
-        places = {name: place for place, name in enumerate(self.names)}
-        return self.block[[places[name] for name in names]]
+            chosen = self.columns[: len(names)]
+        else:
+            chosen = [self.columns[self._places[name]] for name in names]
+        return np.ascontiguousarray(chosen[0] if len(names) == 1 else chosen, np.float64).reshape(len(names), len(self))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
+    def blocks(self, names: tuple[str, ...]) -> Iterator[Block]:
+        """As `numbers`, a few rows at a time, so that arithmetic on them stays in a core's cache."""
+        if len(self) <= (step := block_rows(len(names))):
+            return iter([self.numbers(names)])
+        return (self[start:stop].numbers(names) for start, stop in spans(0, len(self), step))
 
 
 def numbers_first(keys: Sequence[Key]) -> list[Key]:

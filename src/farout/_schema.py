@@ -119,4 +119,4 @@ class Schema:
         return block
 
     def without_codes(self, batch: Batch) -> Batch:
-        return replace(batch, block=self.hide_codes(batch.block, batch.names)) if self.codes else batch
+        return replace(batch, columns=self.hide_codes(batch.block, batch.names)) if self.codes else batch

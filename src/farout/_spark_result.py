@@ -25,7 +25,7 @@ from farout._io.columnar.series import to_polars
 from farout._io.edits import kept_rows
 from farout._io.loading.loader import OWN_COLUMNS
 from farout._io.output.staging import Target
-from farout._io.source import Changes
+from farout._io.source import EditPlan
 from farout._scanning.scan import Scan
 from farout.result import ActionName, Result
 
@@ -153,7 +153,7 @@ class SparkResult(Result):
         return sql.pandas_udf(change, schema).asNondeterministic()(numbers)  # type: ignore[attr-defined]
 
 
-def _new_texts(changes: Changes, name: str, rows: int) -> Array:
+def _new_texts(changes: EditPlan, name: str, rows: int) -> Array:
     """None where a cell stays, and empty where it is blanked. Text is what every numeric type takes exactly."""
     texts = np.full(rows, None, object)
     if name in changes.edits:

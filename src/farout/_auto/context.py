@@ -54,12 +54,15 @@ class Context(Limits):
     def judge(self, batch: Batch) -> Judged:
         if (relations := self.relations) is None:
             return super().judge(batch)
-        block = batch.numbers(self.judges)
-        in_relations = relations.scores(relations.predict(self.informative(block)))
-        scores = np.fmax(super().scores(batch), np.fmax.reduce(in_relations, axis=0))
+
+        def highest(block: Block) -> Floats:
+            in_relations = relations.scores(relations.predict(self.informative(block)))
+            return np.fmax(np.fmax.reduce(self.distances(block), initial=0.0), np.fmax.reduce(in_relations))
+
+        scores = np.concatenate([highest(block) for block in batch.blocks(self.judges)])
         if not (suspect := np.flatnonzero(scores >= 1 - _ROUNDING)).size:
             return Judged(NO_FINDINGS, scores)
-        rows = block[:, suspect]
+        rows = batch[suspect].numbers(self.judges)
         outside, blamed, other = self._inspect(rows)
         at = column, place = np.nonzero(outside | blamed)
         value, alone, expected = rows[at], outside[at], self._bounded(other.expected[at], column)

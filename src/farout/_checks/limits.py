@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from farout._arrays import Block, Bools, Floats, Ints
+from farout._arrays import Block, Bools, Floats, Ints, column_runs
 from farout._batch import Batch, LabelColumn
 from farout._checks.base import TOO_FEW_VALUES, Check, ColumnRule
 from farout._findings.findings import Findings, Judged, Kind, Reasons
@@ -60,11 +60,15 @@ class Limits(Check):
         cells *= up
         return np.maximum(cells, below, out=cells)
 
+    @cached_property
+    def _bounds(self) -> tuple[Floats, Floats]:
+        """The limits, made finite so that an infinite value is always outside them."""
+        return np.maximum(self.lower, -_LARGEST), np.minimum(self.upper, _LARGEST)
+
     def outside(self, block: Block, places: Ints | None = None) -> Bools:
         places = self._each_column if places is None else places
-        # An infinite value is outside even an infinite limit.
-        cells = block < np.maximum(self.lower[places], -_LARGEST)
-        cells |= block > np.minimum(self.upper[places], _LARGEST)
+        cells = block < self._bounds[0][places]
+        cells |= block > self._bounds[1][places]
         return cells
 
     def crossed(self, values: Floats, places: Ints) -> Floats:
@@ -72,14 +76,26 @@ class Limits(Check):
         return np.where(values < self.lower[places], self.lower[places], self.upper[places])
 
     def judge(self, batch: Batch) -> Judged:
-        block, places = batch.numbers(self.judges), self.places(batch)
-        column, row = np.divmod(np.flatnonzero(self.outside(block, places)), max(len(batch), 1))
-        value, own = block[column, row], np.broadcast_to(places, block.shape)[column, row]
+        places, found = self.places(batch), []
+        # Whole columns at a time, which a long batch gives without a copy.
+        for run in column_runs((len(self.judges), len(batch))):
+            block = batch.numbers(self.judges[run])
+            cells = np.flatnonzero(self.outside(block, places[run]))
+            found.append((cells + run.start * len(batch), block.ravel()[cells]))
+        cells, value = map(np.concatenate, zip(*found, strict=True))
+        column = cells // max(len(batch), 1)
+        row = cells - column * len(batch)
+        order = np.argsort(row, kind="stable")
+        row, column, value = row[order], column[order], value[order]
+        own = places[column, row] if places.shape[1] > 1 else places[column, 0]
         limit, score = self.crossed(value, own), self.distances(value, own)
         return Judged(Findings.of_cells(row, column, Kind.COLUMN, value, self.typical[own], limit, score))
 
     def scores(self, batch: Batch) -> Floats:
-        return np.fmax.reduce(self.distances(batch.numbers(self.judges), self.places(batch)), axis=0, initial=0.0)
+        places, scores = self.places(batch), np.zeros(len(batch))
+        for run in column_runs((len(self.judges), len(batch))):
+            np.fmax(scores, np.fmax.reduce(self.distances(batch.numbers(self.judges[run]), places[run])), out=scores)
+        return scores
 
     def cell_scores(self, batch: Batch) -> Block:
         block, places = batch.numbers(self.judges), self.places(batch)

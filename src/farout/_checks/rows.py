@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from farout._arrays import Block, Floats
+from farout._arrays import Block, Floats, joined
 from farout._batch import Batch
 from farout._checks.base import Check, ColumnRule, Outline
 from farout._findings.findings import Findings, Judged, Reasons
@@ -52,7 +52,7 @@ class WholeRows(Check):
         return np.where(gross > 1, np.maximum(scores, 1 + np.log(np.maximum(gross, 1))), scores)
 
     def scores(self, batch: Batch) -> Floats:
-        return self.block_scores(batch.numbers(self.judges))
+        return joined([self.block_scores(block) for block in batch.blocks(self.judges)])
 
     def judge(self, batch: Batch) -> Judged:
         scores = self.scores(batch)

@@ -16,7 +16,7 @@ from farout._io import writing
 from farout._io.formats import write_records
 from farout._io.loading.loader import OWN_COLUMNS
 from farout._io.output.staging import Target, staged
-from farout._io.source import Changes
+from farout._io.source import EditPlan
 from farout._scanning.scan import Scan
 from farout._stats.data import Data
 from farout._wording import percent
@@ -89,7 +89,7 @@ class Cleaning:
         dropped = scan.counts.flagged_rows if self.decisions.default == Action.DROP else 0
         return Statistics.of(self.data(), scan.schema, scan.schema.checked, scan.table.rows - dropped)
 
-    def _plan(self, start: int, stop: int) -> Changes:
+    def _plan(self, start: int, stop: int) -> EditPlan:
         keys = self.scan.checklist.reads if self.planner.reads_cells else []
         return self.planner.plan(self.scan.engine.take(keys, np.arange(start, stop)))
 

@@ -14,7 +14,7 @@ from farout._findings.findings import Findings, Kind, Reasons
 from farout._findings.records import column_names, from_zero
 from farout._io.cells.precision import Precision
 from farout._io.loading.loader import OWN_COLUMNS
-from farout._io.source import Changes
+from farout._io.source import EditPlan
 from farout._scanning.scanner import Scanner
 from farout._schema import Schema
 from farout._wording import exact
@@ -133,11 +133,11 @@ class Planner:
         column, actions = np.full(len(rows), self.schema.places[name]), np.full(len(rows), action, np.int8)
         return _Steps(rows, column, actions, values[rows], new, np.full(len(rows), -1))
 
-    def plan(self, batch: Batch) -> Changes:
+    def plan(self, batch: Batch) -> EditPlan:
         findings = self.scanner.find(batch)
         steps, names = self._steps(batch, findings), self.schema.names
         edits, flagged = steps.edits, steps.where(steps.action == Action.FLAG)
-        return Changes(
+        return EditPlan(
             dropped=steps.dropped,
             edits={
                 names[column]: (edits.row[places], self._exact(edits.new[places], names[column]))

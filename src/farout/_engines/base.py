@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 
 from farout._arrays import Array, Block, Ints
 from farout._batch import Batch, Key
-from farout._stats.data import ArrayData, Data, Merge, Part
+from farout._stats.data import ArrayData, Data, Merge, Part, fold_blocks
 
 Out = TypeVar("Out")
 # Given a batch, and the place of its first row in the order of the pass.
@@ -90,6 +90,10 @@ class _Columns(_Derived):
     def __init__(self, source: Rows, names: list[str]) -> None:
         super().__init__(source, names, attrgetter("block"), len(names))
         self.names = names
+
+    def fold(self, summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
+        names = tuple(self.names)
+        return self.source.fold(names, lambda batch, at: fold_blocks(batch.blocks(names), at, summarise, merge), merge)
 
     def pick(self, columns: Ints) -> Data:
         return _Columns(self.source, [self.names[column] for column in columns])

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from farout import _progress as progress
-from farout._arrays import Array, Ints, block_rows
+from farout._arrays import Array, Ints, batch_rows, spans
 from farout._batch import Batch, DateColumn, Key, LabelColumn, numbers_first
 from farout._engines.base import GROUPED_CELLS, Engine, Out, Rows, RowsInMemory, Summarise
 from farout._engines.sorting import ROW, sorted_store
 from farout._io.loading.pieces import Mapper
 from farout._io.loading.store import Store
-from farout._stats.data import Merge, Part, merged, tasks
+from farout._stats.data import Merge, Part, merged
 from farout._stats.long_columns import LONG_ROWS
 from farout._threads import threaded
 
@@ -48,20 +48,18 @@ class LocalEngine(Engine):
     def _read(self, keys: list[Key], start: int, stop: int) -> Batch:
         start, stop = self.offset + start, self.offset + stop
         rows = self.store.read([ROW], start, stop)[0].astype(np.int64) if ROW in self.keys else np.arange(start, stop)
-        return Batch.of(rows, keys, self.store.read(keys, start, stop), self.label_names)
+        return Batch.of(rows, keys, self.store.view(keys, start, stop), self.label_names)
 
     def fold(self, keys: Sequence[Key], summarise: Summarise[Part], merge: Merge[Part]) -> Part:
-        ordered, step = numbers_first(keys), block_rows(len(keys))
+        ordered, step = numbers_first(keys), batch_rows(self.rows, len(keys))
         if self.by in ordered:
             step = max(step, min(_ROWS_PER_GROUP * len(self.label_names[self.by]), _CELLS_IN_MEMORY // len(keys)))
 
-        def run(task: list[tuple[int, int]]) -> Part:
-            return merged((summarise(self._read(ordered, start, stop), start) for start, stop in task), merge)
+        def run(span: tuple[int, int]) -> Part:
+            return summarise(self._read(ordered, *span), span[0])
 
-        if self.rows <= step:
-            return run([(0, self.rows)])
-        work = tasks(0, self.rows, step)
-        return merged(progress.tracked(self.mapper(run, work), len(work)), merge)
+        work = spans(0, self.rows, step)
+        return run(work[0]) if len(work) == 1 else merged(progress.tracked(self.mapper(run, work), len(work)), merge)
 
     def take(self, keys: Sequence[Key], positions: Ints) -> Batch:
         ordered = numbers_first(keys)

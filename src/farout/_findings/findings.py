@@ -76,9 +76,8 @@ class Findings:
 
     def first_of_each_cell(self) -> "Findings":
         """In row order. Of several findings on one cell, the earliest stays."""
-        if len(self) < 2:
-            return self
-        return self[np.unique(self.row * (1 + self.column.max()) + self.column, return_index=True)[1]]
+        cells = self.row * (1 + self.column.max(initial=0)) + self.column
+        return self if (cells[1:] > cells[:-1]).all() else self[np.unique(cells, return_index=True)[1]]
 
     def flagged_rows(self) -> Ints:
         """Of findings in row order."""

@@ -8,12 +8,12 @@ import polars as pl
 from farout._io.cells.retyping import Retyping, as_numbers
 from farout._io.edits import edited_frame
 from farout._io.output.defusing import defused
-from farout._io.source import DELIMITED_FORMATS, UNTYPED, Cells, Mixed, Piece, Plan, as_text
+from farout._io.source import DELIMITED_FORMATS, UNTYPED, Cells, Mixed, Piece, PlanFor, as_text
 from farout._io.table import Table
 from farout._threads import threaded
 
 
-def converted(table: Table, plan: Plan, format: str) -> Iterator[pl.DataFrame]:
+def converted(table: Table, plan: PlanFor, format: str) -> Iterator[pl.DataFrame]:
     """The edited table, a piece at a time, for writing as `format`. All the frames have one schema."""
     source, ranges = table.source, table.ranges()
     source.check_convertible()

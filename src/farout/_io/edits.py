@@ -10,7 +10,7 @@ import polars as pl
 from farout._arrays import Floats, Ints
 from farout._errors import CleanRefused
 from farout._io.cells.style import Style
-from farout._io.source import Changes, as_text
+from farout._io.source import EditPlan, as_text
 
 # Whole numbers past 2**53 come as integers, and must never pass through a float.
 NewValues: TypeAlias = Floats | Ints
@@ -53,13 +53,13 @@ def kept_runs(rows: int, dropped: Ints) -> list[tuple[int, int]]:
     return list(zip([0, *(dropped + 1).tolist()], [*dropped.tolist(), rows], strict=True))
 
 
-def kept_rows(rows: int, changes: Changes) -> np.ndarray:
+def kept_rows(rows: int, changes: EditPlan) -> np.ndarray:
     kept = np.ones(rows, bool)
     kept[changes.dropped] = False
     return kept
 
 
-def edited_frame(frame: pl.DataFrame, changes: Changes, style: Callable[[str], Style]) -> pl.DataFrame:
+def edited_frame(frame: pl.DataFrame, changes: EditPlan, style: Callable[[str], Style]) -> pl.DataFrame:
     frame = frame.with_columns(
         edited_column(frame.get_column(name), *edit, style) for name, edit in changes.edits.items()
     )

@@ -12,7 +12,7 @@ import numpy as np
 
 from farout._errors import FaroutError
 from farout._io.bounds import check_cell, check_filled
-from farout._io.source import UNTYPED, Cells, Changes, Hints, Piece, Rewrite, Source, from_objects, unique_names
+from farout._io.source import UNTYPED, Cells, EditPlan, Hints, Piece, Rewrite, Source, from_objects, unique_names
 from farout._io.textfile import Run, TextFile, piece_bytes
 
 _DECODER = json.JSONDecoder()
@@ -55,7 +55,7 @@ class JsonPiece(Piece):
 
         return Cells(len(found), column, np.fromiter(found, np.int64), len(lines) - 1)
 
-    def spliced(self, changes: Changes, plan: Rewrite) -> bytes:
+    def spliced(self, changes: EditPlan, plan: Rewrite) -> bytes:
         lines, found = self.objects()
         places = list(found)
         for name, (rows, values) in changes.edits.items():

@@ -70,7 +70,7 @@ class Piece(ABC):
 
 
 @dataclass(frozen=True)
-class Changes:
+class EditPlan:
     """What to do to a run of rows, which are counted from its first."""
 
     dropped: Ints = field(default_factory=lambda: np.empty(0, np.int64))
@@ -83,7 +83,7 @@ class Changes:
 
 
 # Gives the changes for the rows from a start up to a stop.
-Plan: TypeAlias = Callable[[int, int], Changes]
+PlanFor: TypeAlias = Callable[[int, int], EditPlan]
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Rewrite:
 
     # Each piece, with the range of the table's rows in it.
     pieces: list[tuple[Piece, int, int]]
-    changes: Plan
+    changes: PlanFor
     style: Callable[[str], Style]
     added_names: list[str]
     # The output's ending in lower case, such as ".xlsx"; empty if it has none.

@@ -21,7 +21,7 @@ from farout._io.loading.pieces import by_piece, lines_of
 from farout._io.output.staging import Target
 from farout._io.request import Selection
 from farout._io.scratch import Scratch
-from farout._io.source import DATES, TEXT, UNTYPED, Changes, Mixed, Piece, Plan, Rewrite, Source, as_text
+from farout._io.source import DATES, TEXT, UNTYPED, EditPlan, Mixed, Piece, PlanFor, Rewrite, Source, as_text
 from farout._schema import Column, Role, Schema
 from farout._threads import threaded
 from farout._wording import count, listing
@@ -173,12 +173,12 @@ class Table:
         starts = self.contents.store.starts
         return list(zip(self.contents.pieces, starts, starts[1:], strict=False))
 
-    def rewrite(self, plan: Plan, added_names: list[str], suffix: str) -> Rewrite:
+    def rewrite(self, plan: PlanFor, added_names: list[str], suffix: str) -> Rewrite:
         """A plan as the source needs it to write itself again."""
         ranges = self.ranges()
         thinned = {(start, stop): piece for piece, start, stop in ranges if isinstance(piece, Thinned)}
 
-        def changes(start: int, stop: int) -> Changes:
+        def changes(start: int, stop: int) -> EditPlan:
             return thinned[start, stop].spread(plan(start, stop)) if (start, stop) in thinned else plan(start, stop)
 
         whole = [(piece.whole if isinstance(piece, Thinned) else piece, start, stop) for piece, start, stop in ranges]

@@ -16,11 +16,11 @@ from farout._io.formats import is_gzip, opened, output_format, spilled, suffix_o
 from farout._io.frames import Frame
 from farout._io.output.staging import Target
 from farout._io.scratch import UNTIL_EXIT
-from farout._io.source import INDEX, Changes, Plan
+from farout._io.source import INDEX, EditPlan, PlanFor
 from farout._io.table import Table
 
 
-def edited(table: Table, plan: Plan) -> Any:
+def edited(table: Table, plan: PlanFor) -> Any:
     """A new table of the input's kind; a Polars frame for a file."""
     table.check_unchanged()
     if isinstance(table.source, Frame):
@@ -30,7 +30,7 @@ def edited(table: Table, plan: Plan) -> Any:
     return spilled(frames, UNTIL_EXIT) if table.lazy else pl.concat(frames)
 
 
-def write(table: Table, draft: Path, target: Target, plan: Plan | None, added_names: list[str]) -> None:
+def write(table: Table, draft: Path, target: Target, plan: PlanFor | None, added_names: list[str]) -> None:
     """Write to `draft` in the format that `target` asks for. A plan of None changes nothing."""
     table.check_unchanged()
     progress.stage("writing")
@@ -43,9 +43,9 @@ def write(table: Table, draft: Path, target: Target, plan: Plan | None, added_na
         with origin.path.open("rb") as original, draft.open("wb") as copy:
             shutil.copyfileobj(original, copy, 1 << 20)
         return
-    changes = plan or (lambda start, stop: Changes())
+    changes = plan or (lambda start, stop: EditPlan())
 
-    def tracked(start: int, stop: int) -> Changes:
+    def tracked(start: int, stop: int) -> EditPlan:
         progress.status.share = start / table.rows
         return changes(start, stop)
 
@@ -60,7 +60,7 @@ def write(table: Table, draft: Path, target: Target, plan: Plan | None, added_na
             write_frames(_labelled_frames(table, tracked, format), out, format, metadata)
 
 
-def _labelled_frames(table: Table, plan: Plan, format: str) -> Iterable[pl.DataFrame]:
+def _labelled_frames(table: Table, plan: PlanFor, format: str) -> Iterable[pl.DataFrame]:
     """The converted table, led by the labels of its rows if it has any."""
     labels = table.source.row_labels() if isinstance(table.source, Frame) else []
     if not labels:

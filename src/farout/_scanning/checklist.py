@@ -94,35 +94,28 @@ class Checklist:
     def _columns(self, check: Check) -> Ints:
         return np.array([self.schema.places[name] for name in check.judges], np.int64)
 
-    def _no_scores(self, batch: Batch) -> Floats:
-        """Below any score, since some are negative."""
-        return np.full(len(batch), -np.inf if self.checks else 0.0)
-
     def judge(self, batch: Batch, *, with_neighbours: bool = False) -> Judged:
         """By the checks that read neighbouring rows, or else by the others. Findings are in row order."""
-        parts = []
-        scores: Floats | None = self._no_scores(batch)
+        parts, scored = [], []
         for number, check, own, places in self.by_check(batch):
             if bool(check.neighbours) != with_neighbours:
                 continue
-            found, own_scores = check.judge(own)
-            if scores is None or own_scores is None:
-                scores = None
-            else:
-                scores[places] = np.maximum(scores[places], own_scores)
+            found, scores = check.judge(own)
+            scored.append((places, scores))
             if len(found):
                 row = found.row if isinstance(places, slice) else places[found.row]
                 numbers = np.full(len(found), number, np.int16)
                 parts.append(replace(found, row=row, column=self._columns(check)[found.column], check=numbers))
-        return Judged(Findings.join(parts).first_of_each_cell(), scores)
+        known = [(places, scores) for places, scores in scored if scores is not None]
+        findings = Findings.join(parts).first_of_each_cell()
+        return Judged(findings, _highest(known, len(batch)) if len(known) == len(scored) else None)
 
     def scores(self, batch: Batch) -> Floats:
         """By the checks that read no neighbouring rows."""
-        scores = self._no_scores(batch)
-        for _, check, own, places in self.by_check(batch):
-            if not check.neighbours:
-                scores[places] = np.maximum(scores[places], check.scores(own))
-        return scores
+        checks = self.by_check(batch)
+        return _highest(
+            [(places, check.scores(own)) for _, check, own, places in checks if not check.neighbours], len(batch)
+        )
 
     def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
         """The batch holds one row for each finding."""
@@ -154,3 +147,14 @@ class Checklist:
             if number == 0:
                 found[:, places] = check.cell_scores(own)
         return found
+
+
+def _highest(parts: list[tuple[Ints | slice, Floats]], rows: int) -> Floats:
+    """Each row's highest score, given scores for some places."""
+    if len(parts) == 1:
+        return parts[0][1]
+    # Some scores are negative.
+    scores = np.full(rows, -np.inf if parts else 0.0)
+    for places, own in parts:
+        scores[places] = np.maximum(scores[places], own)
+    return scores

@@ -52,8 +52,8 @@ class Scan:
     counts: Counts
     # In row order: all the findings, or the worst.
     held: Findings
-    # Where judging made them anyway, and they fit in memory.
-    known_scores: Floats | None
+    # Of each batch, where judging made them anyway, and they fit in memory.
+    known_scores: list[Floats] | None
     method: str
     # As the caller gave them, for the command that repeats this scan.
     options: dict[str, Any]
@@ -84,9 +84,7 @@ class Scan:
         return mask
 
     def scores(self) -> Floats:
-        if self.known_scores is not None:
-            return self.known_scores.copy()
-        return np.concatenate(self.each_batch(self.scanner.scores))
+        return np.concatenate(self.known_scores or self.each_batch(self.scanner.scores))
 
     def batch_at(self, rows: Ints) -> Batch:
         """Rows in any order, and with repeats."""
@@ -142,5 +140,5 @@ def scan_table(
     held, scores = Findings.join(seen.findings), [own for own in seen.scores if own is not None]
     if len(held) == seen.counts.findings:
         scanner = replace(scanner, known=held)
-    known_scores = np.concatenate(scores) if len(scores) == len(seen.scores) else None
+    known_scores = scores if len(scores) == len(seen.scores) else None
     return Scan(table, engine, scanner, seen.counts, held, known_scores, method, options, [table.path, model])

@@ -2,12 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from itertools import starmap
 from typing import TypeVar
 
 import numpy as np
 
-from farout._arrays import Array, Block, Ints, block_rows, spans
+from farout._arrays import Array, Block, Ints, batch_rows, block_rows, spans
 from farout._threads import threaded
 
 Part = TypeVar("Part")
@@ -15,7 +14,6 @@ Merge = Callable[[list[Part]], Part]
 
 MOST_SAMPLE_CELLS = 4_000_000
 _MERGE_EVERY = 32
-_BLOCKS_PER_TASK = 8
 
 
 def merged(parts: Iterable[Part], merge: Merge[Part]) -> Part:
@@ -32,11 +30,15 @@ def chained(parts: list[list[Part]]) -> list[Part]:
     return [item for part in parts for item in part]
 
 
-def tasks(start: int, stop: int, step: int) -> list[list[tuple[int, int]]]:
-    """Runs of consecutive blocks, each enough work to be worth handing to a thread."""
-    blocks = spans(start, stop, step)
-    size = min(_BLOCKS_PER_TASK, -(-len(blocks) // 4))
-    return [blocks[a:b] for a, b in spans(0, len(blocks), size)]
+def fold_blocks(
+    blocks: Iterable[Block], start: int, summarise: Callable[[Block, int], Part], merge: Merge[Part]
+) -> Part:
+    """For consecutive blocks, the first of which starts at this row."""
+    parts = []
+    for block in blocks:
+        parts.append(summarise(block, start))
+        start += block.shape[1]
+    return merged(parts, merge)
 
 
 class Data(ABC):
@@ -99,13 +101,11 @@ class ArrayData(Data):
         self.width, self.rows = block.shape
 
     def fold(self, summarise: Callable[[Block, int], Part], merge: Merge[Part]) -> Part:
-        def read(start: int, stop: int) -> Part:
-            return summarise(np.ascontiguousarray(self.block[:, start:stop], np.float64), start)
+        def run(span: tuple[int, int]) -> Part:
+            parts = (self.block[:, start:stop] for start, stop in spans(*span, block_rows(self.width)))
+            return fold_blocks((np.ascontiguousarray(part, np.float64) for part in parts), span[0], summarise, merge)
 
-        step = block_rows(self.width)
-        if self.rows <= step:
-            return read(0, self.rows)
-        return merged(threaded(lambda task: merged(starmap(read, task), merge), tasks(0, self.rows, step)), merge)
+        return merged(threaded(run, spans(0, self.rows, batch_rows(self.rows, self.width))), merge)
 
     def take(self, positions: Ints) -> Block:
         return np.ascontiguousarray(self.block if len(positions) == self.rows else self.block[:, positions], np.float64)

@@ -32,15 +32,15 @@ def quantiles(data: Data, probabilities: Sequence[float]) -> Floats:
     low, low_tied = _edge(sample, filled, np.floor(centre - margin), -np.inf)
     high, high_tied = _edge(sample, filled, np.ceil(centre + margin), np.inf)
     expected = data.rows * np.minimum(2 * margin / sample.shape[1], 1).sum()
-    tally = _count(data, low, high, low_tied | high_tied, _stride(expected))
+    counted = _count(data, low, high, low_tied | high_tied, _stride(expected))
 
-    position = wanted[:, None] * np.maximum(tally.total - 1, 0)
+    position = wanted[:, None] * np.maximum(counted.total - 1, 0)
     ranks = np.stack([np.floor(position), np.ceil(position)]).astype(np.int64)
-    found = np.array(list(threaded(lambda q: tally.select(q, ranks[:, q]), range(len(wanted))))).swapaxes(0, 1)
-    unsettled = np.isnan(found) & (tally.total > 0)
+    found = np.array(list(threaded(lambda q: counted.select(q, ranks[:, q]), range(len(wanted))))).swapaxes(0, 1)
+    unsettled = np.isnan(found) & (counted.total > 0)
     if unsettled.any():
         _, q, column = np.nonzero(unsettled)
-        found[unsettled] = _narrow(data.pick(column), ranks[unsettled], tally, q, column)
+        found[unsettled] = _narrow(data.pick(column), ranks[unsettled], counted, q, column)
     return interpolate(found[0], found[1], position - ranks[0])
 
 
@@ -58,7 +58,7 @@ def _edge(sample: Block, filled: Ints, ranks: Floats, beyond: float) -> tuple[Fl
 
 
 @dataclass
-class _Tally:
+class _Brackets:
     """One pass over brackets of shape (brackets, columns)."""
 
     low: Floats
@@ -98,13 +98,13 @@ def _neighbours(values: Floats, place: int) -> Floats:
     return np.array([values[:place].max(initial=-np.inf), values[place]])
 
 
-def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _Tally:
+def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _Brackets:
     if stride == 1 and (columns := data.long_columns()):
         swept = sweep(columns, brackets=(low, high, tied))
         total = np.array([sum(part.finite for part in own) for own in swept])
         counts = np.sum([[part.counts for part in own] for own in swept], axis=1).T
         collected = [[joined([part.inside[k] for part in own]) for own in swept] for k in range(len(low))]
-        return _Tally(low, high, stride, total, counts, collected, tied)
+        return _Brackets(low, high, stride, total, counts, collected, tied)
 
     Found = list[tuple[Floats, Ints]]
 
@@ -134,7 +134,7 @@ def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _
         return np.sum(totals, axis=0), np.sum(counts, axis=0), pieces
 
     total, counts, inside = data.fold(summarise, merge)
-    return _Tally(low, high, stride, total, counts, [_by_column(found) for found in inside], tied)
+    return _Brackets(low, high, stride, total, counts, [_by_column(found) for found in inside], tied)
 
 
 def _by_column(found: list[tuple[Floats, Ints]]) -> list[Floats]:
@@ -149,34 +149,34 @@ def _by_column(found: list[tuple[Floats, Ints]]) -> list[Floats]:
     return np.split(regrouped, targets[0, 1:].tolist())
 
 
-def _narrow(data: Data, ranks: Ints, tally: _Tally, brackets: Ints, columns: Ints) -> Floats:
+def _narrow(data: Data, ranks: Ints, counted: _Brackets, brackets: Ints, columns: Ints) -> Floats:
     """Find one rank in each column of `data`, starting from passes that missed it or collected too thinly."""
     # Open intervals known to hold each rank, and how many values lie below and in them.
     floor, ceiling = np.full(len(ranks), -np.inf), np.full(len(ranks), np.inf)
-    below, upto = np.zeros(len(ranks), np.int64), tally.total[columns]
+    below, upto = np.zeros(len(ranks), np.int64), counted.total[columns]
     found = np.full(len(ranks), np.nan)
     while True:
         low, high = np.full(len(ranks), np.inf), np.full(len(ranks), np.inf)
         expected = 0.0
         for i in np.flatnonzero(np.isnan(found)):
             at = brackets[i], columns[i]
-            under_low, to_low, under_high, to_high = tally.counts[:, *at]
+            under_low, to_low, under_high, to_high = counted.counts[:, *at]
             # Without counted ties, the edge itself may be the answer, so it stays inside the interval.
-            counted = tally.ties_counted[brackets[i]]
+            counted = counted.ties_counted[brackets[i]]
             seen = np.empty(0)
             if ranks[i] < under_low:
-                ceiling[i], upto[i] = tally.low[at] if counted else np.nextafter(tally.low[at], np.inf), under_low
+                ceiling[i], upto[i] = counted.low[at] if counted else np.nextafter(counted.low[at], np.inf), under_low
             elif ranks[i] >= to_high:
-                floor[i], below[i] = tally.high[at] if counted else np.nextafter(tally.high[at], -np.inf), to_high
+                floor[i], below[i] = counted.high[at] if counted else np.nextafter(counted.high[at], -np.inf), to_high
             else:
-                floor[i], ceiling[i], below[i], upto[i] = tally.low[at], tally.high[at], to_low, under_high
-                seen = np.sort(tally.inside[brackets[i]][columns[i]])
+                floor[i], ceiling[i], below[i], upto[i] = counted.low[at], counted.high[at], to_low, under_high
+                seen = np.sort(counted.inside[brackets[i]][columns[i]])
             centre, margin = (ranks[i] - below[i]) / (upto[i] - below[i]) * len(seen), 2 * np.sqrt(len(seen)) + 1
             low[i] = seen[int(centre - margin)] if centre >= margin else floor[i]
             high[i] = seen[int(centre + margin)] if centre + margin < len(seen) else ceiling[i]
             expected += (upto[i] - below[i]) * min(1, 2 * margin / max(len(seen), 1))
-        tally = _count(data, low[None], high[None], np.ones(1, bool), _stride(expected))
-        found = np.where(np.isnan(found), tally.select(0, ranks[None])[0], found)
+        counted = _count(data, low[None], high[None], np.ones(1, bool), _stride(expected))
+        found = np.where(np.isnan(found), counted.select(0, ranks[None])[0], found)
         if not np.isnan(found).any():
             return found
         brackets, columns = np.zeros(len(ranks), np.int64), np.arange(len(ranks))

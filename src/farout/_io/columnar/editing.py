@@ -12,10 +12,10 @@ from farout._io.cells.style import Style
 from farout._io.columnar import first_line
 from farout._io.columnar.series import to_polars
 from farout._io.edits import NewValues, edited_column, kept_rows, kept_runs
-from farout._io.source import Changes
+from farout._io.source import EditPlan
 
 
-def edited_table(table: pa.Table, places: dict[str, int], changes: Changes, style: Callable[[str], Style]) -> pa.Table:
+def edited_table(table: pa.Table, places: dict[str, int], changes: EditPlan, style: Callable[[str], Style]) -> pa.Table:
     for name, (rows, values) in changes.edits.items():
         field = table.field(places[name])
         column = edited_array(table.column(places[name]), name, rows, values, style)

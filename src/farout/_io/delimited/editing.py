@@ -9,7 +9,7 @@ from farout._io.delimited.dialect import ROW_NAMES
 from farout._io.delimited.piece import TextPiece
 from farout._io.delimited.records import QUOTE, Records, field_text
 from farout._io.output.defusing import defused
-from farout._io.source import Changes, Rewrite
+from farout._io.source import EditPlan, Rewrite
 
 # Between blanks, an empty field would let the next one slip into its place.
 _SPACED_GAP = "NA"
@@ -17,7 +17,7 @@ _SPACED_GAP = "NA"
 _ADDED_WIDTH = 13
 
 
-def spliced(piece: TextPiece, changes: Changes, plan: Rewrite) -> bytes:
+def spliced(piece: TextPiece, changes: EditPlan, plan: Rewrite) -> bytes:
     data = piece.run.read()
     if not len(changes.dropped) and not changes.edits and changes.added is None:
         return data

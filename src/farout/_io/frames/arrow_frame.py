@@ -11,7 +11,7 @@ from farout._io.columnar.columns import Columns
 from farout._io.columnar.editing import edited_table
 from farout._io.columnar.writer import write_tables
 from farout._io.frames.base import Frame, Styles
-from farout._io.source import Changes, Column, Rewrite
+from farout._io.source import Column, EditPlan, Rewrite
 
 
 class ArrowFrame(Frame, ArrowWritable):
@@ -29,13 +29,13 @@ class ArrowFrame(Frame, ArrowWritable):
     def precision(self, name: str) -> Precision | None:
         return self.columns.precision(name)
 
-    def _edited_table(self, changes: Changes, style: Styles) -> pa.Table:
+    def _edited_table(self, changes: EditPlan, style: Styles) -> pa.Table:
         table = self.table
         if len(changes.dropped) and self.columns.range_index:
             table = self.columns.range_index.stored_in(table, 0)
         return edited_table(table, self.columns.places, changes, style)
 
-    def edited(self, changes: Changes, style: Styles) -> Any:
+    def edited(self, changes: EditPlan, style: Styles) -> Any:
         table = self._edited_table(changes, style)
         if self.is_batch:
             return pa.RecordBatch.from_arrays([column.combine_chunks() for column in table], schema=table.schema)

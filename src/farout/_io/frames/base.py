@@ -13,7 +13,7 @@ from farout._arrays import Array, Ints
 from farout._io.cells.precision import Precision
 from farout._io.cells.style import Style
 from farout._io.edits import NewValues
-from farout._io.source import Cells, Changes, Column, Hints, Mixed, Piece, Source
+from farout._io.source import Cells, Column, EditPlan, Hints, Mixed, Piece, Source
 
 Styles = Callable[[str], Style]
 
@@ -27,7 +27,7 @@ class Frame(Source, Piece):
     def column(self, name: str) -> Column: ...
 
     @abstractmethod
-    def edited(self, changes: Changes, style: Styles) -> Any:
+    def edited(self, changes: EditPlan, style: Styles) -> Any:
         """A new table of the same kind."""
 
     def row_labels(self) -> list[pl.Series]:

@@ -20,8 +20,8 @@ from farout._io.source import (
     NUMBER,
     TEXT,
     UNTYPED,
-    Changes,
     Column,
+    EditPlan,
     Mixed,
     Rewrite,
     from_objects,
@@ -97,7 +97,7 @@ class PandasFrame(Frame, ArrowWritable):
         # Given bare objects, pandas would guess a new type for them.
         return edited if dtype == np.dtype(object) else edited.astype(dtype).array
 
-    def _edited_cells(self, changes: Changes, style: Styles) -> Any:
+    def _edited_cells(self, changes: EditPlan, style: Styles) -> Any:
         if changes.edits and self.all_floats:
             # Replacing a pandas column costs time in proportion to the frame's width.
             cells = self.frame.to_numpy(copy=True)
@@ -111,7 +111,7 @@ class PandasFrame(Frame, ArrowWritable):
             frame.isetitem(self.places[name], self._edited_column(name, *edit, style))
         return frame
 
-    def _edited_frame(self, changes: Changes, style: Styles) -> Any:
+    def _edited_frame(self, changes: EditPlan, style: Styles) -> Any:
         frame = self._edited_cells(changes, style)
         if changes.added is not None:
             lower_levels = [""] * (frame.columns.nlevels - 1)
@@ -121,7 +121,7 @@ class PandasFrame(Frame, ArrowWritable):
             frame = _without_rows(frame, changes)
         return frame
 
-    def edited(self, changes: Changes, style: Styles) -> Any:
+    def edited(self, changes: EditPlan, style: Styles) -> Any:
         frame = self._edited_frame(changes, style)
         if self.series is not None and frame.shape[1] == 1:
             return frame.iloc[:, 0].rename(self.series.name)
@@ -199,7 +199,7 @@ def _edited_categories(column: Any, rows: Ints, cells: Array) -> Any:
     return column
 
 
-def _without_rows(frame: Any, changes: Changes) -> Any:
+def _without_rows(frame: Any, changes: EditPlan) -> Any:
     kept = kept_rows(len(frame), changes)
     try:
         return frame.iloc[kept]

@@ -14,8 +14,8 @@ from farout._io.frames.base import Frame, Styles, edited_objects
 from farout._io.source import (
     NUMBER,
     UNTYPED,
-    Changes,
     Column,
+    EditPlan,
     from_objects,
     kind_of,
     unique_names,
@@ -51,7 +51,7 @@ class ArrayFrame(Frame):
     def column(self, name: str) -> Column:
         return (self.array[:, None] if self.array.ndim == 1 else self.array)[:, _place(name)]
 
-    def edited(self, changes: Changes, style: Styles) -> Any:
+    def edited(self, changes: EditPlan, style: Styles) -> Any:
         if changes.added is not None:
             # An array cannot hold the reasons.
             return pl.DataFrame({name: self.column(name) for name in self.names}).hstack(changes.added)
@@ -85,13 +85,13 @@ class PlainFrame(Frame):
     def column(self, name: str) -> Column:
         return self._read[name]
 
-    def _edited_column(self, name: str, changes: Changes, style: Styles) -> Array:
+    def _edited_column(self, name: str, changes: EditPlan, style: Styles) -> Array:
         column = np.fromiter(self.columns[self.places[name]], object, self.rows)
         if name not in changes.edits:
             return column
         return edited_objects(column, *changes.edits[name], lambda: style(name))
 
-    def _edited_dicts(self, dicts: list[Mapping[Any, Any]], changes: Changes, style: Styles) -> list[dict[Any, Any]]:
+    def _edited_dicts(self, dicts: list[Mapping[Any, Any]], changes: EditPlan, style: Styles) -> list[dict[Any, Any]]:
         """Each row keeps its own keys, in its own order."""
         edited = [dict(row) for row in dicts]
         for name, (rows, _) in changes.edits.items():
@@ -103,7 +103,7 @@ class PlainFrame(Frame):
                 own.update(added)
         return list(compress(edited, kept_rows(self.rows, changes)))
 
-    def edited(self, changes: Changes, style: Styles) -> Any:
+    def edited(self, changes: EditPlan, style: Styles) -> Any:
         if self.dicts:
             return self._edited_dicts(self.dicts, changes, style)
         kept, labels = kept_rows(self.rows, changes), list(self.labels)

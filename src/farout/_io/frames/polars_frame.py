@@ -7,7 +7,7 @@ import polars as pl
 from farout._io.bounds import check_columns
 from farout._io.edits import edited_frame
 from farout._io.frames.base import Frame, Styles
-from farout._io.source import Changes, Column, kind_of
+from farout._io.source import Column, EditPlan, kind_of
 
 
 class PolarsFrame(Frame):
@@ -21,6 +21,6 @@ class PolarsFrame(Frame):
     def column(self, name: str) -> Column:
         return self.frame.get_column(name)
 
-    def edited(self, changes: Changes, style: Styles) -> Any:
+    def edited(self, changes: EditPlan, style: Styles) -> Any:
         frame = edited_frame(self.frame, changes, style)
         return frame.to_series() if self.is_series and frame.width == 1 else frame

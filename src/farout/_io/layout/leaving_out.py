@@ -10,7 +10,7 @@ from farout._arrays import Ints
 from farout._io.cells.meaning import Evidence
 from farout._io.layout.header import are_names, lie_apart
 from farout._io.loading.store import Store
-from farout._io.source import Cells, Changes, Column, Hints, Mixed, Piece
+from farout._io.source import Cells, Column, EditPlan, Hints, Mixed, Piece
 
 _ROWS_COMPARED = 10
 
@@ -59,14 +59,14 @@ class Thinned(Piece):
             cells, rows=len(self.kept), column=column, lines=None if cells.lines is None else cells.lines[self.kept]
         )
 
-    def spread(self, changes: Changes) -> Changes:
+    def spread(self, changes: EditPlan) -> EditPlan:
         """Changes to the rows, as changes to the whole piece."""
         added = changes.added
         if added is not None:
             # Totals get empty fields, so that every line of the table has as many.
             picks = pl.repeat(None, self.records, dtype=pl.Int64, eager=True)
             added = added.select(pl.all().gather(picks.scatter(self.kept, np.arange(len(self.kept)))))
-        return Changes(
+        return EditPlan(
             self.kept[changes.dropped],
             {name: (self.kept[rows], values) for name, (rows, values) in changes.edits.items()},
             added,

@@ -102,12 +102,12 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
     for name, own in evidence.items():
         if name not in spellings or not own.numbers:
             skipped[name] = "no values" if name in spellings else own.why_text
-    numbers = _assemble(read, {name: own for name, own in spellings.items() if name not in skipped}, skipped)
-    check_labels(source, [name for names in numbers.label_names.values() for name in names])
-    numbers.file_mark = options.decimal or file_mark(evidence)
+    contents = _assemble(read, {name: own for name, own in spellings.items() if name not in skipped}, skipped)
+    check_labels(source, [name for names in contents.label_names.values() for name in names])
+    contents.file_mark = options.decimal or file_mark(evidence)
     if read.seen.bad_times.words.count:
-        numbers.unreadable[" ".join(selection.time)] = read.seen.bad_times.words
-    return numbers
+        contents.unreadable[" ".join(selection.time)] = read.seen.bad_times.words
+    return contents
 
 
 def _as_matrix(source: Source, selection: Selection) -> MatrixPart | None:

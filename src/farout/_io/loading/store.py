@@ -8,11 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from farout._arrays import Array, Block, Ints, spans
-from farout._batch import Key, LabelColumn
-
-# Transposing is fastest on rows that stay in a core's cache.
-_TRANSPOSED_ROWS = 2_048
+from farout._arrays import Array, Block, Ints
+from farout._batch import Columns, Key, LabelColumn
 
 
 @dataclass
@@ -34,11 +31,11 @@ class MatrixPart:
     places: dict[Key, int]
 
     def read(self, keys: Sequence[Key], rows: slice | Ints, out: Block) -> None:
-        chosen = self.matrix[rows]
-        places = [self.places[key] for key in keys]
-        columns = slice(None) if places == list(range(chosen.shape[1])) else places
-        for start, stop in spans(0, len(chosen), _TRANSPOSED_ROWS):
-            out[:, start:stop] = chosen[start:stop].T[columns]
+        out[:] = self.view(keys, rows)
+
+    def view(self, keys: Sequence[Key], rows: slice | Ints) -> Columns:
+        chosen, places = self.matrix[rows].T, [self.places[key] for key in keys]
+        return chosen if places == list(range(len(chosen))) else chosen[places]
 
 
 @dataclass
@@ -91,6 +88,15 @@ class Store:
         """The table's own columns, if each lies in memory in one piece."""
         only = self.parts[0]
         return only.columns if len(self.parts) == 1 and isinstance(only, MemoryPart) else {}
+
+    def view(self, keys: Sequence[Key], start: int, stop: int) -> Columns:
+        """As `read`, but without a copy where the table lies in memory in one piece."""
+        if isinstance(only := self.parts[0], MatrixPart):
+            return only.view(keys, slice(start, stop))
+        whole = self.whole_columns()
+        if keys and all(key in whole and key not in self.codes for key in keys):
+            return [whole[key][start:stop] for key in keys]
+        return self.read(keys, start, stop)
 
     def read(self, keys: Sequence[Key], start: int, stop: int) -> Block:
         block = np.empty((len(keys), stop - start))

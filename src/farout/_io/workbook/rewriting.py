@@ -3,7 +3,7 @@
 import math
 
 from farout._errors import CleanRefused
-from farout._io.source import Changes, Rewrite
+from farout._io.source import EditPlan, Rewrite
 from farout._io.workbook.addresses import Area
 from farout._io.workbook.cells import array_areas, cells_at, rows_of, set_value
 from farout._io.workbook.dropping import drop_rows
@@ -19,7 +19,7 @@ _CONTENT_TYPES = {
 _MACRO_PARTS = {"vbaProject", "xlMacrosheet", "xlIntlMacrosheet"}
 
 
-def apply_plan(package: Package, layout: Layout, changes: Changes, plan: Rewrite) -> None:
+def apply_plan(package: Package, layout: Layout, changes: EditPlan, plan: Rewrite) -> None:
     _match_ending(package, plan.suffix)
     if changes.edits:
         _edit_cells(package, layout, changes, plan)
@@ -41,7 +41,7 @@ def _match_ending(package: Package, suffix: str) -> None:
         package.set_content_type(WORKBOOK_PART, _CONTENT_TYPES[suffix])
 
 
-def _edit_cells(package: Package, layout: Layout, changes: Changes, plan: Rewrite) -> None:
+def _edit_cells(package: Package, layout: Layout, changes: EditPlan, plan: Rewrite) -> None:
     sheet = package.edit(layout.tab.part)
     rows = rows_of(sheet)
     arrays = [area for area in array_areas(sheet) if area.top != area.bottom or area.left != area.right]
