@@ -32,40 +32,6 @@ def polars_zscore(frame):
     return frame.lazy().select(pl.any_horizontal(((pl.all() - pl.all().mean()) / pl.all().std()).abs() > 3)).collect()
 
 
-def _winsorize(frame, rule, fold):
-    from feature_engine.outliers import Winsorizer
-
-    return Winsorizer(rule, "both", fold).fit_transform(frame)
-
-
-def engine_sigma(frame):
-    return _winsorize(frame, "gaussian", 3)
-
-
-def engine_iqr(frame):
-    return _winsorize(frame, "iqr", 1.5)
-
-
-def engine_mad(frame):
-    return _winsorize(frame, "mad", 3.5)
-
-
-def statsmodels_mad(frame):
-    from statsmodels.robust.scale import mad
-
-    values = frame.to_numpy()
-    return (np.abs(values - np.median(values, axis=0)) > 3.5 * mad(values)).any(axis=1)
-
-
-def statsmodels_adjbox(frame):
-    from statsmodels.stats.stattools import medcouple
-
-    values = frame.to_numpy()
-    skew, (q1, q3) = medcouple(values), np.quantile(values, [0.25, 0.75], axis=0)
-    low, high = (1.5 * (q3 - q1) * np.exp(np.where(skew >= 0, *powers) * skew) for powers in ((-4, -3), (3, 4)))
-    return ((values < q1 - low) | (values > q3 + high)).any(axis=1)
-
-
 def sklearn_envelope(frame):
     from sklearn.covariance import EllipticEnvelope
 
@@ -85,12 +51,6 @@ def coniferest_forest(frame):
 
     values = np.ascontiguousarray(frame)
     return IsolationForest(n_trees=100, n_jobs=-1, random_seed=0).fit(values).score_samples(values)
-
-
-def pyod_knn(frame):
-    from pyod.models.knn import KNN
-
-    return KNN(n_jobs=-1).fit(np.asarray(frame)).labels_
 
 
 def pyod_engine(frame):
@@ -116,26 +76,4 @@ def seaborn_panels(frame, path=None):
     figure.savefig(path or io.BytesIO(), format="png")
 
 
-def compare_by_hand(frame):
-    return [peer(frame) for peer in (engine_sigma, engine_iqr, coniferest_forest, sklearn_envelope)]
-
-
-# The outlier and statistics libraries for each job. None of them has a generalized ESD test.
-LIBRARIES = {
-    "auto": [coniferest_forest],
-    "sigma": [engine_sigma],
-    "zscore": [engine_sigma],
-    "iqr": [engine_iqr],
-    "by-shape": [engine_iqr],
-    "mad": [engine_mad, statsmodels_mad],
-    "adjbox": [statsmodels_adjbox],
-    "esd": [],
-    "envelope": [sklearn_envelope],
-    "forest": [coniferest_forest],
-    "knn": [pyod_knn],
-    "ensemble": [pyod_engine],
-    "clean": [engine_iqr],
-    "compare": [compare_by_hand],
-    "report": [seaborn_panels],
-}
 BASELINES = {"iqr": (pandas_iqr, polars_iqr), "zscore": (pandas_zscore, polars_zscore)}

@@ -64,7 +64,7 @@ def draw(chart: Chart, axes: Axes) -> None:
         else:
             axes.scatter(mark.x, mark.y, 26, marker="D", edgecolors="white", linewidths=0.4, zorder=4, **style)
     for far in chart.far:
-        label = "flagged, off the chart" * (far.role == "flag")
+        label = "flagged, off the chart" if far.role == "flag" else ""
         axes.scatter(
             far.x,
             far.y,
@@ -93,7 +93,7 @@ def draw(chart: Chart, axes: Axes) -> None:
         axis.set_ticks([tick[0] for tick in own.ticks], [tick[1] for tick in own.ticks], fontsize=8.5)
         axis.set_label_text(shorten(own.label, 50), fontsize=9.5, **LITERAL)
     axes.set(xlim=(chart.x.low, chart.x.high), ylim=(chart.y.low, chart.y.high))
-    axes.spines[["top", "right", *["left"] * (not chart.y.ticks)]].set_visible(False)
+    axes.spines[["top", "right"] if chart.y.ticks else ["top", "right", "left"]].set_visible(False)
     set_title(axes, chart.title)
 
 

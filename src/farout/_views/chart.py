@@ -55,7 +55,7 @@ def _ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     values = [step * place for place in range(math.ceil(low / step), math.floor(high / step) + 1)]
     for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if 1e4 <= max(-low, high) < 1e12 and step >= size / (1 if suffix == "k" else 10):
-            return [(value, number(value / size, 6) + suffix * bool(value)) for value in values]
+            return [(value, number(value / size, 6) + suffix if value else "0") for value in values]
     labels = [beside(value, value + step) for value in values]
     thin = 2 if max(map(len, labels)) > 8 and len(values) > 3 else 1
     return list(zip(values, labels, strict=True))[::thin]
