@@ -1,4 +1,14 @@
-"""Find the outliers in a table, see why each is one, and treat them without harming the rest."""
+"""Find the outliers in a table, see why each is one, and treat them without harming the rest.
+
+`scan` judges one table, `fit` and `load` give a model that judges others, and `compare` runs several methods.
+
+Examples
+--------
+>>> import farout
+>>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]})
+>>> result.clean("drop")
+{'km': [10, 12, 11, 13, 12, 11, 10]}
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -7,14 +7,36 @@ from farout._wording import listing, spoken
 
 
 class FaroutError(ValueError):
-    """Bad input or bad usage."""
+    """Bad input or bad usage. A `ValueError` whose message gives the cause and the way out.
+
+    Examples
+    --------
+    >>> try:
+    ...     farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, columns="kms")
+    ... except farout.FaroutError as error:
+    ...     print(error)
+    No column named 'kms'. Did you mean 'km'? Choose from: km.
+    """
 
     def __str__(self) -> str:
         return spoken(super().__str__())
 
 
 class CleanRefused(FaroutError):
-    """A treatment that would probably do harm was not applied."""
+    """A treatment that would probably do harm was not applied. A kind of `FaroutError`.
+
+    Examples
+    --------
+    >>> model = farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+    >>> result = model.scan({"km": [12, 40]})
+    >>> try:
+    ...     result.clean("drop")
+    ... except farout.CleanRefused:
+    ...     print(f"{result.share:.0%} of the rows would go")
+    50% of the rows would go
+    >>> result.clean("drop", force=True)
+    {'km': [12]}
+    """
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> FaroutError:

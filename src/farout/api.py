@@ -81,7 +81,97 @@ def scan(
     master: str | None = None,
     **other: Never,
 ) -> Result:
-    """Find the outliers in a table. The same as `fit(table).scan(table)`, reading it once."""
+    """Find the outliers in a table.
+
+    The same as ``fit(table).scan(table)``, but the table is read once. A keyword left at None takes the default
+    described below, and an option of another method is an error.
+
+    Parameters
+    ----------
+    table : path, frame, array, list or dict of lists
+        A CSV, TSV, xlsx, Parquet, Arrow or JSON Lines file, a folder of Parquet files, or a pandas, Polars, PyArrow
+        or Spark table. It is never changed. Nor is it copied, so do not change an array while you use its result.
+    method : str, default "auto"
+        "auto" suits the limits to each column's shape, and also finds broken relations and codes for "missing".
+        The textbook rules "sigma", "zscore", "iqr", "by-shape", "mad", "adjbox" and "esd" judge each column alone.
+        The row methods "envelope", "forest", "knn" and "ensemble" judge whole rows.
+    columns : str, int or list of them, optional
+        The columns to check, by name or by position from 0. By default, every numeric column.
+    ignore : str, int or list of them, optional
+        Columns to leave out.
+    by : str, int or list of them, optional
+        Columns whose values form groups. Each row is judged within its group.
+    time : str, int or list of them, optional
+        The column, or the parts of a date, that puts the rows in order. "auto" then also finds spikes.
+    id : str, int or list of them, optional
+        Columns to show with each finding. They are not checked.
+    missing : number, str, list or dict, optional
+        Values that stand for "missing": ``[-999, "unknown"]`` in every column, or ``{"bmi": 0}`` in one.
+        A word always counts in every column.
+    alpha : float, default 0.05
+        The chance of a false alarm: in the whole table for "auto" and the row methods, in a column for "esd".
+    k : float, optional
+        How far out the limits lie: 3 standard deviations for "sigma" and "zscore", 3.5 scaled MADs for "mad",
+        and 1.5 IQR for "iqr" and "adjbox".
+    max_outliers : int, optional
+        The most that "esd" finds in a column. By default a tenth of the values, up to 1,000.
+    contamination : float, optional
+        The share of the rows, up to 0.5, that a row method flags. By default `alpha` sets the cut-off.
+    n_estimators : int, default 100
+        The number of trees of "forest".
+    max_samples : int, float or "auto", optional
+        For "forest", the rows in each tree, as a count or a share ("auto", which is at most 256).
+        For "knn", the number of reference rows (256).
+    max_features : int or float, default 1.0
+        The columns in each tree of "forest", as a count or a share.
+    bootstrap : bool, default False
+        Whether "forest" draws rows with replacement.
+    neighbors : int, optional
+        The neighbours that "knn" averages over. By default a tenth of the reference rows.
+    seed : int, default 0
+        Seeds the row methods. The others accept it and ignore it.
+    sheet : str or int, optional
+        A sheet of a workbook, by name or by number from 1. By default, the first visible one with a table of numbers.
+    header : int or bool, optional
+        The line of a file's header, counted from 1, or False for none. By default it is detected.
+    delimiter : str, optional
+        The character between a text file's fields; " " also reads aligned columns. By default it is detected.
+    decimal : {".", ","}, optional
+        The decimal mark of numbers that are written as text. By default it is detected.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        How to read a date such as 03/04/2024 in `time`. By default it is detected.
+    encoding : str, optional
+        A text file's encoding, such as "cp1252". By default it is detected.
+    engine : {"auto", "memory", "stream", "spark"}, default "auto"
+        Where the numbers are held. "auto" streams lazy frames, folders and files over 512 MB through temporary
+        files, leaves a Spark frame on Spark, and holds the rest in memory.
+    master : str, optional
+        The cluster that reads a file with ``engine="spark"``. By default, an embedded Spark.
+    **other
+        Takes nothing. It is there so that an unknown keyword gets a helpful error.
+
+    Returns
+    -------
+    Result
+        The findings, with the means to explain, draw and treat them.
+
+    Raises
+    ------
+    FaroutError
+        If the table cannot be read or has nothing to check, or if an option is wrong.
+
+    Examples
+    --------
+    >>> table = {"km": [10, 12, 11, 13, 12, 11, 10, 95]}
+    >>> farout.scan(table)
+    table: 8 rows, 1 column checked with auto
+    <BLANKLINE>
+    1 row stands out (12.5%)
+      row  column  value  expected  why
+        7  km         95      11.5  far above the rest (most are 10 to 13)
+    >>> farout.scan(table, "iqr", k=3).findings["reason"].to_list()
+    ['above the upper limit of 16.75 (quartiles ± 3 IQR)']
+    """
     return _scan_all(table, [method], given(locals(), "table", "method"))[method]
 
 
@@ -116,7 +206,41 @@ def fit(
     master: str | None = None,
     **other: Never,
 ) -> Model:
-    """Learn what is ordinary from a table, to judge others by it. Takes the options of `scan`."""
+    """Learn what is ordinary from a table, to judge other tables by it.
+
+    Parameters
+    ----------
+    table : path, frame, array, list or dict of lists
+        The training data, in any form that `scan` takes. It may hold outliers.
+    method : str, default "auto"
+        Any method of `scan`.
+    columns, ignore, by, time, id, missing : optional
+        The parts that columns play and the values that stand for "missing", as in `scan`. The model keeps them.
+    alpha, k, max_outliers, contamination, seed : optional
+        The method's options, as in `scan`.
+    n_estimators, max_samples, max_features, bootstrap, neighbors : optional
+        Likewise, the options of "forest" and "knn".
+    sheet, header, delimiter, decimal, date_order, encoding, engine, master : optional
+        How to read this table, as in `scan`. The model does not keep them.
+    **other
+        Takes nothing. It is there so that an unknown keyword gets a helpful error.
+
+    Returns
+    -------
+    Model
+        The fitted method.
+
+    Raises
+    ------
+    FaroutError
+        As `scan` does.
+
+    Examples
+    --------
+    >>> model = farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 12]}, "iqr")
+    >>> model.scan({"km": [11, 40]}).mask.tolist()
+    [False, True]
+    """
     opened, _, (model,) = _fit_all(table, [method], given(locals(), "table", "method"))
     return Model(model, fitted_on=opened.path)
 
@@ -152,7 +276,41 @@ def compare(
     master: str | None = None,
     **other: Never,
 ) -> Comparison:
-    """Run several methods on one table. Each gets those options that it takes."""
+    """Run several methods on one table, which is read once.
+
+    Parameters
+    ----------
+    table : path, frame, array, list or dict of lists
+        As in `scan`.
+    methods : sequence of str, or str, default ("auto", "sigma", "zscore", "iqr", "envelope", "forest")
+        Two or more methods of `scan`. One string may name them all, as in "auto,iqr".
+    columns, ignore, by, time, id, missing : optional
+        The parts that columns play and the values that stand for "missing", as in `scan`.
+    alpha, k, max_outliers, contamination, seed : optional
+        As in `scan`. Each goes to every method that takes it.
+    n_estimators, max_samples, max_features, bootstrap, neighbors : optional
+        Likewise, the options of "forest" and "knn".
+    sheet, header, delimiter, decimal, date_order, encoding, engine, master : optional
+        How to read the table, as in `scan`.
+    **other
+        Takes nothing. It is there so that an unknown keyword gets a helpful error.
+
+    Returns
+    -------
+    Comparison
+        Each method's result, and where they agree.
+
+    Raises
+    ------
+    FaroutError
+        As `scan` does, or if there are fewer than two methods, or if none of them takes an option.
+
+    Examples
+    --------
+    >>> comparison = farout.compare({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, ["iqr", "mad", "sigma"])
+    >>> {method: result.flagged_rows for method, result in comparison.results.items()}
+    {'iqr': 1, 'mad': 1, 'sigma': 0}
+    """
     keywords = given(locals(), "table", "methods")
     names = list(dict.fromkeys(name.strip() for entry in as_list(methods) for name in str(entry).split(",")))
     if len(names) < 2:
@@ -162,5 +320,27 @@ def compare(
 
 @quiet
 def load(path: Target) -> Model:
-    """Read a model that `Model.save` or `farout fit` wrote."""
+    """Read a model that `Model.save` or the command ``farout fit`` wrote.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The model's JSON file, from this release or an earlier one.
+
+    Returns
+    -------
+    Model
+        A model that flags the same rows as the one that was saved.
+
+    Raises
+    ------
+    FaroutError
+        If the file is missing, damaged, not a model, or in a newer format.
+
+    Examples
+    --------
+    >>> farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr").save("model.json")
+    >>> farout.load("model.json")
+    <farout.Model iqr: 1 column>
+    """
     return Model(read_model(path), loaded_from=path)

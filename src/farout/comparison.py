@@ -27,7 +27,27 @@ _MEDIAN_ROWS = 100_000
 
 
 class Comparison:
-    """Made by `farout.compare`. `results` holds each method's own Result."""
+    """Several methods' results on one table, and where they agree.
+
+    Made by `farout.compare`, not directly. Printing it gives a summary.
+
+    Attributes
+    ----------
+    results : dict of str to Result
+        Each method's own result, in the order given. ``comparison["iqr"]`` is ``comparison.results["iqr"]``.
+    votes : array or Series
+        For each row, how many methods flag it.
+    overlap : dict of dict
+        The number of rows that each pair of methods both flag.
+
+    Examples
+    --------
+    >>> comparison = farout.compare({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, ["iqr", "mad", "sigma"])
+    >>> list(comparison.results)
+    ['iqr', 'mad', 'sigma']
+    >>> comparison["mad"].flagged_rows
+    1
+    """
 
     def __init__(self, results: dict[str, Result]) -> None:
         self.results, self._scans = results, [result._scan for result in results.values()]
@@ -42,12 +62,25 @@ class Comparison:
 
     @property
     def votes(self) -> Any:
-        """For each row, how many methods flag it."""
+        """For each row, how many methods flag it: a NumPy array, or a Series on a pandas input's index.
+
+        Examples
+        --------
+        >>> farout.compare({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, ["iqr", "mad", "sigma"]).votes
+        array([0, 0, 0, 0, 0, 0, 0, 2])
+        """
         return self._table.source.per_row(np.bitwise_count(self._ballots).astype(np.int64), "farout_votes")
 
     @property
     def overlap(self) -> dict[str, dict[str, int]]:
-        """The number of rows that each pair of methods both flag."""
+        """The number of rows that two methods both flag, as ``overlap[first][second]``.
+
+        Examples
+        --------
+        >>> comparison = farout.compare({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, ["iqr", "mad", "sigma"])
+        >>> comparison.overlap["iqr"]
+        {'iqr': 1, 'mad': 1, 'sigma': 0}
+        """
         ballots, rows = np.unique(self._ballots[self._ballots > 0], return_counts=True)
         flags = ballots[:, None] >> np.arange(len(self.results)) & 1
         both = (flags.T * rows @ flags).tolist()
@@ -65,7 +98,32 @@ class Comparison:
 
     @uses_polars
     def consensus(self, at_least: int = 2) -> Result:
-        """A result that flags the rows which at least this many methods flag. Its scores are the votes."""
+        """Make a result of the rows on which several methods agree.
+
+        Parameters
+        ----------
+        at_least : int, default 2
+            How many methods must flag a row, from 1 to the number of methods.
+
+        Returns
+        -------
+        Result
+            It can be explained, drawn and cleaned like any other. Its scores are the votes, and it has no
+            `cell_scores`.
+
+        Raises
+        ------
+        FaroutError
+            If `at_least` is out of range.
+
+        Examples
+        --------
+        >>> comparison = farout.compare({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, ["iqr", "mad", "sigma"])
+        >>> comparison.consensus(2).clean("drop")
+        {'km': [10, 12, 11, 13, 12, 11, 10]}
+        >>> comparison.consensus(3).flagged_rows
+        0
+        """
         require_whole("at_least", at_least, 1, len(self.results))
         schema, names = self._schema, self._schema.checked
         found = Findings.join([scan.all_findings() for scan in self._scans])
@@ -96,7 +154,21 @@ class Comparison:
 
     @uses_polars
     def to_dict(self) -> dict[str, Any]:
-        """What `farout compare --json` prints."""
+        """The comparison as plain data, which is what ``farout compare --json`` prints.
+
+        Returns
+        -------
+        dict
+            With `rows`, `methods` (what each flags, and the effect of dropping that), `overlap`, `at_least` (the
+            number of rows with so many votes or more), `agreed` (up to 20 rows with several votes, most first) and
+            `before` (each column's mean and standard deviation).
+
+        Examples
+        --------
+        >>> comparison = farout.compare({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, ["iqr", "mad", "sigma"])
+        >>> comparison.to_dict()["agreed"]
+        [{'row': 7, 'line': None, 'votes': 2, 'methods': ['iqr', 'mad']}]
+        """
         names, before = list(self.results), self._without(0)
         correlations, methods = before.correlations(), []
         for place, (name, result) in enumerate(self.results.items()):
@@ -124,7 +196,31 @@ class Comparison:
 
     @uses_polars
     def plot(self, column: str | None = None, against: str | None = None) -> "Figure":
-        """The same scatter once for each method, with its flagged rows marked."""
+        """Draw the same scatter plot once for each method, with its flagged rows marked.
+
+        Parameters
+        ----------
+        column, against : str, optional
+            The vertical and the horizontal axis. By default they are chosen among the columns that every method
+            checked. A table with only one such column gets histograms.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            It is neither shown nor known to pyplot. Keep it with its `savefig`.
+
+        Raises
+        ------
+        FaroutError
+            If a column is unknown, or if the methods checked none in common.
+
+        Examples
+        --------
+        >>> figure = farout.compare({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, ["iqr", "mad", "sigma"]).plot()
+        >>> len(figure.axes)
+        3
+        >>> figure.savefig("methods.png")
+        """
         from farout._views.plots import plot_comparison
 
         return plot_comparison([result._summary for result in self.results.values()], column, against)

@@ -30,7 +30,25 @@ _MADE_UP_NAME = re.compile(r"(column_)?[0-9]+")
 
 
 class Model:
-    """Made by `farout.fit` and `farout.load`. It judges each row the same way, whatever table the row comes in."""
+    """A fitted method, which judges other tables by the one that it was fitted on.
+
+    Made by `farout.fit` and `farout.load`, not directly. Its limits stay fixed, whatever table a row comes in.
+
+    Attributes
+    ----------
+    method : str
+        The method's name.
+    columns : list of dict
+        The fitted columns, with their limits.
+    cut_off : float
+        The score above which a row is flagged.
+
+    Examples
+    --------
+    >>> model = farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+    >>> model.scan({"km": [12, 40]}).mask.tolist()
+    [False, True]
+    """
 
     def __init__(self, saved: Saved, *, fitted_on: Target | None = None, loaded_from: Target | None = None) -> None:
         self._saved, self._checklist = saved, saved.checklist
@@ -38,15 +56,42 @@ class Model:
 
     @property
     def method(self) -> str:
+        """The name of the method that was fitted.
+
+        Examples
+        --------
+        >>> farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).method
+        'auto'
+        """
         return self._saved.method.name
 
     @property
     def columns(self) -> list[dict[str, Any]]:
-        """The checked columns with their limits; with groups, the limits of the whole table."""
+        """One dict per fitted column, with the keys of `Result.columns`, in the order that `score` expects.
+
+        With `by`, these are the limits of the whole table.
+
+        Examples
+        --------
+        >>> model = farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> [(column["name"], column["lower"], column["upper"]) for column in model.columns]
+        [('km', 8.5, 14.5)]
+        """
         return [column_record(name, rule) for name, rule in rules_of(self._checklist.checks).items()]
 
     @property
     def cut_off(self) -> float:
+        """The score above which a row is flagged.
+
+        It is `k` for "sigma", "zscore" and "mad", 1 for the other methods that judge cells, and learned from the
+        table for the row methods. With `by`, groups may have cut-offs of their own.
+
+        Examples
+        --------
+        >>> table = {"km": [10, 12, 11, 13, 12, 11, 10, 95]}
+        >>> farout.fit(table, "iqr").cut_off, farout.fit(table, "mad").cut_off
+        (1.0, 3.5)
+        """
         return self._checklist.cut_off
 
     @uses_polars
@@ -66,7 +111,38 @@ class Model:
         master: str | None = None,
         **other: Never,
     ) -> Result:
-        """Judge a table that has the fitted columns. Takes `id`, `missing` and the options for reading files."""
+        """Judge a table by what was fitted.
+
+        Parameters
+        ----------
+        table : path, frame, array, list or dict of lists
+            Any table that `farout.scan` takes. It must have the fitted columns; others are ignored.
+        id : str, int or list of them, optional
+            Columns to show with each finding. By default, those named in fitting, where the table has them.
+        missing : number, str, list or dict, optional
+            Values that stand for "missing", beside those that the model knows. As in `farout.scan`.
+        sheet, header, delimiter, decimal, date_order, encoding, engine, master : optional
+            How to read the table, as in `farout.scan`.
+        **other
+            Takes nothing. It is there so that an unknown keyword gets a helpful error.
+
+        Returns
+        -------
+        Result
+            The findings on this table.
+
+        Raises
+        ------
+        FaroutError
+            If the table cannot be read, lacks a fitted column or holds text in one, or if an option belongs to
+            fitting.
+
+        Examples
+        --------
+        >>> model = farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> model.scan({"km": [12, 40]}).findings.select("row", "reason").rows()
+        [(1, 'above the upper limit of 14.5 (quartiles ± 1.5 IQR)')]
+        """
         options = given(locals(), "self", "table")
         rest = {name: value for name, value in options.items() if name not in ("id", "missing")}
         reading, named, checklist = take_reading(rest), ColumnOptions(missing=missing), self._checklist
@@ -93,9 +169,33 @@ class Model:
 
     @quiet
     def score(self, rows: Any) -> Floats:
-        """The scores of one row or several, as bare numbers in the order of `columns`, or under their names.
+        """Score one row or several, without the table handling of `scan`.
 
-        The quick way to score events as they come: a score above `cut_off` is one that `scan` would flag.
+        This is the quick way to judge events as they come.
+
+        Parameters
+        ----------
+        rows : array-like, dict or frame
+            Bare numbers in the order of `columns`, of shape (columns,) or (rows, columns); or a record or a frame,
+            whose columns are matched by name.
+
+        Returns
+        -------
+        numpy.ndarray of shape (rows,)
+            One score per row, also for a single row. A score above `cut_off` is one that `scan` would flag.
+
+        Raises
+        ------
+        FaroutError
+            If the rows do not match the fitted columns, or if the model needs groups or labels.
+
+        Examples
+        --------
+        >>> model = farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> model.score({"km": 40})
+        array([9.5])
+        >>> (model.score([[12], [40]]) > model.cut_off).tolist()
+        [False, True]
         """
         schema = self._checklist.schema
         if schema.by or self._saved.method.reads_text:
@@ -112,7 +212,31 @@ class Model:
         return self._checklist.scores(Batch(np.arange(block.shape[1]), schema.checked, np.ascontiguousarray(block)))
 
     def save(self, path: Target, *, overwrite: bool = False) -> None:
-        """Write the model as JSON. It replaces an older model, and any other file only with `overwrite`."""
+        """Write the model as JSON, for `farout.load`.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file. An older model there is replaced.
+        overwrite : bool, default False
+            Also replace a file that is not a model. The training file is never replaced.
+
+        Raises
+        ------
+        FaroutError
+            If another kind of file is at `path`, or if it cannot be written.
+
+        Warns
+        -----
+        UserWarning
+            For "knn" and "ensemble", whose models hold rows of the training data.
+
+        Examples
+        --------
+        >>> farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr").save("model.json")
+        >>> farout.load("model.json").columns[0]["upper"]
+        14.5
+        """
         inputs = [self._fitted_on]
         # A loaded model may be saved over its own file, and a copy of it must be as private.
         if self._loaded_from is not None and os.path.realpath(self._loaded_from) != os.path.realpath(path):

@@ -23,7 +23,42 @@ PlotKind: TypeAlias = Literal["column", "scatter", "series", "scores", "map", "c
 
 
 class Result:
-    """The findings on one table. Made by `farout.scan` and `Model.scan`."""
+    """The findings on one table.
+
+    Made by `farout.scan`, `Model.scan` and `Comparison.consensus`, not directly. Printing it gives a summary.
+
+    Its frames are of the input's library: pandas, Polars, PyArrow or Spark, and Polars for a path, an array, a list
+    or a dict. For a Spark frame, `mask` and `scores` are Spark frames too.
+
+    Attributes
+    ----------
+    findings : frame
+        One record per finding, worst first.
+    mask, scores : array or Series
+        For each row, whether it is flagged and how strange it is.
+    cell_scores : frame or array
+        How strange each checked cell is.
+    method : str
+        The method's name.
+    rows, flagged_rows : int
+        The number of rows, and of those with a finding.
+    share : float
+        The fraction of the rows that is flagged.
+    checked : list of str
+        The columns that were checked.
+    columns, codes : list of dict
+        Each column's limits, and the values that stand for "missing".
+    notes : list of str
+        Remarks on the table and the fit.
+
+    Examples
+    --------
+    >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+    >>> result.rows, result.flagged_rows
+    (8, 1)
+    >>> result.clean("cap")
+    {'km': [10, 12, 11, 13, 12, 11, 10, 14]}
+    """
 
     def __init__(self, scan: Scan) -> None:
         self._scan, self._source = scan, scan.table.source
@@ -35,43 +70,109 @@ class Result:
 
     @property
     def method(self) -> str:
+        """The name of the method, or "consensus" for the result of `Comparison.consensus`.
+
+        Examples
+        --------
+        >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).method
+        'auto'
+        """
         return self._scan.method
 
     @property
     def rows(self) -> int:
+        """The number of rows in the table, without a file's header, titles and totals.
+
+        Examples
+        --------
+        >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).rows
+        8
+        """
         return self._scan.table.rows
 
     @property
     def flagged_rows(self) -> int:
+        """The number of rows with at least one finding.
+
+        Examples
+        --------
+        >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).flagged_rows
+        1
+        """
         return self._scan.counts.flagged_rows
 
     @property
     def share(self) -> float:
-        """The fraction of the rows that is flagged."""
+        """The fraction of the rows that is flagged, from 0 to 1.
+
+        Examples
+        --------
+        >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).share
+        0.125
+        """
         return self.flagged_rows / self.rows
 
     @cached_property
     @uses_polars
     def findings(self) -> Any:
-        """One record per finding, worst first, as a frame of the input's library."""
+        """One record per finding, worst first, as a frame of the input's library.
+
+        The fields are `row` (from 0), `line` (in the file), `kind` ("column", "relation", "sequence" or "row"),
+        `column`, `value`, `expected`, `score` and `reason`, with `group` and `id` if the scan had `by` and `id`.
+
+        Examples
+        --------
+        >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> result.findings.select("row", "column", "value", "expected").rows()
+        [(7, 'km', 95.0, 11.5)]
+        """
         return self._source.native(pl.concat(self._scan.records()))
 
     @cached_property
     @uses_polars
     def mask(self) -> Any:
-        """True for each flagged row."""
+        """True for each flagged row: a NumPy array, or a Series on a pandas input's index.
+
+        Examples
+        --------
+        >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).mask.tolist()
+        [False, False, False, False, False, False, False, True]
+        """
         return self._source.per_row(self._scan.mask(), "farout_flag")
 
     @cached_property
     @uses_polars
     def scores(self) -> Any:
-        """One float per row; higher is stranger."""
+        """One float per row, higher for stranger: a NumPy array, or a Series on a pandas input's index.
+
+        The scale depends on the method; see `Model.cut_off`. A row with nothing to check scores 0.
+
+        Examples
+        --------
+        >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> result.scores.round(1).tolist()
+        [0.5, 0.2, 0.2, 0.5, 0.2, 0.2, 0.5, 27.8]
+        """
         return self._source.per_row(self._scan.scores(), "farout_score")
 
     @cached_property
     @uses_polars
     def cell_scores(self) -> Any:
-        """Rows by checked columns, signed. For `zscore` and `sigma` these are the z-scores."""
+        """A signed score for each cell of the checked columns. For "zscore" and "sigma" these are the z-scores.
+
+        An array for an array or a list, and otherwise a frame of the input's library.
+
+        Raises
+        ------
+        FaroutError
+            For a row method or a consensus, which score only whole rows.
+
+        Examples
+        --------
+        >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "zscore")
+        >>> result.cell_scores["km"].round(1).to_list()
+        [-0.4, -0.3, -0.4, -0.3, -0.3, -0.4, -0.4, 2.5]
+        """
         checklist, checked = self._scan.checklist, set(self.checked)
         shown = {name: place for place, name in enumerate(checklist.schema.checked) if name in checked}
         places = list(shown.values())
@@ -80,16 +181,42 @@ class Result:
 
     @property
     def checked(self) -> list[str]:
-        """The names of the columns that were checked."""
+        """The names of the columns that were checked. `columns` says why others were skipped.
+
+        Examples
+        --------
+        >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95], "floor": [1] * 8}).checked
+        ['km']
+        """
         return self._summary.checked
 
     @property
     def columns(self) -> list[dict[str, Any]]:
+        """One dict per column, with its limits or the reason that it was skipped.
+
+        The keys are `name`, `lower`, `upper` and `expected`, and the texts `shape`, `rule`, `why` and `skipped`.
+        What does not apply is None. With `by`, these are the whole table's limits, and `to_dict` has each group's.
+
+        Examples
+        --------
+        >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95], "floor": [1] * 8}, "iqr")
+        >>> [(column["name"], column["lower"], column["upper"], column["skipped"]) for column in result.columns]
+        [('km', 8.5, 14.5, None), ('floor', None, None, 'constant (1)')]
+        """
         return [column_record(name, rule) for name, rule in self._summary.rules.items()]
 
     @property
     def codes(self) -> list[dict[str, Any]]:
-        """Values that stand for "missing", once per column. Treatments change only those that are `certain`."""
+        """The values that stand for "missing", as one dict per column and value. They are not findings.
+
+        The keys are `column`, `value`, `count`, `certain` and `top_code` (it may mean "this much or more").
+        Treatments change only codes that are `certain`, which includes those named in `missing`.
+
+        Examples
+        --------
+        >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, -999, -999]}, missing=-999).codes
+        [{'column': 'km', 'value': -999.0, 'count': 2, 'certain': True, 'top_code': False}]
+        """
         return [
             {"column": name, "value": strict(code.value), "count": cells, "certain": code.certain, "top_code": code.top}
             for name, code, cells in self._summary.codes
@@ -97,11 +224,32 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
+        """Remarks on the table and the fit, as a list of sentences.
+
+        Examples
+        --------
+        >>> table = {"km": [10, 12, 11, 13, 12, 11, 10, 95], "van": list("aaaaaabb")}
+        >>> farout.scan(table, "iqr", by="van").notes
+        ['1 group with under 5 rows fell back to the whole table: b.']
+        """
         return self._summary.notes
 
     @uses_polars
     def to_dict(self) -> dict[str, Any]:
-        """What `farout scan --json` prints."""
+        """The result as plain data, which is what ``farout scan --json`` prints.
+
+        Returns
+        -------
+        dict
+            With `method`, `rows`, `flagged_rows`, `findings`, `codes`, `columns`, `notes`, `read_as`, `unreadable`
+            and, with `by`, `groups`. It is strict JSON: infinities are "inf" and "-inf", and NaN is None.
+
+        Examples
+        --------
+        >>> data = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).to_dict()
+        >>> data["flagged_rows"], data["findings"][0]["value"]
+        (1, 95.0)
+        """
         report = {
             "method": self.method,
             "rows": self.rows,
@@ -122,13 +270,46 @@ class Result:
 
     @uses_polars
     def save_findings(self, path: Target, *, overwrite: bool = False) -> None:
-        """Write all findings, worst first, in the format that the name asks for."""
+        """Write all findings to a file, worst first.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file. Its ending picks the format: .csv, .tsv, .xlsx, .parquet, .arrow or .jsonl.
+        overwrite : bool, default False
+            Replace an existing file. The input is never replaced.
+
+        Raises
+        ------
+        FaroutError
+            If the file exists or cannot be written.
+
+        Examples
+        --------
+        >>> from pathlib import Path
+        >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).save_findings("findings.csv")
+        >>> Path("findings.csv").read_text(encoding="utf-8").splitlines()[0]
+        'row,line,kind,column,value,expected,score,reason'
+        """
         with staged([path], self._scan.inputs, overwrite) as (draft,):
             write_records(self._scan.records(), draft, path)
 
     @uses_polars
     def preview(self) -> Any:
-        """Each column's row count, mean, spread and total: as it is, and after each action that applies."""
+        """Show what each action would do to each column, without applying any.
+
+        Returns
+        -------
+        frame
+            With `action`, `column`, `rows`, `mean`, `sd` and `total`. The action "none" is the table as it is.
+            Actions that do not apply to these findings are left out.
+
+        Examples
+        --------
+        >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> dict(result.preview().select("action", "total").rows())
+        {'none': 174.0, 'drop': 79.0, 'cap': 93.0, 'blank': 79.0, 'impute': 91.0, 'flag': 174.0}
+        """
         details = self._summary.details
         actions = [None, *(action for action in ACTIONS if not details.cleaning(action).refusal)]
         frames = [
@@ -147,10 +328,46 @@ class Result:
         force: bool = False,
         overwrite: bool = False,
     ) -> Any:
-        """Apply `drop`, `cap`, `blank`, `impute` or `flag`, leaving the input as it is.
+        """Treat the findings in a copy of the table.
 
-        Returns a new table of the input's kind (a Polars frame for a file), or None after writing it to `output`.
-        `log` names a file for the list of changes. `force` goes ahead even with 30% or more of the rows flagged.
+        Parameters
+        ----------
+        action : {"drop", "cap", "blank", "impute", "flag"}
+            "drop" removes each flagged row. "cap" moves each flagged cell to its limit, "blank" empties it, and
+            "impute" writes its expected value; the last two also treat certain `codes`. "flag" adds the columns
+            `farout_flag`, `farout_score` and `farout_reason`.
+        output : str or path-like, optional
+            A file to write instead of returning the table. Its ending picks the format.
+        log : str or path-like, optional
+            A file for the list of `changes`.
+        force : bool, default False
+            Go ahead even if 30% or more of the rows are flagged.
+        overwrite : bool, default False
+            Replace an existing `output` or `log`. The input is never replaced.
+
+        Returns
+        -------
+        table or None
+            A new table of the input's kind (a Polars frame for a file), or None with `output`. An array or a list
+            cannot hold reasons, so "flag" gives a Polars frame or a dict for them.
+
+        Raises
+        ------
+        CleanRefused
+            If 30% or more of the rows are flagged (except for "flag"), if "cap", "blank" or "impute" meets findings
+            of whole rows, if "flag" finds its columns there already, or if a change would damage a workbook or
+            not fit its column.
+        FaroutError
+            If the action is unknown, or if a file exists or cannot be written.
+
+        Examples
+        --------
+        >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> result.clean("drop")
+        {'km': [10, 12, 11, 13, 12, 11, 10]}
+        >>> result.clean("blank")
+        {'km': [10, 12, 11, 13, 12, 11, 10, None]}
+        >>> result.clean("cap", "clean.csv", log="changes.csv")
         """
         cleaning = Cleaning.by(self._scan, action)
         cleaning.check_allowed(force)
@@ -158,7 +375,29 @@ class Result:
 
     @uses_polars
     def changes(self, action: ActionName) -> Any:
-        """What `clean` would log: every change with its old value, new value and reason."""
+        """List the changes that `clean` would make, without making them.
+
+        Parameters
+        ----------
+        action : {"drop", "cap", "blank", "impute", "flag"}
+            As in `clean`.
+
+        Returns
+        -------
+        frame
+            One record per change, with `row`, `line`, `column`, `action`, `old`, `new` and `reason`.
+
+        Raises
+        ------
+        FaroutError
+            If the action is unknown or does not apply to these findings.
+
+        Examples
+        --------
+        >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> result.changes("cap").select("row", "column", "old", "new").rows()
+        [(7, 'km', 95.0, 14.0)]
+        """
         return self._source.native(pl.concat(Cleaning.by(self._scan, action).log()))
 
     # The views load matplotlib and Jinja, so they are imported only when called.
@@ -172,9 +411,38 @@ class Result:
         kind: PlotKind | None = None,
         action: ActionName | None = None,
     ) -> "Figure":
-        """A matplotlib figure: one column, one against another, or the `kind` series, scores, map or correlations.
+        """Draw a column, a pair of columns or the whole table, with the findings marked.
 
-        With `action`, a column or the correlations are shown before and after that treatment.
+        Parameters
+        ----------
+        column : str, optional
+            The column to draw: as a histogram, box plot and Q-Q plot, or as a series if the scan had `time`.
+            By default, an overview of the table, or its only checked column.
+        against : str, optional
+            A second column, for the horizontal axis.
+        kind : {"column", "scatter", "series", "scores", "map", "correlations"}, optional
+            By default it follows from the other arguments. "scatter" without `against` draws `column` against what
+            other columns imply, "scores" the rows' scores with the cut-off, and "map" the worst rows by columns.
+        action : {"drop", "cap", "blank", "impute", "flag"}, optional
+            Draw the column, or else the correlations, before and after this treatment.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            It is neither shown nor known to pyplot. Keep it with its `savefig`.
+
+        Raises
+        ------
+        FaroutError
+            If a name is unknown or the plot does not apply, such as a series without `time`.
+
+        Examples
+        --------
+        >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> figure = result.plot("km")
+        >>> len(figure.axes)
+        3
+        >>> figure.savefig("km.png")
         """
         from farout._views.plots import plot
 
@@ -182,9 +450,35 @@ class Result:
 
     @uses_polars
     def report(self, path: Target | None = None, *, action: ActionName | None = None, overwrite: bool = False) -> str:
-        """One self-contained HTML page, returned as text and written to `path` if given.
+        """Make one self-contained HTML page about the findings.
 
-        It replaces an older report, and any other file only with `overwrite`.
+        It holds up to 500 findings with their whole rows, so share it as you would the data.
+
+        Parameters
+        ----------
+        path : str or path-like, optional
+            A file to write the page to. An older report there is replaced.
+        action : {"drop", "cap", "blank", "impute", "flag"}, optional
+            The treatment whose effect the page shows. By default "drop".
+        overwrite : bool, default False
+            Also replace a file that is not a report. The input is never replaced.
+
+        Returns
+        -------
+        str
+            The page, with or without `path`.
+
+        Raises
+        ------
+        FaroutError
+            If `action` does not apply, if another kind of file is at `path`, or if it cannot be written.
+
+        Examples
+        --------
+        >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> page = result.report("report.html")
+        >>> "above the upper limit of 14.5" in page
+        True
         """
         from farout._views.report import render
 
@@ -197,7 +491,36 @@ class Result:
 
     @uses_polars
     def explain(self, *, line: int | None = None, row: int | None = None, column: str | None = None) -> str:
-        """Why a row or a column was flagged, or why not."""
+        """Say why a row or a column was flagged, or why not.
+
+        Parameters
+        ----------
+        line : int, optional
+            A row by its line in the file or its row in the sheet, from 1. It takes precedence over `row`.
+        row : int, optional
+            A row by its position, from 0.
+        column : str, optional
+            Alone, explains that column's limits. With `line` or `row`, narrows the answer to that cell.
+
+        Returns
+        -------
+        str
+            Text to print.
+
+        Raises
+        ------
+        FaroutError
+            If none of the three is given, or if the table has no such line, row or column.
+
+        Examples
+        --------
+        >>> result = farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr")
+        >>> print(result.explain(row=1))
+        Row 1 is not flagged by iqr: its score is 0.167 and the cut-off is 1.
+        <BLANKLINE>
+          column  value  limits       verdict
+          km      12     8.5 to 14.5  inside its limits
+        """
         from farout._views.explain import explain
 
         return explain(self._summary, line, row, column)

@@ -52,15 +52,51 @@ class Detector(OutlierMixin, BaseEstimator):
     offset_: float
 
     def score_samples(self, X: Any) -> Floats:
-        """The lower, the stranger."""
+        """Score each row: the lower, the stranger. Each detector defines its own scale."""
         raise NotImplementedError
 
     def decision_function(self, X: Any) -> Floats:
-        """Negative for outliers."""
+        """Score each row so that outliers are negative.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (rows, columns)
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        numpy.ndarray of shape (rows,)
+            `score_samples` minus `offset_`.
+
+        Examples
+        --------
+        >>> from farout.sklearn import OutlierDetector
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> OutlierDetector("iqr").fit(X).decision_function([[13], [40]])
+        array([ 0.5, -8.5])
+        """
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: Any) -> Array:
-        """-1 for outliers and +1 for the others."""
+        """Label each row.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (rows, columns)
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        numpy.ndarray of shape (rows,)
+            -1 for outliers and +1 for the others.
+
+        Examples
+        --------
+        >>> from farout.sklearn import IsolationForest
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> IsolationForest(random_state=0).fit(X).predict([[11], [90]])
+        array([ 1, -1])
+        """
         return np.where(self.decision_function(X) < 0, -1, 1)
 
     def __sklearn_tags__(self) -> Any:

@@ -51,7 +51,39 @@ def _scan(estimator: Any, X: Any) -> farout.Result:
 
 
 class OutlierDetector(Detector):
-    """Any method, with scikit-learn's labels. `options` holds any further keywords of `farout.fit`."""
+    """Any farout method as a scikit-learn outlier detector.
+
+    Parameters
+    ----------
+    method : str, default "auto"
+        Any method of `farout.scan`.
+    k : float, optional
+        How far out the limits of a textbook rule lie. By default the rule's own; see `farout.scan`.
+    alpha : float, optional
+        The chance of a false alarm, for the methods that take it. By default 0.05.
+    contamination : float, optional
+        The share of the training rows that a row method flags. By default `alpha` sets the cut-off.
+    options : dict, optional
+        Any further keywords of `farout.fit`, such as ``{"by": "region"}``.
+
+    Attributes
+    ----------
+    model_ : farout.Model
+        The fitted model.
+    offset_ : float
+        The opposite of the model's cut-off. Rows whose `score_samples` is below it are outliers.
+    n_features_in_ : int
+        The number of columns in fitting.
+    feature_names_in_ : numpy.ndarray
+        Their names, if X had names.
+
+    Examples
+    --------
+    >>> from farout.sklearn import OutlierDetector
+    >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+    >>> OutlierDetector("iqr").fit_predict(X)
+    array([ 1,  1,  1,  1,  1,  1,  1, -1])
+    """
 
     def __init__(
         self,
@@ -69,16 +101,74 @@ class OutlierDetector(Detector):
         self.options = options
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn what is ordinary.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (rows, columns)
+            The training data. Cells may be missing.
+        y : optional
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Examples
+        --------
+        >>> from farout.sklearn import OutlierDetector
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> OutlierDetector("iqr").fit(X).model_
+        <farout.Model iqr: 1 column>
+        """
         _fit(self, X)
         self.offset_ = -self.model_.cut_off
         return self
 
     def predict(self, X: Any) -> Array:
-        """-1 for outliers and +1 for the others."""
+        """Label each row.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (rows, columns)
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        numpy.ndarray of shape (rows,)
+            -1 for outliers and +1 for the others.
+
+        Examples
+        --------
+        >>> from farout.sklearn import OutlierDetector
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> OutlierDetector("iqr").fit(X).predict([[13], [40]])
+        array([ 1, -1])
+        """
         return np.where(_scan(self, X)._scan.mask(), -1, 1)
 
     def score_samples(self, X: Any) -> Floats:
-        """Below `offset_` exactly for the flagged rows, even where groups have cut-offs of their own."""
+        """Score each row: the lower, the stranger.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (rows, columns)
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        numpy.ndarray of shape (rows,)
+            The opposite of farout's scores. It is below `offset_` exactly for the flagged rows, even where groups
+            have cut-offs of their own.
+
+        Examples
+        --------
+        >>> from farout.sklearn import OutlierDetector
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> OutlierDetector("iqr").fit(X).score_samples([[13], [40]])
+        array([-0.5, -9.5])
+        """
         result = _scan(self, X)
         scores = -np.asarray(result.scores)
         return np.where(
@@ -89,7 +179,36 @@ class OutlierDetector(Detector):
 
 
 class OutlierCapper(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Learns limits from the training data, and caps any data at them. Needs a method that judges cells."""
+    """A transformer that learns limits from the training data, and caps any data at them.
+
+    Parameters
+    ----------
+    method : str, default "auto"
+        A method of `farout.scan` that judges cells. "auto" also caps cells that break a relation, and passes
+        codes for "missing" through.
+    k : float, optional
+        How far out the limits of a textbook rule lie. By default the rule's own; see `farout.scan`.
+    alpha : float, optional
+        The chance of a false alarm, for the methods that take it. By default 0.05.
+    options : dict, optional
+        Any further keywords of `farout.fit`, such as ``{"by": "region"}``.
+
+    Attributes
+    ----------
+    model_ : farout.Model
+        The fitted model, whose `columns` hold the limits.
+    n_features_in_ : int
+        The number of columns in fitting.
+    feature_names_in_ : numpy.ndarray
+        Their names, if X had names.
+
+    Examples
+    --------
+    >>> from farout.sklearn import OutlierCapper
+    >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+    >>> OutlierCapper("iqr").fit_transform(X).ravel().tolist()
+    [10.0, 12.0, 11.0, 13.0, 12.0, 11.0, 10.0, 14.5]
+    """
 
     def __init__(
         self,
@@ -105,13 +224,57 @@ class OutlierCapper(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.options = options
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the limits.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (rows, columns)
+            The training data. Cells may be missing.
+        y : optional
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        FaroutError
+            If the method judges whole rows.
+
+        Examples
+        --------
+        >>> from farout.sklearn import OutlierCapper
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> OutlierCapper("iqr").fit(X).model_.columns[0]["upper"]
+        14.5
+        """
         if self.method in METHODS and METHODS[self.method].judges_rows:
             raise FaroutError(f"{self.method} judges whole rows, so it has no limits to cap at. Use OutlierRemover.")
         _fit(self, X)
         return self
 
     def transform(self, X: Any) -> Any:
-        """A frame for a frame, with its types; otherwise an array."""
+        """Move each outlying cell to its limit, however many there are.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (rows, columns)
+            Rows with the fitted columns.
+
+        Returns
+        -------
+        numpy.ndarray or frame
+            A capped copy: a frame for a frame, with its types, and otherwise an array.
+
+        Examples
+        --------
+        >>> from farout.sklearn import OutlierCapper
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> OutlierCapper("iqr").fit(X).transform([[0], [12], [40]]).tolist()
+        [[8.5], [12.0], [14.5]]
+        """
         # A batch may be all outliers, and must be capped all the same.
         capped = _scan(self, X).clean("cap", force=True)
         return capped if hasattr(X, "columns") else np.asarray(capped)
@@ -128,15 +291,78 @@ def _delegate(name: str) -> Any:
         check_is_fitted(self)
         return getattr(self.estimator_, name)(X, **params)
 
-    method.__name__, method.__doc__ = name, f"The fitted estimator's `{name}`, on every row."
+    method.__name__ = name
+    method.__doc__ = f"""The fitted estimator's `{name}`, on every row.
+
+    Parameters
+    ----------
+    X : array-like or frame of shape (rows, columns)
+        Rows with the fitted columns.
+    **params
+        Passed to the estimator's `{name}`.
+
+    Returns
+    -------
+    array-like
+        What the estimator returns, with an entry for each row of X.
+
+    Examples
+    --------
+    >>> from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+    >>> from farout.sklearn import OutlierRemover
+    >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+    >>> model = OutlierRemover(LinearDiscriminantAnalysis(), "iqr").fit(X, [0, 1, 0, 1, 1, 0, 0, 1])
+    >>> len(model.{name}(X))
+    8
+    """
     return available_if(lambda self: hasattr(getattr(self, "estimator_", self.estimator), name))(method)
 
 
 class OutlierRemover(MetaEstimatorMixin, BaseEstimator):
-    """Fits `estimator` without the outlying rows of X, and their y. Prediction keeps every row.
+    """Fit an estimator without the outlying rows of X, and their y. Prediction keeps every row.
 
-    `outliers_` marks the training rows that were left out. As `clean` does, it refuses to drop 30% or more of them
-    unless `force` is set.
+    It has those of `predict`, `predict_proba`, `predict_log_proba`, `decision_function`, `transform` and `score` that
+    the estimator has.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator
+        The estimator to fit. It is cloned.
+    method : str, default "auto"
+        Any method of `farout.scan`. It looks at X only.
+    k : float, optional
+        How far out the limits of a textbook rule lie. By default the rule's own; see `farout.scan`.
+    alpha : float, optional
+        The chance of a false alarm, for the methods that take it. By default 0.05.
+    contamination : float, optional
+        The share of the training rows that a row method flags. By default `alpha` sets the cut-off.
+    force : bool, default False
+        Go ahead even if 30% or more of the training rows would be dropped.
+    options : dict, optional
+        Any further keywords of `farout.fit`, such as ``{"by": "region"}``.
+
+    Attributes
+    ----------
+    estimator_ : scikit-learn estimator
+        The fitted clone.
+    outliers_ : numpy.ndarray of shape (rows,)
+        True for each training row that was left out.
+    classes_ : numpy.ndarray
+        The class labels, for a classifier.
+    n_features_in_ : int
+        The number of columns in fitting.
+    feature_names_in_ : numpy.ndarray
+        Their names, if X had names.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LinearRegression
+    >>> from farout.sklearn import OutlierRemover
+    >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+    >>> y = [20, 24, 22, 26, 24, 22, 20, 19]
+    >>> model = OutlierRemover(LinearRegression(), "iqr").fit(X, y)
+    >>> model.predict([[20], [95]]).round(1).tolist()
+    [40.0, 190.0]
     """
 
     def __init__(
@@ -159,6 +385,37 @@ class OutlierRemover(MetaEstimatorMixin, BaseEstimator):
         self.options = options
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        """Find the outlying rows of X, and fit a clone of the estimator on the others.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (rows, columns)
+            The training data.
+        y : array-like, optional
+            The targets, one per row.
+        **params
+            Passed to the estimator's `fit`. Those with one entry per row, such as `sample_weight`, lose the same rows.
+
+        Returns
+        -------
+        self
+            The fitted estimator.
+
+        Raises
+        ------
+        CleanRefused
+            If 30% or more of the rows are flagged and `force` is not set.
+
+        Examples
+        --------
+        >>> from sklearn.linear_model import LinearRegression
+        >>> from farout.sklearn import OutlierRemover
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> y = [20, 24, 22, 26, 24, 22, 20, 19]
+        >>> model = OutlierRemover(LinearRegression(), "iqr").fit(X, y)
+        >>> model.outliers_.tolist()
+        [False, False, False, False, False, False, False, True]
+        """
         table = _table(self, X, reset=True)
         result = farout.scan(table, self.method, **_options(self))
         Cleaning.by(result._scan, "drop").check_allowed(self.force)
@@ -184,17 +441,73 @@ class OutlierRemover(MetaEstimatorMixin, BaseEstimator):
 
     @available_if(lambda self: hasattr(self.estimator, "score"))  # type: ignore[untyped-decorator]
     def score(self, X: Any, y: Any = None, **params: Any) -> float:
-        """The fitted estimator's score, on every row."""
+        """The fitted estimator's score, on every row.
+
+        Parameters
+        ----------
+        X : array-like or frame of shape (rows, columns)
+            Rows with the fitted columns.
+        y : array-like, optional
+            The true targets.
+        **params
+            Passed to the estimator's `score`.
+
+        Returns
+        -------
+        float
+            What the estimator's `score` returns.
+
+        Examples
+        --------
+        >>> from sklearn.linear_model import LinearRegression
+        >>> from farout.sklearn import OutlierRemover
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> y = [20, 24, 22, 26, 24, 22, 20, 19]
+        >>> model = OutlierRemover(LinearRegression(), "iqr").fit(X, y)
+        >>> round(model.score([[20], [30]], [40, 60]), 3)
+        1.0
+        """
         check_is_fitted(self)
         return self.estimator_.score(X, y, **params)
 
     def set_output(self, *, transform: str | None = None) -> Self:
+        """Choose what `transform` returns, by setting it on `estimator`. Call it before `fit`.
+
+        Parameters
+        ----------
+        transform : {"default", "pandas", "polars"}, optional
+            The kind of output. None leaves it as it is.
+
+        Returns
+        -------
+        self
+            This estimator.
+
+        Examples
+        --------
+        >>> from sklearn.preprocessing import MinMaxScaler
+        >>> from farout.sklearn import OutlierRemover
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> scaler = OutlierRemover(MinMaxScaler(), "iqr").set_output(transform="polars")
+        >>> scaler.fit(X).transform([[10], [13]])["x0"].round(3).to_list()
+        [0.0, 1.0]
+        """
         if hasattr(self.estimator, "set_output"):
             self.estimator.set_output(transform=transform)
         return self
 
     @property
     def classes_(self) -> Array:
+        """The class labels of the fitted estimator, if it is a classifier.
+
+        Examples
+        --------
+        >>> from sklearn.linear_model import LogisticRegression
+        >>> from farout.sklearn import OutlierRemover
+        >>> X = [[10], [12], [11], [13], [12], [11], [10], [95]]
+        >>> OutlierRemover(LogisticRegression(), "iqr").fit(X, [0, 1, 0, 1, 1, 0, 0, 2]).classes_
+        array([0, 1])
+        """
         return self.estimator_.classes_
 
     def __sklearn_tags__(self) -> Any:
