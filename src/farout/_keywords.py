@@ -8,7 +8,7 @@ MethodName: TypeAlias = Literal[
     "auto", "sigma", "zscore", "iqr", "by-shape", "mad", "adjbox", "esd", "envelope", "forest", "knn", "ensemble"
 ]
 # Names, or positions in a table whose columns have no such label.
-Columns: TypeAlias = str | int | Iterable[Hashable] | None
+ColumnNames: TypeAlias = str | int | Iterable[Hashable] | None
 _Values: TypeAlias = float | str | Iterable[float | str]
 Missing: TypeAlias = _Values | Mapping[Any, _Values] | None
 DecimalMark: TypeAlias = Literal[".", ","] | None
@@ -16,7 +16,7 @@ DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"] | None
 EngineName: TypeAlias = Literal["auto", "memory", "stream", "spark"] | None
 
 
-def given(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
+def keywords_set(arguments: dict[str, Any], *positional: str) -> dict[str, Any]:
     """From a function's `locals()`: the keywords that were set, with those that `**other` took."""
     keywords = {name: value for name, value in arguments.items() if name not in (*positional, "other")}
     return {name: value for name, value in (keywords | arguments["other"]).items() if value is not None}

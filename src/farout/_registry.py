@@ -4,12 +4,13 @@ import pkgutil
 from collections.abc import Iterator
 from dataclasses import fields
 from importlib import import_module
-from typing import Any
+from typing import Any, get_args
 
 from farout import _checks
 from farout._auto.method import Auto
 from farout._checks.base import Method
 from farout._errors import FaroutError, unknown
+from farout._keywords import MethodName
 from farout._wording import listing
 
 
@@ -23,8 +24,9 @@ def _named(base: type[Any]) -> Iterator[type[Method]]:
 for _module in pkgutil.iter_modules(_checks.__path__):
     import_module(f"{_checks.__name__}.{_module.name}")
 
-METHODS: dict[str, type[Method]] = {Auto.name: Auto}
-METHODS |= {method.name: method for method in _named(Method)}
+_FOUND = {method.name: method for method in _named(Method)} | {Auto.name: Auto}
+# In the manual's order, and then any that it does not list yet.
+METHODS: dict[str, type[Method]] = {name: _FOUND[name] for name in get_args(MethodName)} | _FOUND
 
 
 def option_names(name: str) -> list[str]:

@@ -104,7 +104,10 @@ class Schema:
         return self.updated(columns)
 
     def renamed(self, names: Mapping[str, str]) -> "Schema":
-        columns = {names.get(name, name): column for name, column in self.columns.items()}
+        columns: dict[str, Column] = {}
+        for name, column in self.columns.items():
+            first = columns.get(new := names.get(name, name))
+            columns[new] = replace(first, codes=first.codes + column.codes) if first else column
         by, time = self.by and self.by.renamed(names), self.time and self.time.renamed(names)
         return replace(self, columns=columns, by=by, time=time)
 

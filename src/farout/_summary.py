@@ -110,7 +110,7 @@ class Summary:
 def _notes(scan: Scan, groups: list[str]) -> list[str]:
     checklist, share = scan.checklist, scan.counts.flagged_rows / scan.table.rows
     notes = scan.table.notes() + checklist.notes
-    if "model" in scan.options and checklist.checks:
+    if scan.by_model and checklist.checks:
         known = {*checklist.groups, *checklist.small_groups}
         if unseen := [group for group in groups if group not in known]:
             notes.append(f"Groups that the model never saw fell back to its whole table: {listing(unseen)}.")
@@ -202,7 +202,7 @@ class Details:
         return block(self._sample(keys, size)), block(self._scan.engine.take(keys, rows))
 
     def checks_on(self, name: str) -> list[tuple[Check, int]]:
-        """The whole table's checks on a column, each with the column's place in it. None where groups have theirs."""
+        """The whole table's checks on a column, each with the column's place in it. Empty where groups have theirs."""
         return [] if self._checklist.groups else _on(self._checklist.checks, name)
 
     @property

@@ -6,15 +6,15 @@ from typing import Any, Never
 from farout._arrays import quiet
 from farout._engines.base import Engine
 from farout._engines.opening import open_table
-from farout._errors import FaroutError
+from farout._errors import FaroutError, unknown
 from farout._forks import uses_polars
 from farout._io.output.staging import Target
 from farout._io.table import Table
-from farout._keywords import Columns, DateOrder, DecimalMark, EngineName, MethodName, Missing, given
-from farout._registry import make_method, option_names
-from farout._saved.model_file import Saved, read_model
+from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, MethodName, Missing, keywords_set
+from farout._registry import METHODS, make_method, option_names
+from farout._saved.model_file import Fitted, read_model
 from farout._scanning.fitting import fit_checks
-from farout._scanning.options import ColumnOptions, as_list, take_reading
+from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, as_list, take_reading
 from farout._scanning.scan import scan_table
 from farout.comparison import Comparison
 from farout.model import Model
@@ -23,11 +23,14 @@ from farout.result import Result, result_of
 COMPARED: tuple[MethodName, ...] = ("auto", "sigma", "zscore", "iqr", "envelope", "forest")
 
 
-def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> tuple[Table, Engine, list[Saved]]:
+def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> tuple[Table, Engine, list[Fitted]]:
     """Read a table once, and fit each method with those options that it takes."""
     options = dict(keywords)
     reading, columns = take_reading(options), ColumnOptions.take(options)
     taken = {option for name in names for option in option_names(name)}
+    every = [*COLUMN_OPTIONS, *READING_OPTIONS, *(option for name in METHODS for option in option_names(name))]
+    if strange := [key for key in options if key not in every]:
+        raise unknown("option", strange[0], [*COLUMN_OPTIONS, *sorted(taken), *READING_OPTIONS])
     methods = [
         make_method(name, {key: own for key, own in options.items() if key in option_names(name) or key not in taken})
         for name in names
@@ -38,7 +41,7 @@ def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> t
     return (
         opened,
         engine,
-        [Saved(method, opened.rows, fit_checks(opened, engine, schema, method)) for method in methods],
+        [Fitted(method, opened.rows, fit_checks(opened, engine, schema, method)) for method in methods],
     )
 
 
@@ -55,11 +58,11 @@ def scan(
     table: Any,
     method: MethodName = "auto",
     *,
-    columns: Columns = None,
-    ignore: Columns = None,
-    by: Columns = None,
-    time: Columns = None,
-    id: Columns = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    by: ColumnNames = None,
+    time: ColumnNames = None,
+    id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,
     k: float | None = None,
@@ -172,7 +175,7 @@ def scan(
     >>> farout.scan(table, "iqr", k=3).findings["reason"].to_list()
     ['above the upper limit of 16.75 (quartiles ± 3 IQR)']
     """
-    return _scan_all(table, [method], given(locals(), "table", "method"))[method]
+    return _scan_all(table, [method], keywords_set(locals(), "table", "method"))[method]
 
 
 @uses_polars
@@ -180,11 +183,11 @@ def fit(
     table: Any,
     method: MethodName = "auto",
     *,
-    columns: Columns = None,
-    ignore: Columns = None,
-    by: Columns = None,
-    time: Columns = None,
-    id: Columns = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    by: ColumnNames = None,
+    time: ColumnNames = None,
+    id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,
     k: float | None = None,
@@ -241,7 +244,7 @@ def fit(
     >>> model.scan({"km": [11, 40]}).mask.tolist()
     [False, True]
     """
-    opened, _, (model,) = _fit_all(table, [method], given(locals(), "table", "method"))
+    opened, _, (model,) = _fit_all(table, [method], keywords_set(locals(), "table", "method"))
     return Model(model, fitted_on=opened.path)
 
 
@@ -250,11 +253,11 @@ def compare(
     table: Any,
     methods: Sequence[MethodName] | str = COMPARED,
     *,
-    columns: Columns = None,
-    ignore: Columns = None,
-    by: Columns = None,
-    time: Columns = None,
-    id: Columns = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    by: ColumnNames = None,
+    time: ColumnNames = None,
+    id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,
     k: float | None = None,
@@ -311,7 +314,7 @@ def compare(
     >>> {method: result.flagged_rows for method, result in comparison.results.items()}
     {'iqr': 1, 'mad': 1, 'sigma': 0}
     """
-    keywords = given(locals(), "table", "methods")
+    keywords = keywords_set(locals(), "table", "methods")
     names = list(dict.fromkeys(name.strip() for entry in as_list(methods) for name in str(entry).split(",")))
     if len(names) < 2:
         raise FaroutError("A comparison needs at least two methods, such as auto,iqr.")

@@ -1,5 +1,6 @@
 """Several methods on one table: what each flags, where they agree, and a result made of their agreement."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -60,6 +61,9 @@ class Comparison:
     def __getitem__(self, method: str) -> Result:
         return self.results[method]
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.results)
+
     @property
     def votes(self) -> Any:
         """For each row, how many methods flag it: a NumPy array, or a Series on a pandas input's index.
@@ -92,7 +96,7 @@ class Comparison:
         columns = {}
         for name in self._scans[0].schema.names:
             own = [scan.schema.columns[name] for scan in self._scans]
-            codes = next((column.codes for column in own if column.codes), ())
+            codes = tuple({code.value: code for column in own for code in column.codes}.values())
             columns[name] = replace(min(own, key=lambda column: bool(column.skipped)), codes=codes)
         return self._scans[0].schema.updated(columns)
 
@@ -128,7 +132,6 @@ class Comparison:
         schema, names = self._schema, self._schema.checked
         found = Findings.join([scan.all_findings() for scan in self._scans])
         found = found[found.kind != Kind.ROW].first_of_each_cell()
-        # The vote judges every column, so that a finding keeps its column's place.
         median = np.full(len(schema.names), np.nan)
         if names:
             sample = without_codes(self._engine, schema, names).sample(_MEDIAN_ROWS)

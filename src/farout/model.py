@@ -17,10 +17,11 @@ from farout._forks import uses_polars
 from farout._io.output.staging import Target, is_replaceable, staged
 from farout._io.request import Selection, find_column
 from farout._io.source import Source
-from farout._keywords import Columns, DateOrder, DecimalMark, EngineName, Missing, given
-from farout._saved.model_file import FORMAT, Saved, dumps
+from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, Missing, keywords_set
+from farout._registry import METHODS, option_names
+from farout._saved.model_file import FORMAT, Fitted, dumps
 from farout._scanning.checklist import Checklist, rules_of
-from farout._scanning.options import ColumnOptions, column_names, take_reading
+from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, column_names, take_reading
 from farout._scanning.scan import scan_table
 from farout._wording import count, listing
 from farout.result import Result, result_of
@@ -50,8 +51,8 @@ class Model:
     [False, True]
     """
 
-    def __init__(self, saved: Saved, *, fitted_on: Target | None = None, loaded_from: Target | None = None) -> None:
-        self._saved, self._checklist = saved, saved.checklist
+    def __init__(self, fitted: Fitted, *, fitted_on: Target | None = None, loaded_from: Target | None = None) -> None:
+        self._fitted, self._checklist = fitted, fitted.checklist
         self._fitted_on, self._loaded_from = fitted_on, loaded_from
 
     @property
@@ -63,7 +64,7 @@ class Model:
         >>> farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).method
         'auto'
         """
-        return self._saved.method.name
+        return self._fitted.method.name
 
     @property
     def columns(self) -> list[dict[str, Any]]:
@@ -99,7 +100,7 @@ class Model:
         self,
         table: Any,
         *,
-        id: Columns = None,
+        id: ColumnNames = None,
         missing: Missing = None,
         sheet: str | int | None = None,
         header: int | bool | None = None,
@@ -143,13 +144,11 @@ class Model:
         >>> model.scan({"km": [12, 40]}).findings.select("row", "reason").rows()
         [(1, 'above the upper limit of 14.5 (quartiles ± 1.5 IQR)')]
         """
-        options = given(locals(), "self", "table")
+        options = keywords_set(locals(), "self", "table")
         rest = {name: value for name, value in options.items() if name not in ("id", "missing")}
         reading, named, checklist = take_reading(rest), ColumnOptions(missing=missing), self._checklist
-        for name in rest:
-            raise FaroutError(
-                f"A fitted model takes no option {name!r}: its method and columns are set. Fit a new one."
-            )
+        if rest:
+            raise _no_such_option(next(iter(rest)))
 
         def select(source: Source) -> Selection:
             nonlocal checklist
@@ -198,7 +197,7 @@ class Model:
         [False, True]
         """
         schema = self._checklist.schema
-        if schema.by or self._saved.method.reads_text:
+        if schema.by or self._fitted.method.reads_text:
             raise FaroutError("This model reads groups or labels, so it needs a table with their columns. Use scan.")
         columns = _named_columns(rows, schema.checked)
         try:
@@ -242,36 +241,53 @@ class Model:
         if self._loaded_from is not None and os.path.realpath(self._loaded_from) != os.path.realpath(path):
             inputs.append(self._loaded_from)
         with staged([path], inputs, overwrite or is_replaceable(path, FORMAT)) as (draft,):
-            draft.write_text(dumps(self._saved), encoding="utf-8")
-        if self._saved.method.keeps_rows:
+            draft.write_text(dumps(self._fitted), encoding="utf-8")
+        if self._fitted.method.keeps_rows:
             warnings.warn(HOLDS_ROWS, stacklevel=2)
 
     def __repr__(self) -> str:
         return f"<farout.Model {self.method}: {count(len(self.columns), 'column')}>"
 
 
+def _no_such_option(name: str) -> FaroutError:
+    of_fitting = [*COLUMN_OPTIONS, "method", *(option for method in METHODS for option in option_names(method))]
+    if name not in of_fitting:
+        return unknown("option", name, ["id", "missing", *READING_OPTIONS])
+    return FaroutError(f"A fitted model takes no option {name!r}: its method and columns are set. Fit a new one.")
+
+
 def _spelled_as(source: Source, checklist: Checklist) -> Checklist:
     """With the table's own letter case and spacing for each column that the checks need."""
-    time = checklist.schema.time
+    schema = checklist.schema
+    # A column that fitting skipped is read only for its codes, so the table may lack it.
+    absent = [name for name, _ in schema.codes if name not in schema.checked and not _has(source, name)]
+    if absent:
+        bare = {name: replace(schema.columns[name], codes=()) for name in absent}
+        checklist = replace(checklist, schema=schema.updated(bare))
+    time = schema.time
     keys = [*checklist.reads, time] if time else checklist.reads
     needed = [name for key in keys for name in ((key,) if isinstance(key, str) else key.columns)]
-    spelling = {}
-    for name in (name for name in needed if name not in source.kinds):
-        try:
-            spelling[name] = find_column(name, source.names)
-        except FaroutError:
-            lack = unknown("column", name, source.names)
-            raise FaroutError(f"The model needs a column that this table lacks. {lack}") from None
+    if lacking := [name for name in needed if not _has(source, name)]:
+        lack = unknown("column", lacking[0], source.names)
+        raise FaroutError(f"The model needs a column that this table lacks. {lack}")
+    spelling = {name: find_column(name, source.names) for name in needed if name not in source.kinds}
     return checklist.renamed(spelling) if spelling else checklist
 
 
-def _selection(source: Source, checklist: Checklist, ids: Columns, words: list[str]) -> Selection:
+def _has(source: Source, name: str) -> bool:
+    try:
+        return name in source.kinds or bool(find_column(name, source.names))
+    except FaroutError:
+        return False
+
+
+def _selection(source: Source, checklist: Checklist, ids: ColumnNames, words: list[str]) -> Selection:
     schema = checklist.schema
     return Selection(
         columns=[key for key in checklist.reads if isinstance(key, str)],
         by=list(schema.by.columns if schema.by else ()),
         time=list(schema.time.columns if schema.time else ()),
-        id=[name for name in schema.id if name in source.kinds] if ids is None else column_names(ids, source),
+        id=column_names([name for name in schema.id if _has(source, name)] if ids is None else ids, source),
         more=[key for key in checklist.reads if not isinstance(key, str)],
         missing_words=[*schema.missing_words, *words],
         origins=schema.origins,

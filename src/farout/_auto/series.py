@@ -17,7 +17,7 @@ from farout._wording import beside
 
 @dataclass(frozen=True, kw_only=True)
 class Series(Check):
-    """It is given the time."""
+    """Flags values that leap away from their neighbours in time. `given` holds the time column."""
 
     neighbours: ClassVar[int] = tuning.SPIKE_NEIGHBOURS
     spikes: Spikes

@@ -78,7 +78,7 @@ class Check(ABC):
         return scores
 
     def cell_scores(self, batch: Batch) -> Block:
-        raise FaroutError("This method scores whole rows, so it has no cell scores. Use result.scores.")
+        raise FaroutError("This method gives a score to each row, but not to each cell. Use result.scores.")
 
     def rules(self) -> list[ColumnRule]:
         """One for each column that it judges, or none."""

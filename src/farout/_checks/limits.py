@@ -17,7 +17,7 @@ _LARGEST = np.finfo(np.float64).max
 
 @dataclass(frozen=True, kw_only=True)
 class Limits(Check):
-    """Where a method takes `places`, they say which of `columns` judges each cell."""
+    """Flags cells outside their column's limits. `which` holds, for each cell, its rule's place in `columns`."""
 
     columns: list[ColumnRule]
     # Scores are 0 here, and `cut_off` on a limit.
@@ -49,12 +49,12 @@ class Limits(Check):
     def _each_column(self) -> Ints:
         return np.arange(len(self.judges))[:, None]
 
-    def places(self, batch: Batch) -> Ints:
+    def which_rules(self, batch: Batch) -> Ints:
         return self._each_column
 
-    def distances(self, cells: Block, places: Ints | None = None) -> Block:
+    def distances(self, cells: Block, which: Ints | None = None) -> Block:
         """Each cell's score, without its sign."""
-        centre, up, down = (rate[self._each_column if places is None else places] for rate in self._rates)
+        centre, up, down = (rate[self._each_column if which is None else which] for rate in self._rates)
         cells = cells - centre
         below = cells * -down
         cells *= up
@@ -65,45 +65,45 @@ class Limits(Check):
         """The limits, made finite so that an infinite value is always outside them."""
         return np.maximum(self.lower, -_LARGEST), np.minimum(self.upper, _LARGEST)
 
-    def outside(self, block: Block, places: Ints | None = None) -> Bools:
-        places = self._each_column if places is None else places
-        cells = block < self._bounds[0][places]
-        cells |= block > self._bounds[1][places]
+    def outside(self, block: Block, which: Ints | None = None) -> Bools:
+        which = self._each_column if which is None else which
+        cells = block < self._bounds[0][which]
+        cells |= block > self._bounds[1][which]
         return cells
 
-    def crossed(self, values: Floats, places: Ints) -> Floats:
+    def crossed(self, values: Floats, which: Ints) -> Floats:
         """The limit that each of these values is outside of."""
-        return np.where(values < self.lower[places], self.lower[places], self.upper[places])
+        return np.where(values < self.lower[which], self.lower[which], self.upper[which])
 
     def judge(self, batch: Batch) -> Judged:
-        places, found = self.places(batch), []
+        which, found = self.which_rules(batch), []
         # Whole columns at a time, which a long batch gives without a copy.
         for run in column_runs((len(self.judges), len(batch))):
             block = batch.numbers(self.judges[run])
-            cells = np.flatnonzero(self.outside(block, places[run]))
+            cells = np.flatnonzero(self.outside(block, which[run]))
             found.append((cells + run.start * len(batch), block.ravel()[cells]))
         cells, value = map(np.concatenate, zip(*found, strict=True))
         column = cells // max(len(batch), 1)
         row = cells - column * len(batch)
         order = np.argsort(row, kind="stable")
         row, column, value = row[order], column[order], value[order]
-        own = places[column, row] if places.shape[1] > 1 else places[column, 0]
+        own = which[column, row] if which.shape[1] > 1 else which[column, 0]
         limit, score = self.crossed(value, own), self.distances(value, own)
         return Judged(Findings.of_cells(row, column, Kind.COLUMN, value, self.typical[own], limit, score))
 
     def scores(self, batch: Batch) -> Floats:
-        places, scores = self.places(batch), np.zeros(len(batch))
+        which, scores = self.which_rules(batch), np.zeros(len(batch))
         for run in column_runs((len(self.judges), len(batch))):
-            np.fmax(scores, np.fmax.reduce(self.distances(batch.numbers(self.judges[run]), places[run])), out=scores)
+            np.fmax(scores, np.fmax.reduce(self.distances(batch.numbers(self.judges[run]), which[run])), out=scores)
         return scores
 
     def cell_scores(self, batch: Batch) -> Block:
-        block, places = batch.numbers(self.judges), self.places(batch)
-        return np.copysign(self.distances(block, places), block - self._rates[0][places])
+        block, which = batch.numbers(self.judges), self.which_rules(batch)
+        return np.copysign(self.distances(block, which), block - self._rates[0][which])
 
     def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
-        places = np.broadcast_to(self.places(batch), (len(self.judges), len(batch)))
-        own = places[findings.column, np.arange(len(batch))]
+        which = np.broadcast_to(self.which_rules(batch), (len(self.judges), len(batch)))
+        own = which[findings.column, np.arange(len(batch))]
         # Many findings share each sentence.
         cases, which = np.unique(2 * own + (findings.value > findings.limit), return_inverse=True)
         sentences = []
@@ -116,7 +116,7 @@ class Limits(Check):
         return self.columns
 
     def expected(self, batch: Batch, column: int) -> Floats:
-        return np.broadcast_to(self.typical[self.places(batch)[column]], len(batch))
+        return np.broadcast_to(self.typical[self.which_rules(batch)[column]], len(batch))
 
     @property
     def too_few(self) -> list[bool]:
@@ -157,7 +157,7 @@ class LimitsOfGroups(Limits):
             numbers={name: number for number, name in enumerate(groups, 1)},
         )
 
-    def places(self, batch: Batch) -> Ints:
+    def which_rules(self, batch: Batch) -> Ints:
         codes, names = batch.labels[self.by]
         numbers = np.array([self.numbers.get(name, 0) for name in names], np.int64)
         return numbers[codes] * len(self.judges) + self._each_column

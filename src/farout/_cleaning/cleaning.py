@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import polars as pl
 from farout._arrays import block_rows, spans
 from farout._cleaning.effects import Statistics
 from farout._cleaning.planning import CELL_ACTIONS, Action, Decisions, Planner
-from farout._errors import CleanRefused, FaroutError
+from farout._errors import CleanRefused
 from farout._io import writing
 from farout._io.formats import write_records
 from farout._io.loading.loader import OWN_COLUMNS
@@ -19,7 +20,7 @@ from farout._io.output.staging import Target, staged
 from farout._io.source import EditPlan
 from farout._scanning.scan import Scan
 from farout._stats.data import Data
-from farout._wording import percent
+from farout._wording import listing, percent
 
 # From this share of flagged rows on, they are probably structure and not noise.
 STRUCTURE_SHARE = 0.3
@@ -38,12 +39,18 @@ class Cleaning:
     @property
     def refusal(self) -> str | None:
         """Why it cannot apply to these findings at all."""
-        if self.decisions.default not in CELL_ACTIONS or not self.scan.counts.whole_rows:
+        action, schema, counts = self.decisions.default, self.scan.schema, self.scan.counts
+        if action not in CELL_ACTIONS:
             return None
-        return (
-            "These findings are whole rows, so no single cell is known to be wrong and there is none to "
-            f"{self.decisions.default.name.lower()}. Use drop or flag, or a method that judges cells, such as auto."
-        )
+        if counts.whole_rows:
+            return (
+                "These findings are whole rows, so no single cell is known to be wrong and there is none to "
+                f"{action.name.lower()}. Use drop or flag, or a method that judges cells, such as auto."
+            )
+        text = [name for name in compress(schema.names, counts.by_column) if name not in schema.checked]
+        if text and action != Action.BLANK:
+            return f"There is no number to {action.name.lower()} in {listing(text)}. Use blank, drop or flag."
+        return None
 
     def check_allowed(self, force: bool) -> None:
         table = self.scan.table
@@ -75,7 +82,7 @@ class Cleaning:
     @cached_property
     def planner(self) -> Planner:
         if self.refusal:
-            raise FaroutError(self.refusal)
+            raise CleanRefused(self.refusal)
         names = self.changeable if self.decisions.include(Action.CAP, Action.IMPUTE) else []
         precisions = {self.scan.schema.places[name]: self.scan.table.precision(name) for name in names}
         return Planner(self.scan.scanner, self.decisions, precisions)

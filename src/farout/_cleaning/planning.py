@@ -11,7 +11,7 @@ from farout._arrays import Array, Block, Floats, Ints, places_by_key
 from farout._batch import Batch
 from farout._errors import unknown
 from farout._findings.findings import Findings, Kind, Reasons
-from farout._findings.records import column_names, from_zero
+from farout._findings.records import from_zero, names_of_columns
 from farout._io.cells.precision import Precision
 from farout._io.loading.loader import OWN_COLUMNS
 from farout._io.source import EditPlan
@@ -112,7 +112,7 @@ class Planner:
         capped = np.where(np.isfinite(findings.limit), findings.limit, findings.expected)
         new = np.choose(actions, [np.nan, capped, np.nan, findings.expected, findings.value])
         parts = [_Steps(findings.row, findings.column, actions, findings.value, new, np.arange(len(findings)))]
-        parts += [self._code_steps(batch, place) for place in self.decisions.treated_codes(self.schema)]
+        parts += [self._code_steps(batch, place, findings) for place in self.decisions.treated_codes(self.schema)]
         steps = _Steps._make(map(np.concatenate, zip(*parts, strict=True)))
         written = np.flatnonzero(np.isin(steps.action, [Action.CAP, Action.IMPUTE]))
         # A capped value is rounded away from the old one, so that it ends up inside the limit.
@@ -123,10 +123,12 @@ class Planner:
         steps = steps.where((steps.new != steps.old) | ~np.isin(steps.action, CELL_ACTIONS))
         return steps.where(np.argsort(steps.row, kind="stable"))
 
-    def _code_steps(self, batch: Batch, place: int) -> _Steps:
+    def _code_steps(self, batch: Batch, place: int, findings: Findings) -> _Steps:
         (name, code), action = self.schema.codes[place], self.decisions.default
         (values,) = batch.numbers((name,))
-        rows = np.flatnonzero(code.matches(values))
+        # In a consensus, one method's code may be another's finding, which then has its step already.
+        found = findings.row[findings.column == self.schema.places[name]]
+        rows = np.setdiff1d(np.flatnonzero(code.matches(values)), found, assume_unique=True)
         new = np.full(len(rows), np.nan)
         if action == Action.IMPUTE and len(rows):
             new = self.scanner.checklist.expected(batch[rows], name)
@@ -157,7 +159,8 @@ class Planner:
         steps, block = self._steps(batch, self.scanner.find(batch)), batch.block.copy()
         edits = steps.edits
         for column, places in places_by_key(edits.column):
-            block[batch.names.index(self.schema.names[column]), edits.row[places]] = edits.new[places]
+            if (name := self.schema.names[column]) in batch.names:
+                block[batch.names.index(name), edits.row[places]] = edits.new[places]
         block[:, steps.dropped] = np.nan
         return block[: len(self.schema.checked)]
 
@@ -168,7 +171,7 @@ class Planner:
         findings, reasons = self._explained(batch, findings)
         texts = pl.Series(reasons.tolist(), dtype=pl.String)
         texts = texts.zip_with(
-            pl.Series(findings.kind == Kind.ROW), column_names(self.schema, findings.column) + ": " + texts
+            pl.Series(findings.kind == Kind.ROW), names_of_columns(self.schema, findings.column) + ": " + texts
         )
         worst_first = pl.col("text").sort_by("score", descending=True, maintain_order=True)
         joined = pl.DataFrame({"row": findings.row, "score": findings.score, "text": texts}).group_by("row")
@@ -185,16 +188,17 @@ class Planner:
         """A record for each changed cell or, for drop and flag, for each finding behind a changed row."""
         findings, reasons = self._explained(batch, self.scanner.find(batch))
         steps = self._steps(batch, findings)
+        old = from_zero(self.schema, steps.column, steps.old)
         why = [
-            reasons[finding] if finding >= 0 else f'{exact(old)} stands for "missing"'
-            for finding, old in zip(steps.finding, steps.old, strict=True)
+            reasons[finding] if finding >= 0 else f'{exact(value)} stands for "missing"'
+            for finding, value in zip(steps.finding, old, strict=True)
         ]
         return pl.DataFrame(
             {
                 "row": batch.rows[steps.row],
-                "column": column_names(self.schema, steps.column),
+                "column": names_of_columns(self.schema, steps.column),
                 "action": pl.Series(ACTIONS).gather(steps.action.astype(np.int64)),
-                "old": from_zero(self.schema, steps.column, steps.old),
+                "old": old,
                 "new": from_zero(self.schema, steps.column, steps.new),
                 "reason": pl.Series(why, dtype=pl.String),
             }

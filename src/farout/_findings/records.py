@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from farout._checks.base import ColumnRule
 
 
-def column_names(schema: Schema, columns: Ints) -> pl.Series:
+def names_of_columns(schema: Schema, columns: Ints) -> pl.Series:
     return pl.Series(schema.names, dtype=pl.String).gather(columns)
 
 
@@ -32,7 +32,7 @@ def findings_frame(schema: Schema, batch: Batch, findings: Findings, reasons: Re
     columns = {
         "row": batch.rows,
         "kind": pl.Series(KIND_NAMES).gather(findings.kind.astype(np.uint32)),
-        "column": column_names(schema, findings.column),
+        "column": names_of_columns(schema, findings.column),
         "value": from_zero(schema, findings.column, findings.value),
         "expected": from_zero(schema, findings.column, findings.expected),
         "score": findings.score,

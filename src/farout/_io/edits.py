@@ -26,6 +26,9 @@ def edited_column(column: pl.Series, rows: Ints, values: NewValues, style: Calla
         new = pl.Series([None if v != v else Decimal(repr(v)) for v in values.tolist()]).cast(column.dtype)
     elif column.dtype.is_numeric():
         new = pl.Series(values, nan_to_null=True).cast(column.dtype)
+    elif column.dtype.is_temporal():
+        # A date can only be blanked.
+        new = pl.repeat(None, len(rows), dtype=column.dtype, eager=True)
     else:
         old, write = as_text(column.gather(rows)), style(column.name).write
         new = pl.Series(

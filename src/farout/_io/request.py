@@ -29,8 +29,14 @@ class ReadOptions:
             raise FaroutError(f"decimal must be '.' or ',', not {self.decimal!r}.")
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise FaroutError(f"date_order must be 'dmy', 'mdy' or 'ymd', not {self.date_order!r}.")
-        if self.header is not None and (not isinstance(self.header, int) or self.header < 0):
-            raise FaroutError(f"header must be a line number, or False for none, not {self.header!r}.")
+        if (
+            self.header is not None
+            and self.header is not False
+            and not (isinstance(self.header, int) and self.header > 0)
+        ):
+            raise FaroutError(
+                f"header must be a line number, counted from 1, not {self.header!r}. For none, pass `--no-header`."
+            )
         if self.delimiter is not None and (len(self.delimiter.encode()) != 1 or self.delimiter in '"\r\n'):
             raise FaroutError(f"delimiter must be one plain character, not {self.delimiter!r}.")
 

@@ -28,14 +28,14 @@ _KEY_KINDS = {"labels": LabelColumn, "dates": DateColumn}
 _DAMAGE = (ValueError, KeyError, TypeError, AttributeError, IndexError, OverflowError, RecursionError, zlib.error)
 
 
-class Saved(NamedTuple):
+class Fitted(NamedTuple):
     method: Method
     # How many it was fitted on.
     rows: int
     checklist: Checklist
 
 
-def dumps(model: Saved) -> str:
+def dumps(model: Fitted) -> str:
     checklist, schema = model.checklist, model.checklist.schema
     whole = _checks_document(checklist.checks, schema)
     codes = [
@@ -78,6 +78,9 @@ def _checks_document(checks: Checks, schema: Schema) -> Document:
         given = list(map(key_document, check.given))
         return own | {"judges": judges, "given": given, "cut_off": encoded(check.cut_off), "notes": check.notes}
 
+    limited = [name for check in checks if isinstance(check, Limits) for name in check.judges]
+    if len(set(limited)) < len(limited):
+        raise TypeError("A model file holds one pair of limits for each column, so only one `Limits` may judge it.")
     rules = rules_of(checks)
     columns = [column_record(name, rules.get(name, ColumnRule(np.nan))) for name in schema.checked]
     return {
@@ -149,16 +152,16 @@ def _read_schema(document: Document) -> Schema:
     return Schema(columns, *keys, ids, words, knows_units=document["units"] is not None)
 
 
-def _read_document(document: Document) -> Saved:
+def _read_document(document: Document) -> Fitted:
     schema = _read_schema(document)
     groups = {name: _read_checks(group, schema) for name, group in document["groups"].items()}
     small_groups, notes = texts(document["small_groups"]), texts(document["notes"])
     checklist = Checklist(schema, _read_checks(document, schema), groups, small_groups, notes)
     checklist.try_on_a_row()
-    return Saved(make_method(document["method"], document["options"]), int(document["rows"]), checklist)
+    return Fitted(make_method(document["method"], document["options"]), int(document["rows"]), checklist)
 
 
-def read_model(path: Target) -> Saved:
+def read_model(path: Target) -> Fitted:
     try:
         document = json.loads(Path(path).read_bytes())
     except OSError as error:
@@ -169,7 +172,7 @@ def read_model(path: Target) -> Saved:
             f"{path} is damaged or not a farout model: it is not valid JSON{where}. Fit it again."
         ) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise FaroutError(f"{path} is not a farout model. Make one with farout fit.")
+        raise FaroutError(f"{path} is not a farout model. Fit one and save it.")
     version = document.get("version")
     if isinstance(version, int) and version > VERSION:
         raise FaroutError(

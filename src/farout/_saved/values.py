@@ -17,8 +17,12 @@ _DTYPES = {"<f8", "<f4", "<i8", "<i4", "<u4", "<i2"}
 def encoded(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         little = np.ascontiguousarray(value, value.dtype.newbyteorder("<"))
+        if little.dtype.str not in _DTYPES:
+            raise TypeError(f"A model file cannot hold an array of {value.dtype}. Save a list.")
         data = base64.b64encode(zlib.compress(little.data, 1)).decode()
         return {"dtype": little.dtype.str, "shape": value.shape, "data": data}
+    if isinstance(value, dict):
+        raise TypeError("A model file cannot hold a dict. Save its keys and its values as lists.")
     for name, layout in LAYOUTS.items():
         if type(value) is layout.cls:
             return {"type": name} | {

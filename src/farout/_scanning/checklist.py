@@ -141,20 +141,24 @@ class Checklist:
         return found
 
     def cell_scores(self, batch: Batch) -> Block:
-        """For `schema.checked`, by the first check of each list."""
-        found = np.empty((len(self.schema.checked), len(batch)))
-        for number, check, own, places in self.by_check(batch):
-            if number == 0:
-                found[:, places] = check.cell_scores(own)
+        """For `schema.checked`, each column by the first check that judges it."""
+        found = np.full((len(self.schema.checked), len(batch)), np.nan)
+        lines = {name: line for line, name in enumerate(self.schema.checked)}
+        for _, check, own, places in reversed(list(self.by_check(batch))):
+            if not check.neighbours and not lines.keys().isdisjoint(check.judges):
+                for name, scores in zip(check.judges, check.cell_scores(own), strict=True):
+                    found[lines[name], places] = scores
         return found
 
 
 def _highest(parts: list[tuple[Ints | slice, Floats]], rows: int) -> Floats:
     """Each row's highest score, given scores for some places."""
-    if len(parts) == 1:
+    if len(parts) == 1 and len(parts[0][1]) == rows:
         return parts[0][1]
     # Some scores are negative.
-    scores = np.full(rows, -np.inf if parts else 0.0)
+    scores = np.full(rows, -np.inf)
     for places, own in parts:
         scores[places] = np.maximum(scores[places], own)
+    # No check judged these rows.
+    scores[np.isneginf(scores)] = 0.0
     return scores

@@ -14,15 +14,14 @@ from farout._io.source import Source
 from farout._io.table import Table
 from farout._schema import Code
 
-_READING = [field.name for field in fields(ReadOptions)]
-_DEFAULT_READING = ReadOptions()
+READING_OPTIONS = [field.name for field in fields(ReadOptions)]
+_WHOLE = re.compile(r"-?[0-9]+")
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]+")
 
 
 def take_reading(options: dict[str, Any]) -> ReadOptions:
     """Removes what it takes from `options`."""
-    given = {name: value for name in _READING if (value := options.pop(name, None)) is not None}
-    return ReadOptions(**given) if given else _DEFAULT_READING
+    return ReadOptions(**{name: value for name in READING_OPTIONS if (value := options.pop(name, None)) is not None})
 
 
 def as_list(value: Any) -> list[Any]:
@@ -77,8 +76,8 @@ class ColumnOptions:
         codes: dict[str, list[Code]] = {}
         for column, value in dict.fromkeys(self._missing(table.source)):
             for name in table.contents.marks:
-                if isinstance(value, float) and column in (None, name):
-                    codes.setdefault(name, []).append(Code(value - table.contents.origins.get(name, 0)))
+                if not isinstance(value, str) and column in (None, name):
+                    codes.setdefault(name, []).append(Code(float(value - table.contents.origins.get(name, 0))))
         return codes
 
     def _refuse_decimal_commas(self) -> None:
@@ -102,6 +101,9 @@ class ColumnOptions:
         return [(column, _value(item)) for column, value in given for item in _items(value)]
 
 
+COLUMN_OPTIONS = [field.name for field in fields(ColumnOptions)]
+
+
 def _items(given: object) -> list[object]:
     """Text such as "97,98,99" is a list. It also counts whole, since a word may hold a comma."""
     return [*given.split(","), given] if isinstance(given, str) and "," in given else [given]
@@ -114,4 +116,7 @@ def _value(given: object) -> float | str:
         value = float(given)
     except ValueError:
         return str(given)
-    return "nan" if math.isnan(value) else value
+    if math.isnan(value):
+        return "nan"
+    # A float would round a long whole number.
+    return int(str(given)) if math.isfinite(value) and _WHOLE.fullmatch(str(given)) else value

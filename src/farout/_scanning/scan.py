@@ -61,6 +61,11 @@ class Scan:
     inputs: list[Target | None]
 
     @property
+    def by_model(self) -> bool:
+        """Whether the checks were fitted on another table."""
+        return "model" in self.options
+
+    @property
     def checklist(self) -> Checklist:
         return self.scanner.checklist
 
@@ -106,7 +111,7 @@ class Scan:
 
 
 class _Seen(NamedTuple):
-    """Of some batches."""
+    """What judging one or more batches gave."""
 
     counts: Counts
     findings: list[Findings]

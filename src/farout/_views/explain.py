@@ -63,6 +63,8 @@ def _cell_verdict(summary: Summary, account: RowAccount, name: str) -> str:
         return "not flagged"
     if np.isnan(value):
         return "missing or unreadable, so not judged"
+    if np.isnan(rule.expected):
+        return "not flagged"
     own = "inside its limits" if phrases.limits(rule) else f"the median is {number(rule.expected)}"
     return ", and ".join([own, *filter(None, account.remarks[name])])
 
@@ -79,10 +81,12 @@ def _column(summary: Summary, name: str) -> str:
     if name in details.numeric:
         values = details.values([name])
         known, (low, high) = count(int(moments(values).count[0]), "value"), np.ravel(extremes(values))
-        facts.insert(0, f"{name}: {known}, from {number(low, 7)} to {number(high, 7)}, median {number(rule.expected)}.")
+        median = "" if np.isnan(rule.expected) else f", median {number(rule.expected)}"
+        facts.insert(0, f"{name}: {known}, from {number(low, 7)} to {number(high, 7)}{median}.")
         if rule.shape or rule.why:
             facts.append(f"Taken for: {'; '.join(filter(None, [rule.shape, rule.why]))}.")
-        facts.append(f"Limits: {': '.join(filter(None, [phrases.limits(rule), rule.rule]))}.")
+        if limits := ": ".join(filter(None, [phrases.limits(rule), rule.rule])):
+            facts.append(f"Limits: {limits}.")
     facts += filter(None, (check.remark_on_column(column) for check, column in details.checks_on(name)))
     facts += [f"Note: {note}" for note in summary.notes if f" {name} " in f" {note} ".replace(",", " ")]
     groups = [

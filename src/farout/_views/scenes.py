@@ -32,8 +32,9 @@ class Scenes:
 
     def column(self, wanted: str) -> str:
         if (name := self.details.column(wanted)) not in self.details.numeric:
-            why = self.summary.rules[name].skipped or "not numbers"
-            raise FaroutError(f"Column {name!r} was skipped ({why}), so there is nothing to draw.")
+            why = self.summary.rules[name].skipped
+            state = f"was skipped ({why})" if why else "holds no numbers"
+            raise FaroutError(f"Column {name!r} {state}, so there is nothing to draw.")
         return name
 
     @cached_property

@@ -124,7 +124,7 @@ def _fit(arguments: Namespace) -> Outcome:
     model = api.fit(arguments.file, **_without(scan_options(arguments), "model", "methods", "at_least"))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.save(arguments.output, overwrite=arguments.overwrite)
-    method, rows, checklist = model._saved
+    method, rows, checklist = model._fitted
     done = f"Fitted {model.method} on {count(rows, 'row')} and {count(len(model.columns), 'column')}."
     done += f" Wrote {output_name(arguments.output)}."
     notes = [

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from farout._arrays import Array, Floats, quiet
 from farout._checks import row_methods as rows
@@ -356,6 +357,7 @@ class EllipticEnvelope(Detector):
         >>> (envelope.get_precision() @ envelope.covariance_).round(6)
         array([[1.]])
         """
+        check_is_fitted(self)
         scale = self._shape.scaling.scale
         return self._shape.precision / np.outer(scale, scale)
 
