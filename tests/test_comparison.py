@@ -31,3 +31,25 @@ def test_cleaning_by_vote_from_the_command(run, example, tmp_path):
         f"Dropped {rows} rows"
         in run("clean", example, "--at-least", 4, "--action", "drop", "-o", tmp_path / "o.csv").out
     )
+
+
+@pytest.fixture
+def with_codes(rng):
+    values = rng.normal(50, 5, 600).round(1)
+    values[:5] = -999
+    return pd.DataFrame({"x": values})
+
+
+@pytest.mark.parametrize("methods", [["auto", "iqr"], ["iqr", "auto"]])
+def test_a_consensus_knows_the_codes_of_every_method(with_codes, methods):
+    cleaned = farout.compare(with_codes, methods, missing=12345).consensus().clean("blank")
+    assert cleaned["x"][:5].isna().all()
+
+
+def test_a_consensus_logs_a_cell_once(with_codes):
+    changes = farout.compare(with_codes, ["auto", "iqr", "mad"]).consensus().changes("blank")
+    assert changes["row"].is_unique and set(changes["row"]) >= set(range(5))
+
+
+def test_a_comparison_iterates_over_its_methods(with_codes):
+    assert list(farout.compare(with_codes, ["mad", "iqr"])) == ["mad", "iqr"]

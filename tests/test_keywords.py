@@ -39,3 +39,13 @@ def test_mypy_rejects_a_wrong_method_and_an_unknown_keyword(tmp_path, monkeypatc
     errors = re.findall(r'calls.py:(\d+): error: Argument "(\w+)"', report)
     assert errors == [("3", "method"), ("4", "colums")], report + trouble
     assert report.count("error:") == 2
+
+
+def test_a_misspelled_keyword_gets_the_right_one():
+    with pytest.raises(farout.FaroutError, match="Did you mean 'columns'"):
+        farout.scan({"km": [1, 2, 3]}, colums="km")
+
+
+def test_a_header_on_line_zero_is_refused(example):
+    with pytest.raises(farout.FaroutError, match=r"counted from 1.*header=False"):
+        farout.scan(example, header=0)

@@ -1,5 +1,7 @@
 """A fitted model judges other tables."""
 
+import json
+
 import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
@@ -33,3 +35,26 @@ def test_score_matches_columns_by_name(convert):
     assert model.score(reordered.row(7, named=True)) == model.score(table.row(7))
     with pytest.raises(farout.FaroutError, match="No column named 'load'"):
         model.score(convert(reordered.rename({"load": "other"})))
+
+
+def test_a_skipped_column_may_be_absent_although_it_has_codes():
+    model = farout.fit(sensors().with_columns(same=1.0), "iqr", missing=-999)
+    assert flagged(model.scan(sensors())) == flagged(farout.scan(sensors(), "iqr", missing=-999))
+
+
+def test_the_id_is_found_in_another_letter_case():
+    model = farout.fit({"key": list("abcdefgh"), "km": [10, 12, 11, 13, 12, 11, 10, 95]}, "iqr", id="key")
+    assert model.scan({"KEY": ["p", "q"], "km": [12, 40]}).findings["id"].to_list() == ["q"]
+
+
+def test_a_code_added_by_hand_in_another_letter_case(tmp_path):
+    table = {"km": [10, 12, 11, 13, 12, 11, 10, 500]}
+    farout.fit(table, "iqr").save(path := tmp_path / "m.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"codes": [{"column": "KM", "value": 500}]}))
+    assert farout.load(path).scan(table).clean("impute")["km"][-1] in (11, 12)
+
+
+@pytest.mark.parametrize(("option", "words"), [("sheeet", "Did you mean 'sheet'"), ("k", "Fit a new one")])
+def test_an_option_that_a_model_does_not_take(option, words):
+    with pytest.raises(farout.FaroutError, match=words):
+        farout.fit(sensors(), "iqr").scan(sensors(), **{option: 2})

@@ -65,7 +65,6 @@ def test_an_error_in_python_names_a_keyword(table, call, keyword, command, flag)
     assert_for_python(str(caught.value), keyword)
 
 
-@pytest.mark.xfail(strict=True, reason="only str() respells the options")
 @errors
 def test_the_repr_of_an_error_names_a_keyword(table, call, keyword, command, flag):
     with pytest.raises(farout.FaroutError) as caught:

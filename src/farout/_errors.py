@@ -21,6 +21,9 @@ class FaroutError(ValueError):
     def __str__(self) -> str:
         return spoken(super().__str__())
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
 
 class CleanRefused(FaroutError):
     """A treatment that would probably do harm was not applied. A kind of `FaroutError`.

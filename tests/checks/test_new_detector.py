@@ -57,3 +57,15 @@ def test_it_is_saved_and_loaded(python, tmp_path):
     python(COMMAND, "fit", "in.csv", "--method", "ceiling", "--head-room", "3", "-o", "m.json")
     (tmp_path / "new.csv").write_text("x\n29\n31\n30\n")
     assert found(python(COMMAND, "scan", "new.csv", "--model", "m.json", "--json")) == [(31, 30, "through the ceiling")]
+
+
+def test_the_guides_example_keeps_the_contract(tmp_path):
+    here = Path(__file__).parent
+    guide = (here.parents[1] / "CONTRIBUTING.md").read_text(encoding="utf-8")
+    (tmp_path / "deciles.py").write_text(guide.split("```python\n")[1].split("```")[0])
+    program = (
+        f"import sys, pytest, farout._checks; farout._checks.__path__.append({str(tmp_path)!r}); "
+        f"sys.exit(pytest.main([{str(here / 'test_contract.py')!r}, '-k', 'deciles', '-p', 'no:cacheprovider']))"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

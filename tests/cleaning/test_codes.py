@@ -110,3 +110,10 @@ def test_the_terminal_the_report_and_a_comparison_show_the_files_own_mean(run, c
     report = farout.compare(coded, "auto,iqr").to_dict()
     shown = [report["before"][0]["mean"], report["methods"][0]["after_drop"][0]["mean"]]
     assert shown == pytest.approx([before, after])
+
+
+@pytest.mark.parametrize("spelled", [int, str])
+def test_a_long_whole_number_is_named_exactly(spelled):
+    table = pl.DataFrame({"n": [10**18 + row % 50 for row in range(300)]})
+    cleaned = farout.scan(table, "iqr", missing=spelled(10**18 + 7)).clean("blank")
+    assert cleaned["n"].is_null().arg_true().to_list() == list(range(7, 300, 50))

@@ -45,9 +45,6 @@ def test_the_plan_holds_each_action():
     np.testing.assert_equal(plan.marked, {"x": [14]})
 
 
-flags_a_dropped_row = pytest.mark.xfail(strict=True, reason="the dropped row is given flags too")
-
-
 @pytest.mark.parametrize("ending", FILES)
 def test_a_file_applies_a_plan_without_flags(tmp_path, ending):
     write, read = FILES[ending]
@@ -59,7 +56,7 @@ def test_a_file_applies_a_plan_without_flags(tmp_path, ending):
 
 @pytest.mark.parametrize(
     "ending",
-    [pytest.param("csv", marks=flags_a_dropped_row), pytest.param("xlsx", marks=flags_a_dropped_row), "parquet"],
+    ["csv", "xlsx", "parquet"],
 )
 def test_a_file_applies_the_plan(tmp_path, ending):
     write, read = FILES[ending]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
-from tables import ALL, flagged
+from tables import flagged
 
 import farout
 
@@ -85,7 +85,7 @@ def test_spikes_are_found_as_they_were():
         assert {key: now[key] for key in then} == pytest.approx(then)
 
 
-@pytest.mark.parametrize("method", ALL)
+@pytest.mark.parametrize("method", json.loads((VERSION_1 / "scores.json").read_text()))
 def test_version_1_files_still_open(method):
     """The files and their scores were written when the format was set, and are never regenerated."""
     saved = json.loads((VERSION_1 / "scores.json").read_text())[method]

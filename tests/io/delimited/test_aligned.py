@@ -74,7 +74,6 @@ def test_a_ruler_is_no_row_of_the_header(file):
     assert farout.scan(file(FIXED, "t.txt")).to_dict()["read_as"].endswith("header on line 1")
 
 
-@pytest.mark.xfail(strict=True, reason="fixed widths win, and make a note of the last row")
 def test_a_last_row_that_is_out_of_line_is_a_row(file):
     rows = "".join(f"Rome {value}\n" for value in (110, 91, 101, 98, 128, 108, 80, 49, 66, 120, 123))
     assert farout.scan(file(rows + '"New York" 99\n')).rows == 12

@@ -92,7 +92,6 @@ def test_flag_leaves_alone_a_table_that_follows_through_many_pieces(tmp_path, sm
     assert cells_of(out)[27_001:] == cells_of(tmp_path / "t.csv")[27_001:]
 
 
-@pytest.mark.xfail(strict=True, reason="the first table is skipped as titles")
 def test_a_wider_table_below_does_not_turn_the_first_into_titles(tmp_path):
     first = "k,x\n" + "".join(f"a{row},{10 + row % 7}\n" for row in range(40))
     second = "dept,budget,staff\n" + "".join(f"d{row},{900 + row},{row + 3}\n" for row in range(8))

@@ -123,7 +123,18 @@ class Reading:
 
     def outdoes(self, other: "Reading") -> bool:
         """Whether it reads both more rows and far more digits, which no header makes up for."""
-        return self.fit > other.fit and self.digits > 2 * other.digits
+        return (self.fit > other.fit and self.digits > 2 * other.digits) or self._goes_further(other)
+
+    def _goes_further(self, other: "Reading") -> bool:
+        """Whether it reads the same numbers, and also those of last rows that fixed widths take for notes."""
+        more = self._rows.keys() - other._rows.keys()
+        if not other.records.dialect.cuts or not more or self.fit < 1:
+            return False
+        if (self.title, self.first, len(self.labels)) != (other.title, other.first, len(other.labels)):
+            return False
+        lines = self.numbers.keys() & other.numbers.keys()
+        have_numbers = all(self.numbers.get(int(self.records.starts[place])) for place in more)
+        return have_numbers and all(self.numbers[line] == other.numbers[line] for line in lines)
 
     def rivals(self, best: "Reading") -> bool:
         """Whether it gives other numbers than the best reading, and has as good a claim."""

@@ -41,7 +41,9 @@ def spliced(piece: TextPiece, changes: EditPlan, plan: Rewrite) -> bytes:
         stops.append(last)
     if changes.added is not None:
         places, added = _appended(piece, records, _as_fields(piece, changes.added, plan.style("").mark))
-        starts, stops, texts = [*starts, places], [*stops, places], texts + added
+        kept = np.setdiff1d(np.arange(len(added)), changes.dropped)
+        starts, stops = [*starts, places[kept]], [*stops, places[kept]]
+        texts += [added[row] for row in kept.tolist()]
     return _splice(data, np.concatenate(starts), np.concatenate(stops), texts)
 
 

@@ -21,6 +21,7 @@ MOST_NOTE_RECORDS = 20
 MOST_TITLE_RECORDS = 12
 # A shorter block above a table is taken for its description.
 _LEAST_ROWS = 5
+_MOST_DESCRIPTION_ROWS = 30
 _TOP_ROWS = 10
 _NOTE = re.compile(r"\s*(?:[#*©]|(?:source|note|quelle)s?\b).*", re.IGNORECASE)
 _NOTE_WITH_COLON = re.compile(r"\s*(?:source|note|quelle)s?\s*:", re.IGNORECASE)
@@ -115,7 +116,7 @@ def first_header(records: Sequence[Record]) -> tuple[int | None, int]:
         if (found := next_header(records[gap:], top)) is None:
             break
         # Lines of a name and a value, above a wider table, describe that table.
-        if filled(top.labels) >= min(filled(records[gap + found]), 3):
+        if rows > _MOST_DESCRIPTION_ROWS or filled(top.labels) >= min(filled(records[gap + found]), 3):
             records = records[:gap]
             break
         start = gap

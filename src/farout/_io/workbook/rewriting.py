@@ -2,6 +2,8 @@
 
 import math
 
+import polars as pl
+
 from farout._errors import CleanRefused
 from farout._io.source import EditPlan, Rewrite
 from farout._io.workbook.addresses import Area
@@ -24,7 +26,9 @@ def apply_plan(package: Package, layout: Layout, changes: EditPlan, plan: Rewrit
     if changes.edits:
         _edit_cells(package, layout, changes, plan)
     if changes.added is not None:
-        add_columns(package, layout, changes.added)
+        # New cells in a row that is about to go would count as cells beside the table.
+        stays = ~pl.int_range(pl.len()).is_in(changes.dropped.tolist())
+        add_columns(package, layout, changes.added.select(pl.when(stays).then(pl.all()).name.keep()))
     if changes.marked:
         colour_cells(package, layout, changes.marked)
     if len(changes.dropped):
