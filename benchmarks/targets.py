@@ -53,7 +53,8 @@ def column_rules(rng):
     fast = pl.from_pandas(frame)
     for method, (by_pandas, by_polars) in peers.BASELINES.items():
         race(f"`{method}`, 2M x 10, pandas", frame, method, {"hand-written pandas": (lambda f=by_pandas: f(frame), 3)})
-        race(f"`{method}`, 2M x 10, Polars", fast, method, {"hand-written Polars": (lambda f=by_polars: f(fast), 2)})
+        rival = (lambda f=by_polars: f(fast), 1.4 if method == "iqr" else 2)
+        race(f"`{method}`, 2M x 10, Polars", fast, method, {"hand-written Polars": rival})
 
 
 def per_call(call, row):

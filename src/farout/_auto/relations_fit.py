@@ -26,12 +26,17 @@ def fit_relations(bulk: Block, targets: Ints, chance: float) -> Relations | None
     fits = _best_fits(features, fitted_on, targets)
     if not len(fits.target):
         return None
-    relations = _unmeasured(features, fits)
-    found = relations.predict(fitted_on)
+    relations = _with_bands(_unmeasured(features, fits), fitted_on)
+    return _with_reach(relations, bulk, chance / len(fits.target))
+
+
+def _with_bands(relations: Relations, rows: Block) -> Relations:
+    """Measure how the residuals' centre and spread change along the prediction."""
+    found = relations.predict(rows)
     residuals = found.actual - found.expected
     residuals[found.partial] = np.nan
     span, bias, spread = measure_bands(found.expected, residuals)
-    return _with_reach(replace(relations, span=span, bias=bias, spread=spread), bulk, chance / len(fits.target))
+    return replace(relations, span=span, bias=bias, spread=spread)
 
 
 def _with_reach(relations: Relations, bulk: Block, chance: float) -> Relations:
@@ -44,6 +49,8 @@ def _with_reach(relations: Relations, bulk: Block, chance: float) -> Relations:
     partial_reach = np.fmax(_short_of_a_few(partial).max(axis=1), far)
     most_far = np.maximum(tuning.PARTIAL_BREAKS_SHARE * present(partial), tuning.FEW_BREAKS)
     relations.widening[count_true(partial > far) + count_true(partial < -far) > most_far, 1:] = np.nan
+    # It is as large as the sample.
+    del partial
 
     residuals[is_partial] = np.nan
     ordered = sort_columns(residuals, in_place=True)
