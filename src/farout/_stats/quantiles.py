@@ -162,12 +162,12 @@ def _narrow(data: Data, ranks: Ints, counted: _Brackets, brackets: Ints, columns
             at = brackets[i], columns[i]
             under_low, to_low, under_high, to_high = counted.counts[:, *at]
             # Without counted ties, the edge itself may be the answer, so it stays inside the interval.
-            counted = counted.ties_counted[brackets[i]]
+            has_ties = counted.ties_counted[brackets[i]]
             seen = np.empty(0)
             if ranks[i] < under_low:
-                ceiling[i], upto[i] = counted.low[at] if counted else np.nextafter(counted.low[at], np.inf), under_low
+                ceiling[i], upto[i] = counted.low[at] if has_ties else np.nextafter(counted.low[at], np.inf), under_low
             elif ranks[i] >= to_high:
-                floor[i], below[i] = counted.high[at] if counted else np.nextafter(counted.high[at], -np.inf), to_high
+                floor[i], below[i] = counted.high[at] if has_ties else np.nextafter(counted.high[at], -np.inf), to_high
             else:
                 floor[i], ceiling[i], below[i], upto[i] = counted.low[at], counted.high[at], to_low, under_high
                 seen = np.sort(counted.inside[brackets[i]][columns[i]])
