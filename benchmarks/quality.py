@@ -59,9 +59,10 @@ def real():
         )
         rows, wanted = rows + result.rows, wanted + len(truth["must_find"])
         counts = {"farout": (result.flagged_rows, len(truth["must_find"]) - len(missed))}
-        for peer, mask in peer_masks(
-            result.engine.take(list(result.table.numbers.marks), np.arange(result.rows)).T
-        ).items():
+        # The peers get every numeric column as farout read it, codes included.
+        scan = result._scan
+        values = scan.engine.take(list(scan.table.contents.marks), np.arange(result.rows)).block
+        for peer, mask in peer_masks(values.T).items():
             counts[peer] = mask.sum(), sum(mask[cell["row"]] for cell in truth["must_find"])
         totals = {peer: np.add(totals.get(peer, 0), own) for peer, own in counts.items()}
     for peer, (flagged, found) in totals.items():

@@ -105,12 +105,12 @@ class Limits(Check):
         which = np.broadcast_to(self.which_rules(batch), (len(self.judges), len(batch)))
         own = which[findings.column, np.arange(len(batch))]
         # Many findings share each sentence.
-        cases, which = np.unique(2 * own + (findings.value > findings.limit), return_inverse=True)
+        cases, case_of = np.unique(2 * own + (findings.value > findings.limit), return_inverse=True)
         sentences = []
         for column, is_above in ((self.columns[case // 2], case % 2) for case in cases.tolist()):
             side, limit = ("above the upper", column.upper) if is_above else ("below the lower", column.lower)
             sentences.append(f"{side} limit of {beside(limit, column.expected)} ({column.rule})")
-        return findings, np.where(np.isinf(findings.value), "an infinite value", np.array(sentences, object)[which])
+        return findings, np.where(np.isinf(findings.value), "an infinite value", np.array(sentences, object)[case_of])
 
     def rules(self) -> list[ColumnRule]:
         return self.columns
