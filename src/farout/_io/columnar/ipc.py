@@ -21,7 +21,15 @@ class IpcFile(StoredFile):
         self.cells_in_row = len(self.schema)
         # Rows can be counted only by reading a column.
         file = self._open(pa.ipc.IpcReadOptions(included_fields=[0]))
-        self.group_rows = [file.get_batch(group).num_rows for group in range(file.num_record_batches)]
+        try:
+            self.group_rows = [file.get_batch(group).num_rows for group in range(file.num_record_batches)]
+        except pa.ArrowInvalid as error:
+            # With older pandas loaded, PyArrow rebuilds a sound file's categories of intervals in the wrong shape.
+            if any(
+                isinstance(getattr(field.type, "value_type", field.type), pa.ExtensionType) for field in self.schema
+            ):
+                raise pa.ArrowNotImplementedError(str(error)) from None
+            raise
 
     def _open(self, options: pa.ipc.IpcReadOptions | None = None) -> pa.RecordBatchFileReader:
         return pa.ipc.open_file(pa.memory_map(str(self.path)), options=options)
