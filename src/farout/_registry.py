@@ -35,12 +35,16 @@ def option_names(name: str) -> list[str]:
     return [option.name for option in fields(METHODS[name])]
 
 
+def methods_taking(option: str) -> list[str]:
+    return [name for name in METHODS if option in option_names(name)]
+
+
 def make_method(name: str, options: dict[str, Any]) -> Method:
     own = option_names(name)
     # Every method is repeatable, so a seed is harmless where none is used.
     given = {key: value for key, value in options.items() if value is not None and (key != "seed" or key in own)}
     for option in given.keys() - own:
-        if takers := [other for other in METHODS if option in option_names(other)]:
+        if takers := methods_taking(option):
             raise FaroutError(f"The method {name} has no option {option!r}. It belongs to {listing(takers)}.")
         raise unknown(f"option of {name}", option, own)
     return METHODS[name](**given)

@@ -11,7 +11,7 @@ from farout._forks import uses_polars
 from farout._io.output.staging import Target
 from farout._io.table import Table
 from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, MethodName, Missing, keywords_set
-from farout._registry import METHODS, make_method, option_names
+from farout._registry import make_method, methods_taking, option_names
 from farout._saved.model_file import Fitted, read_model
 from farout._scanning.fitting import fit_checks
 from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, as_list, take_reading
@@ -28,8 +28,7 @@ def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> t
     options = dict(keywords)
     reading, columns = take_reading(options), ColumnOptions.take(options)
     taken = {option for name in names for option in option_names(name)}
-    every = [*COLUMN_OPTIONS, *READING_OPTIONS, *(option for name in METHODS for option in option_names(name))]
-    if strange := [key for key in options if key not in every]:
+    if strange := [key for key in options if not methods_taking(key)]:
         raise unknown("option", strange[0], [*COLUMN_OPTIONS, *sorted(taken), *READING_OPTIONS])
     methods = [
         make_method(name, {key: own for key, own in options.items() if key in option_names(name) or key not in taken})

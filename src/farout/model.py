@@ -18,7 +18,7 @@ from farout._io.output.staging import Target, is_replaceable, staged
 from farout._io.request import Selection, find_column
 from farout._io.source import Source
 from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, Missing, keywords_set
-from farout._registry import METHODS, option_names
+from farout._registry import methods_taking
 from farout._saved.model_file import FORMAT, Fitted, dumps
 from farout._scanning.checklist import Checklist, rules_of
 from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, column_names, take_reading
@@ -250,8 +250,7 @@ class Model:
 
 
 def _no_such_option(name: str) -> FaroutError:
-    of_fitting = [*COLUMN_OPTIONS, "method", *(option for method in METHODS for option in option_names(method))]
-    if name not in of_fitting:
+    if name not in (*COLUMN_OPTIONS, "method") and not methods_taking(name):
         return unknown("option", name, ["id", "missing", *READING_OPTIONS])
     return FaroutError(f"A fitted model takes no option {name!r}: its method and columns are set. Fit a new one.")
 
