@@ -30,8 +30,15 @@ class DateColumn(_Read):
     """Asks for a column as times."""
 
 
+@dataclass(frozen=True)
+class Nearby(_Read):
+    """Asks for the number that one column has so many rows farther down the table. It is missing past the ends."""
+
+    offset: int
+
+
 # What to read. A bare name asks for a column as numbers.
-Key: TypeAlias = str | LabelColumn | DateColumn
+Key: TypeAlias = str | LabelColumn | DateColumn | Nearby
 Columns: TypeAlias = Array | list[Array]
 
 
@@ -50,6 +57,7 @@ class Batch:
     columns: Columns
     labels: dict[LabelColumn, Labels] = field(default_factory=dict)
     dates: dict[DateColumn, Floats] = field(default_factory=dict)
+    nearby: dict[Nearby, Floats] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -62,7 +70,8 @@ class Batch:
             key: Labels(own.astype(np.int64), label_names[key]) for key, own in others if isinstance(key, LabelColumn)
         }
         dates = {key: own for key, own in others if isinstance(key, DateColumn)}
-        return cls(rows, names, block[: len(names)], labels, dates)
+        nearby = {key: own for key, own in others if isinstance(key, Nearby)}
+        return cls(rows, names, block[: len(names)], labels, dates, nearby)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -72,7 +81,8 @@ class Batch:
         columns = [own[places] for own in columns] if isinstance(columns, list) else columns[:, places]
         labels = {key: Labels(own.codes[places], own.names) for key, own in self.labels.items()}
         dates = {key: own[places] for key, own in self.dates.items()}
-        return Batch(self.rows[places], self.names, columns, labels, dates)
+        nearby = {key: own[places] for key, own in self.nearby.items()}
+        return Batch(self.rows[places], self.names, columns, labels, dates, nearby)
 
     @property
     def block(self) -> Block:

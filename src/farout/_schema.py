@@ -52,6 +52,8 @@ class Column:
     origin: int = 0
     # What its cells were written in, such as "$".
     unit: str = ""
+    # It holds numbers that name things, and is read as context.
+    groups_rows: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,11 @@ class Schema:
     def checked(self) -> tuple[str, ...]:
         """The numeric columns that are checked."""
         return tuple(name for name, column in self.columns.items() if not column.skipped)
+
+    @cached_property
+    def grouping_numbers(self) -> list[str]:
+        """The numeric columns that are not checked but may tell groups apart, such as a shop's number."""
+        return [name for name, column in self.columns.items() if column.groups_rows]
 
     @cached_property
     def codes(self) -> list[tuple[str, Code]]:
@@ -122,4 +129,7 @@ class Schema:
         return block
 
     def without_codes(self, batch: Batch) -> Batch:
-        return replace(batch, columns=self.hide_codes(batch.block, batch.names)) if self.codes else batch
+        if not self.codes:
+            return batch
+        nearby = {key: self.hide_codes(own[None], key.columns)[0] for key, own in batch.nearby.items()}
+        return replace(batch, columns=self.hide_codes(batch.block, batch.names), nearby=nearby)

@@ -86,7 +86,7 @@ LOG_VALUES, LOOSE_RATIO = 20, 4  # With so many values, a limit so many times ne
 LOG_CHANCE_DIVISOR = 10  # The logs are a second test of the column, so they get less of the chance of a false alarm.
 
 # --- Choosing partners ---
-LEAST_RELATION_ROWS, ROWS_PER_PARTNER = 25, 20  # With fewer rows, a fit follows their noise.
+LEAST_RELATION_ROWS, ROWS_PER_PARTNER = 10, 10  # With fewer rows, a fit follows their noise.
 FIT_CELLS, LEAST_FIT_ROWS, MOST_FIT_ROWS = 200_000, 1_500, 10_000  # Time against precision; wide tables use fewer rows.
 MOST_PARTNERS = 4  # Each doubles the patterns of missing partners to fit. Saved models depend on it.
 CANDIDATES = 10  # Shortlisted for each target. More find weaker partners, in cubic time.
@@ -101,7 +101,7 @@ LOG_PREFERENCE = 0.05  # Logs win a near tie, since they show a value that is to
 NAMED_SLOPE = 0.05  # Of the strongest slope. A weaker partner would only clutter a reason.
 
 # --- Robust regression ---
-SOFT_ROUNDS, HARD_ROUNDS = 2, 2  # Soft weights find the bulk; hard ones leave clean data with plain least squares.
+SOFT_ROUNDS, HARD_ROUNDS = 3, 2  # Soft weights find the bulk; hard ones leave clean data with plain least squares.
 CAUCHY_SDS = 2.4  # About the usual constant of Cauchy weights, for 95% efficiency on normal data.
 REJECT_SDS, REJECT_ROWS = 4, 10  # Few normal rows lie beyond. Widened by 10 / rows, as a small sample's sd is noisy.
 SPREAD_ROWS = 500  # Enough for a median that only sets weights.
@@ -116,7 +116,7 @@ CLIP_SDS, CLIP_QUANTILES = 3, (0.6, 0.9)  # Residuals are clipped at sds by the 
 CLIPPED_MEAN_TO_SD = 1.25  # About the root of pi / 2, which holds for normal residuals.
 LEAST_REACH = 3  # In spreads. A nearer residual is ordinary, however light the tails.
 FAR_SPREADS, FAR_SPREADS_PER_LOG = 3, 0.75  # Errors of all sizes pass for a heavy tail, so a few beyond this count.
-FEW_BREAKS, FEW_BREAKS_SHARE = 6, 0.0005  # How many those may be. More finds more errors, and flags true heavy tails.
+FEW_BREAKS, FEW_BREAKS_SHARE = 3, 0.005  # How many those may be. More finds more errors, and flags true heavy tails.
 PARTIAL_BREAKS_SHARE = 0.1  # If more of the rows that lack a partner are far, they are a kind of their own.
 LEAST_BREAK, LEAST_CAPPED_BREAK = 0.25, 0.5  # In the target's sds: less is immaterial. More where tails were overruled.
 COMMON_BREAKS, COMMON_BREAKS_SHARE = 12, 0.005  # A relation that more rows break is only a tendency,
@@ -148,3 +148,26 @@ NARROW_FOR_TENS, NARROW_FOR_UNITS = 3.5, 1.35  # As high / low. Some power or fa
 UNUSUAL_FOR_CODES, UNUSUAL_FOR_UNITS = 2, 1.5  # Times the usual range's ends. Nearer values need no such cause.
 COPY_DIGITS, UNLIKE_COPY_DIGITS = 5, 2  # Short numbers coincide too often, above all in columns of like range.
 SLIP_POWERS, UNIT_POWERS = 2, 9  # A point slips by a place or two. Prefixes, from kilo to giga, explain more.
+
+MOST_KNOTS, LEAST_KNOT_ROWS, FINE_KNOT_ROWS = 256, 3, 5
+END_ROUGHNESS = 2
+ROUGHNESS = 0.3
+BACKFITS = 2
+PAIR_SPREAD = 1.3
+TERM_COST = 1.03
+EXACT_LOSS = 1e-4
+LEAST_TERM_GAIN, LEAST_FIRST_GAIN, CHANCE_TERM_GAIN = 0.06, 0.08, 5
+LOSS_QUANTILE = 0.95
+CURVE_CANDIDATES, TRIED_PARTNERS, FINER_CANDIDATES, TRIED_GROUPINGS = 6, 2, 12, 3
+PROMISING_GAIN = 0.05
+TAMED_SHARE = 0.01
+GROUP_SPREAD_QUANTILE, LEAST_BORROWED_ROWS = 0.8, 4
+BEYOND_MOST = 2.0
+MOST_GROUPINGS, GROUPED_SHARE = 48, 0.35
+RUN_ROWS = 12
+NEARBY_OFFSETS = (-2, -1, 1, 2)
+SMOOTH_STEPS = 0.8
+ALIKE_ROWS, POPULATION_SHARE, POPULATION_ROWS = 4, 0.01, 5
+FAR_GROUP_SHARE, FAR_GROUP_CHANCE, POPULATION_ROOM = 1 / 3, 0.01, 1.5
+REPEATING_ROWS, TIGHT_ROWS, TIGHT_SPREAD, TAIL_STEP, THINNING, UNIT_SLACK = 8, 20, 0.15, 2, 0.3, 0.1
+LEAST_ORDERED_ROWS = 20

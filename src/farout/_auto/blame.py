@@ -76,8 +76,8 @@ def _looks_slipped(relations: Relations, found: Prediction) -> Bools:
 def _suspects(relations: Relations, residuals: Block, broken: Bools, width: int) -> tuple[Ints, Bools]:
     """The cells with the largest residuals among those that take part in a broken relation, shape (suspects, rows)."""
     involved = np.zeros((width, broken.shape[1]), bool)
-    relation, row = np.nonzero(broken)
-    involved[np.column_stack([relations.target, relations.partners])[relation] % width, row[:, None]] = True
+    for relation in np.flatnonzero(broken.any(axis=1)):
+        involved[relations.members[relation]] |= broken[relation]
     weight = np.where(involved[relations.columns] & (broken | (residuals > tuning.SUSPECT_SPREADS)), residuals, -1)
     order = np.argsort(-weight, axis=0, kind="stable")[: tuning.SUSPECTS]
     eligible = broken | (weight >= tuning.SUSPECT_SHARE * weight.max(axis=0))

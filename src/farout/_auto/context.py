@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
 from farout import _tuning as tuning
-from farout._arrays import Block, Bools, Floats, Ints
+from farout._arrays import Block, Bools, Floats, Ints, block_rows, spans
 from farout._auto.blame import Implied, blame, implied
 from farout._auto.causes import plausible_ranges, suggest
 from farout._auto.relations import Relations
+from farout._auto.surroundings import NEARBY_ROWS, Surroundings
+from farout._auto.terms import GroupLevel
 from farout._batch import Batch
 from farout._checks.base import ColumnRule, Outline
 from farout._checks.limits import Limits
@@ -29,7 +30,13 @@ class Context(Limits):
     # As in ColumnFits.
     usual: Floats
     uninformative: Floats
+    # As in Surroundings.
+    labels: list[list[str]]
     relations: Relations | None
+
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        return Surroundings(self.judges, self.given, self.labels)
 
     @cached_property
     def _relation_of(self) -> dict[int, int]:
@@ -37,18 +44,23 @@ class Context(Limits):
             {} if self.relations is None else {column: at for at, column in enumerate(self.relations.columns.tolist())}
         )
 
-    def informative(self, block: Block) -> Block:
-        """The block as the relations see it."""
+    def informative(self, rows: Block) -> Block:
+        """The rows as the relations see them."""
         if np.isnan(self.uninformative).all():
-            return block
-        return np.where(block == self.uninformative[:, None], np.nan, block)
+            return rows
+        dull = np.append(self.uninformative, np.full(len(self.given), np.nan))
+        return np.where(rows == dull[:, None], np.nan, rows)
+
+    def far_cells(self, rows: Block) -> Bools:
+        """Those outside their column's limits. What is only given has none."""
+        return np.pad(self.outside(rows[: len(self.judges)]), [(0, len(self.given)), (0, 0)])
 
     def _inspect(self, rows: Block) -> tuple[Bools, Bools, Implied]:
         """The cells that are out in their own column, those blamed for a broken relation, and what the rest imply."""
-        outside, informative = self.outside(rows), self.informative(rows)
+        outside, informative = self.far_cells(rows), self.informative(rows)
         blamed = np.zeros_like(outside)
         if self.relations is not None:
-            blamed = blame(self.relations, informative, outside, self.distances(rows))
+            blamed = blame(self.relations, informative, outside, self.distances(rows[: len(self.judges)]))
         return outside, blamed, implied(self.relations, informative, outside | blamed)
 
     def judge(self, batch: Batch) -> Judged:
@@ -57,12 +69,16 @@ class Context(Limits):
 
         def highest(block: Block) -> Floats:
             in_relations = relations.scores(relations.predict(self.informative(block)))
-            return np.fmax(np.fmax.reduce(self.distances(block), initial=0.0), np.fmax.reduce(in_relations))
+            return np.fmax(
+                np.fmax.reduce(self.distances(block[: len(self.judges)]), initial=0.0), np.fmax.reduce(in_relations)
+            )
 
-        scores = np.concatenate([highest(block) for block in batch.blocks(self.judges)])
+        every = self.surroundings(batch)
+        runs = spans(0, len(batch), block_rows(len(every))) or [(0, 0)]
+        scores = np.concatenate([highest(every[:, start:stop]) for start, stop in runs])
         if not (suspect := np.flatnonzero(scores >= 1 - _ROUNDING)).size:
             return Judged(NO_FINDINGS, scores)
-        rows = batch[suspect].numbers(self.judges)
+        rows = every[:, suspect]
         outside, blamed, other = self._inspect(rows)
         at = column, place = np.nonzero(outside | blamed)
         value, alone, expected = rows[at], outside[at], self._bounded(other.expected[at], column)
@@ -87,48 +103,74 @@ class Context(Limits):
         return np.where(np.isnan(found), self.typical[columns], found)
 
     def expected(self, batch: Batch, column: int) -> Floats:
-        implied_values = self._inspect(batch.numbers(self.judges))[2].expected[column]
+        implied_values = self._inspect(self.surroundings(batch))[2].expected[column]
         return self._bounded(implied_values, np.full(len(batch), column))
 
     def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
-        rows = batch.numbers(self.judges)
+        rows, width = self.surroundings(batch), len(self.judges)
         outside, blamed, other = self._inspect(rows)
         flagged = outside | blamed
-        unusable = flagged | np.isnan(self.informative(rows))
-        low, high = np.where(np.isnan(other.low), plausible_ranges(self.usual)[:, :, None], [other.low, other.high])
+        trusted = np.where(flagged, np.nan, self.informative(rows))
+        implied_range = np.array([other.low, other.high])[:, :width]
+        low, high = np.where(np.isnan(implied_range), plausible_ranges(self.usual)[:, :, None], implied_range)
         reasons = []
         for at, (column, value) in enumerate(zip(findings.column.tolist(), findings.value, strict=True)):
             if np.isinf(value):
                 reasons.append("an infinite value")
                 continue
+            given = self._compared_with(column, trusted[:, at])
             if findings.kind[at] == Kind.COLUMN:
                 ends = (beside(self.usual[end, column], self.usual[1 - end, column], 3) for end in (0, 1))
                 side = "above" if value > findings.limit[at] else "below"
                 reason = f"far {side} the rest (most are {' to '.join(dict.fromkeys(ends))})"
             else:
-                partners, expected = self.partners(column, unusable[:, at]), findings.expected[at]
-                side, verb = "above" if value > expected else "below", "implies" if len(partners) == 1 else "imply"
-                reason = f"far {side} the {beside(expected, value, 3)} that {listing(partners)} {verb}"
-            row, lows, highs, flags = (part[:, at].tolist() for part in (rows, low, high, flagged))
+                expected = findings.expected[at]
+                side = "above" if value > expected else "below"
+                verb = "implies" if len(given) == 1 and given != [NEARBY_ROWS] else "imply"
+                reason = f"far {side} the {beside(expected, value, 3)} that {listing(given) or 'other columns'} {verb}"
+            row, lows, highs, flags = (part[:width, at].tolist() for part in (rows, low, high, flagged))
             cause = suggest(column, row, lows, highs, flags, self.usual, list(self.judges))
             reasons.append(f"{reason}; {cause}" if cause else reason)
         return findings, np.array(reasons, object)
 
-    def completed_by(self, whole: Self) -> Self:
-        return replace(super().completed_by(whole), usual=np.where(self.too_few, whole.usual, self.usual))
+    def _compared_with(self, column: int, row: Floats | None = None) -> list[str]:
+        """What predicts a column, in general or in one row, where a group is named by its value."""
+        if self.relations is None or column not in self._relation_of:
+            return []
+        names = []
+        for partner in self.relations.named_partners(self._relation_of[column], row):
+            is_group = isinstance(self.relations.term(partner), GroupLevel)
+            for line in self.relations.lines(partner):
+                quoted = is_group and row is not None
+                names.append(self.surroundings.cell(line, row[line]) if quoted else self.surroundings.name(line))
+        return list(dict.fromkeys(names))
 
     def widened(self, rows: Block) -> "Context":
-        """With limits that take in the far values which a tight relation with ordinary cells vouches for."""
-        outside = self.outside(rows)
+        """With limits that take in the far values which their context makes ordinary."""
+        outside, width = self.far_cells(rows), len(self.judges)
         other = implied(self.relations, self.informative(rows), outside)
-        tight = other.high - other.low < tuning.VOUCHING_WIDTH * np.abs(rows - self.typical[:, None])
-        vouched = np.where(outside & tight & (other.low <= rows) & (rows <= other.high), rows, np.nan)
-        lows, highs = np.fmin.reduce(vouched, axis=1, initial=np.inf), np.fmax.reduce(vouched, axis=1, initial=-np.inf)
+        values, low, high = rows[:width], other.low[:width], other.high[:width]
+        tight = high - low < tuning.VOUCHING_WIDTH * np.abs(values - self.typical[:, None])
+        vouched = outside[:width] & tight & (low <= values) & (values <= high)
+        lows, highs = low.min(axis=1, where=vouched, initial=np.inf), high.max(axis=1, where=vouched, initial=-np.inf)
         ends = zip(self.columns, lows.tolist(), highs.tolist(), strict=True)
         rules: list[ColumnRule] = [
             rule._replace(lower=min(rule.lower, low), upper=max(rule.upper, high)) for rule, low, high in ends
         ]
         return replace(self, columns=rules)
+
+    def without_unused(self) -> "Context":
+        """Given only what its relations read."""
+        width, terms = len(self.judges), self.relations.terms if self.relations else []
+        used = np.unique(np.concatenate([np.arange(width), *(term.lines for term in terms)]))
+        terms = [replace(term, lines=np.searchsorted(used, term.lines)) for term in terms]
+        kept = (used[width:] - width).tolist()
+        return replace(
+            self,
+            given=tuple(self.given[place] for place in kept),
+            labels=[self.labels[place] for place in kept],
+            relations=self.relations and replace(self.relations, terms=terms),
+        )
 
     def validate(self) -> None:
         super().validate()
@@ -137,11 +179,8 @@ class Context(Limits):
         if self.usual.shape != (2, len(self.judges)) or self.uninformative.shape != (len(self.judges),):
             raise ValueError("the usual ranges do not match the columns")
 
-    def partners(self, column: int, unusable: Bools | None = None) -> list[str]:
-        if self.relations is None or column not in self._relation_of:
-            return []
-        unusable = np.zeros(len(self.judges), bool) if unusable is None else unusable
-        return [self.judges[place] for place in self.relations.partner_columns(self._relation_of[column], unusable)]
+    def partners(self, column: int) -> list[str]:
+        return self._compared_with(column)
 
     def remark_on_column(self, column: int) -> str:
         if partners := self.partners(column):
@@ -149,7 +188,7 @@ class Context(Limits):
         return "Not checked against other columns: none predicts it well enough."
 
     def remark_on_cell(self, row: Batch, column: int) -> str:
-        cells = row.numbers(self.judges)
+        cells = self.surroundings(row)
         if np.isnan(expected := self._inspect(cells)[2].expected[column, 0]):
             return ""
         return f"near enough to the {beside(expected, cells[column, 0], 3)} that other columns imply"
@@ -157,7 +196,7 @@ class Context(Limits):
     def band(self, batch: Batch, column: int) -> Floats:
         if self.relations is None or column not in self._relation_of:
             return super().band(batch, column)
-        block = self.informative(batch.numbers(self.judges))
+        block = self.informative(self.surroundings(batch))
         band = self.relations.band(block, partial=False)[:, self._relation_of[column]]
         return np.where(np.isnan(block[column]), np.nan, band)
 
@@ -166,7 +205,7 @@ class Context(Limits):
         for axis, (partner, target) in enumerate([columns, columns[::-1]]):
             if self.relations is None or target not in self._relation_of:
                 continue
-            block = np.full((len(self.judges), _OUTLINE_POINTS), np.nan)
+            block = np.full((len(self.surroundings.keys), _OUTLINE_POINTS), np.nan)
             first, last = ranges[axis].clip(self.lower[partner], self.upper[partner])
             block[partner] = np.linspace(first, last, _OUTLINE_POINTS)
             _, low, high = self.relations.band(block)[:, self._relation_of[target]]

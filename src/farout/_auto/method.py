@@ -8,11 +8,8 @@ import numpy as np
 from farout import _tuning as tuning
 from farout._auto import roles
 from farout._auto.codes import column_levels, confirm_shared, find_codes
-from farout._auto.columns import fit_columns
-from farout._auto.context import Context
-from farout._auto.relations_fit import fit_relations
-from farout._auto.series import Series
-from farout._auto.spikes import fit_spikes
+from farout._auto.context_fit import fit_context
+from farout._auto.series import fit_series
 from farout._checks.base import Check, Method, Training
 from farout._checks.options import ALPHA_HELP, option, require_between
 from farout._schema import Role, Schema
@@ -22,8 +19,8 @@ from farout._stats.ordered import sort_columns
 @dataclass(frozen=True)
 class Auto(Method):
     name: ClassVar[str] = "auto"
-    uses_time: ClassVar[bool] = True
-    least_rows: ClassVar[int] = tuning.LEAST_GROUP_ROWS
+    reads_text: ClassVar[bool] = True
+    pools_groups: ClassVar[bool] = True
     alpha: float = option(0.05, float, ALPHA_HELP)
 
     def __post_init__(self) -> None:
@@ -38,38 +35,16 @@ class Auto(Method):
             if not column.origin and (found := find_codes(levels, cells)):
                 codes[name] = found
                 levels = levels.where(~np.isin(levels.values, [code.value for code in found]))
-            skipped = column.skipped or roles.reason_to_skip(levels, cells, data.rows) or ""
-            columns[name] = replace(column, role=roles.role(levels), skipped=skipped)
+            role, skipped = roles.role(name, levels, cells, data.rows)
+            columns[name] = replace(column, role=role, skipped=column.skipped or skipped, groups_rows=bool(skipped))
         return schema.updated(columns).with_codes(confirm_shared(codes))
 
     def fit(self, training: Training) -> list[Check]:
-        data, schema, chance = training.data, training.schema, self.alpha * training.share
-        names, sample = schema.checked, data.sample(tuning.AUTO_SAMPLE_ROWS)
-        kinds = [schema.columns[name].role for name in names]
-        measured = np.flatnonzero([kind in (Role.MEASUREMENT, Role.COUNT) for kind in kinds])
-        spikes = None
-        if training.in_time_order:
-            spikes = fit_spikes(data, measured, chance * tuning.TIME_SHARE)
-            chance *= 1 - tuning.TIME_SHARE
-        # A sample holds only its share of the rows that could raise a false alarm.
-        chance *= sample.shape[1] / data.rows
-        for_relations = chance * tuning.RELATIONS_SHARE if len(names) > 1 else 0
-        columns = fit_columns(sort_columns(sample), list(names), kinds, (chance - for_relations) / len(names))
-        context = Context(
-            judges=names,
-            columns=columns.rules,
-            centre=columns.centre,
-            usual=columns.usual,
-            uninformative=columns.uninformative,
-            relations=None,
-            notes=columns.notes,
-        )
-        outside = context.outside(sample)
-        bulk, far_rows = np.where(outside, np.nan, context.informative(sample)), sample[:, outside.any(axis=0)]
-        # Only the far rows are needed again, and a wide sample is large.
-        del sample
-        if (relations := fit_relations(bulk, measured, for_relations)) is not None:
-            context = replace(context, relations=relations).widened(far_rows)
-        if spikes is None or schema.time is None:
-            return [context]
-        return [context, Series(judges=names, given=(schema.time,), spikes=spikes, usual=columns.usual)]
+        return self._fit_numbers(training) if training.schema.checked else []
+
+    def _fit_numbers(self, training: Training) -> list[Check]:
+        if training.schema.time is None:
+            return [fit_context(training, self.alpha)]
+        context = fit_context(training, self.alpha * (1 - tuning.TIME_SHARE))
+        series = fit_series(training, context.usual, self.alpha * tuning.TIME_SHARE)
+        return [context, series] if series else [context]

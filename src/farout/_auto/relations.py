@@ -1,10 +1,10 @@
-"""Predicting columns from each other, with a band of acceptable residuals around each prediction.
+"""Predicting columns from their context, with a band of acceptable residuals around each prediction.
 
-A relation is linear either in the columns as they are or in their logs, whichever fits better. Both versions of every
-column are stacked as "features": feature c is column c, and feature width + c is its log where it has one.
+A relation is linear in its partners. Those are features of other columns, or terms, which are numbered after the
+features. It reads rows as `Surroundings` lays them out.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,9 +12,8 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Block, Bools, Floats, Ints
-from farout._stats.data import present
-from farout._stats.ordered import at_ranks
-from farout._stats.scaling import Scaling, robust_scaling
+from farout._auto.features import Features
+from farout._auto.terms import FittedTerm
 
 
 class Prediction(NamedTuple):
@@ -28,53 +27,11 @@ class Prediction(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Features:
-    # What is added before taking each column's log; NaN for a column that has none.
-    shift: Floats
-    # -1 for a column of negative values.
-    sign: Floats
-    scaling: Scaling
-
-    @classmethod
-    def of(cls, ordered: Block) -> "Features":
-        count = present(ordered)
-        low, high = at_ranks(ordered, (count - 1)[:, None] * np.array([0.0, 1.0])).T
-        sign = np.where(high <= 0, -1.0, 1.0)
-        smallest = np.where(ordered * sign[:, None] > 0, np.abs(ordered), np.inf).min(axis=1)
-        one_sign = ((low >= 0) | (high <= 0)) & (smallest < np.inf)
-        shift = np.where(one_sign, np.where((low == 0) | (high == 0), smallest, 0), np.nan)
-        unscaled = cls(shift, sign, Scaling(np.empty(0), np.empty(0)))
-        return replace(unscaled, scaling=robust_scaling(unscaled._unscaled(ordered, np.arange(2 * len(ordered)))))
-
-    def __call__(self, block: Block, wanted: Ints) -> Block:
-        values = self._unscaled(block, wanted)
-        return self.scaling[wanted](values, out=values)
-
-    def _unscaled(self, block: Block, wanted: Ints) -> Block:
-        columns = wanted % len(block)
-        values = block[columns]
-        logged = self.is_log(wanted)
-        sign, shift = self.sign[columns[logged], None], self.shift[columns[logged], None]
-        # A value of the wrong sign gets the lowest log there is.
-        values[logged] = sign * np.log(np.maximum(sign * values[logged] + shift, 1e-300))
-        return values
-
-    def is_log(self, features: Ints) -> Bools:
-        return (features >= len(self.shift)) & ~np.isnan(self.shift[features % len(self.shift)])
-
-    def restore(self, values: Floats, features: Ints) -> Floats:
-        """Back to the data's own units. `features` broadcasts against `values`."""
-        plain = values * self.scaling.scale[features] + self.scaling.centre[features]
-        columns = features % len(self.shift)
-        sign = self.sign[columns]
-        return np.where(self.is_log(features), sign * (np.exp(sign * plain) - self.shift[columns]), plain)
-
-
-@dataclass(frozen=True)
 class Relations:
     """Arrays have one row per relation."""
 
     features: Features
+    terms: list[FittedTerm]
     target: Ints
     # Shape (relations, MOST_PARTNERS); unused places repeat the first partner, with a slope of 0.
     partners: Ints
@@ -93,23 +50,46 @@ class Relations:
 
     @property
     def columns(self) -> Ints:
-        return self.target % len(self.features.shift)
+        return self.target % self.features.width
 
     @cached_property
     def _used(self) -> tuple[Ints, Ints]:
         wanted, where = np.unique(np.column_stack([self.target, self.partners]), return_inverse=True)
         return wanted, where.reshape(len(self.target), -1)
 
+    @cached_property
+    def owners(self) -> list[int]:
+        """The relation that uses each term."""
+        first = 2 * self.features.width
+        return [int((self.partners == first + term).any(axis=1).argmax()) for term in range(len(self.terms))]
+
+    def term(self, partner: int) -> FittedTerm | None:
+        first = 2 * self.features.width
+        return self.terms[partner - first] if partner >= first else None
+
+    def lines(self, partner: int) -> list[int]:
+        """Those that a partner reads."""
+        return term.lines.tolist() if (term := self.term(partner)) else [partner % self.features.width]
+
+    @cached_property
+    def members(self) -> list[list[int]]:
+        """For each relation, the judged columns that take part in it."""
+        own = np.column_stack([self.target, self.partners]).tolist()
+        lines = ({line for partner in partners for line in self.lines(partner)} for partners in own)
+        return [sorted(line for line in own if line < self.features.width) for own in lines]
+
     def check(self, width: int) -> None:
         amount, most, grid = len(self.target), tuning.MOST_PARTNERS, tuning.BAND_GRID
         shapes = [a.shape for a in (self.partners, self.widening, self.span, self.bias, self.spread, self.reach)]
         wanted = [(amount, n) for n in (most, 1 << most, 2, grid, grid, 2)]
-        if shapes != wanted or len(self.features.shift) != width or self._used[0].max() >= 2 * width:
+        if shapes != wanted or self.features.width != width or self._used[0].max() >= 2 * width + len(self.terms):
             raise ValueError("the relations are inconsistent")
 
     def predict(self, block: Block) -> Prediction:
         wanted, where = self._used
-        values = self.features(block, wanted)
+        terms = [term(block, self.features) for term in self.terms]
+        values = self.features(block, wanted[: len(wanted) - len(terms)])
+        values = np.vstack([values, *(term.value for term in terms)]) if terms else values
         expected, term = np.repeat(self.coefficients[:, 0, :1], block.shape[1], axis=1), None
         for place in np.flatnonzero(self.coefficients[:, 0, 1:].any(axis=0)):
             term = values.take(where[:, 1 + place], axis=0, out=term, mode="clip")
@@ -124,6 +104,10 @@ class Relations:
         cells = self._grid_cells(expected)
         spread = self.spread.take(cells)
         expected += self.bias.take(cells, out=term, mode="clip")
+        for owner, own in zip(self.owners, terms, strict=True):
+            if np.ndim(own.roughness):
+                spread[owner] = np.fmax(np.hypot(spread[owner], tuning.ROUGHNESS * own.roughness), spread[owner])
+            spread[owner] *= own.spread
         spread[partial] = np.sqrt(spread[partial] ** 2 + added)
         expected.clip(*self._possible, out=expected)
         return Prediction(values[where[:, 0]], expected, spread, partial)
@@ -141,7 +125,7 @@ class Relations:
     @cached_property
     def _possible(self) -> tuple[Floats, Floats]:
         """A column of one sign is never predicted to have the other."""
-        zero = self.features(np.zeros((len(self.features.shift), 1)), self.target)
+        zero = self.features(np.zeros((self.features.width, 1)), self.target)
         side = np.where(np.isnan(self.features.shift), 0, self.features.sign)[self.columns, None]
         return np.where(side > 0, zero, -np.inf), np.where(side < 0, zero, np.inf)
 
@@ -169,12 +153,18 @@ class Relations:
     def restore(self, values: Block) -> Block:
         return self.features.restore(values, self.target[:, None])
 
-    def partner_columns(self, relation: int, unusable: Bools) -> list[int]:
-        """Those that matter when these columns are left out, the strongest first."""
-        columns = self.partners[relation] % len(unusable)
-        slopes = np.abs(self.coefficients[relation, _pattern(unusable[columns]), 1:])
-        slopes = slopes if slopes.any() else np.abs(self.coefficients[relation, 0, 1:])
-        return [int(columns[i]) for i in np.argsort(-slopes) if slopes[i] > tuning.NAMED_SLOPE * slopes.max()]
+    def named_partners(self, relation: int, row: Floats | None = None) -> list[int]:
+        """Those that matter, in general or for one row's known cells. The strongest are first."""
+        partners = self.partners[relation].tolist()
+        slopes = np.abs(self.coefficients[relation, 0, 1:])
+        if row is not None:
+            missing = [np.isnan(self._value(partner, row)) for partner in partners]
+            slopes = np.abs(self.coefficients[relation, _pattern(np.array(missing)), 1:])
+        return [partners[i] for i in np.argsort(-slopes) if slopes[i] > tuning.NAMED_SLOPE * slopes.max()]
+
+    def _value(self, partner: int, row: Floats) -> float:
+        term = self.term(partner)
+        return float(term(row[:, None], self.features).value[0] if term else row[partner % self.features.width])
 
 
 def _pattern(missing: Bools) -> Ints:

@@ -1,4 +1,4 @@
-"""Finding the relations among columns, and measuring the band around each."""
+"""Fitting the relations that the search chose, and measuring the band around each."""
 
 from dataclasses import replace
 
@@ -7,58 +7,123 @@ import numpy as np
 from farout import _tuning as tuning
 from farout._arrays import Block, Bools, Floats, Ints
 from farout._auto.bands import measure_bands
-from farout._auto.partners import Partners, choose_partners
-from farout._auto.regression import Regressions, regress
-from farout._auto.relations import Features, Relations
+from farout._auto.partners import Partners
+from farout._auto.recipes import Fitter, Recipe
+from farout._auto.regression import regress
+from farout._auto.relations import Relations
+from farout._auto.terms import FittedTerm, GroupLevel
 from farout._stats.data import ArrayData, count_true, present
+from farout._stats.groups import Grouped
 from farout._stats.ordered import at_ranks, sort_columns
 from farout._stats.tails import tail_limits
 
 
-def fit_relations(bulk: Block, targets: Ints, chance: float) -> Relations | None:
-    """`bulk` is a sample without the cells that are out on their own. All the relations share `chance`."""
-    width, rows = bulk.shape
-    if width < 2 or not len(targets) or rows < tuning.LEAST_RELATION_ROWS:
+def fit_relations(fitter: Fitter, recipes: list[Recipe], chance: float) -> Relations | None:
+    """On a sample without the cells that are out on their own. All the relations share `chance`."""
+    relations, central = _unmeasured(fitter, recipes)
+    if not len(relations.target):
         return None
-    wanted = min(max(tuning.FIT_CELLS // width, tuning.LEAST_FIT_ROWS), tuning.MOST_FIT_ROWS)
-    fitted_on = np.ascontiguousarray(bulk[:, :: -(-rows // wanted)])
-    features = Features.of(sort_columns(fitted_on))
-    fits = _best_fits(features, fitted_on, targets)
-    if not len(fits.target):
-        return None
-    relations = _with_bands(_unmeasured(features, fits), fitted_on)
-    return _with_reach(relations, bulk, chance / len(fits.target))
+    relations = _with_bands(relations, fitter.rows, central)
+    relations = _with_group_spreads(relations, fitter.rows, central)
+    return _with_reach(relations, fitter.rows, central, chance / len(relations.target))
 
 
-def _with_bands(relations: Relations, rows: Block) -> Relations:
+def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools]:
+    """With a band of spread 1. Also, for each relation, the rows that set their own prediction."""
+    first, central = 2 * fitter.features.width, {}
+    terms: list[FittedTerm] = []
+    partners = np.empty((len(recipes), tuning.MOST_PARTNERS), np.int64)
+    for own, recipe in zip(partners, recipes, strict=True):
+        used, central[recipe.target] = list(recipe.partners), np.zeros(fitter.rows.shape[1], bool)
+        if recipe.size > len(used):
+            fit = fitter.fit(recipe)
+            used += range(first + len(terms), first + len(terms) + len(fit.terms))
+            terms, central[recipe.target] = terms + fit.terms, fit.central
+        own[:], own[: len(used)] = used[0], used
+    values = np.vstack([fitter.values, *(term(fitter.rows, fitter.features).value for term in terms)])
+    targets, sizes = np.array([(recipe.target, recipe.size) for recipe in recipes]).T
+    fits = regress(values, Partners(targets, partners, sizes))
+    # A relation with too few complete rows is left out, and its terms with it.
+    kept = np.unique(fits.partners[fits.partners >= first])
+    partners = np.where(fits.partners < first, fits.partners, first + np.searchsorted(kept, fits.partners))
+    predictive = fits.spread <= np.sqrt(1 - tuning.ROUGH_FIT) * fits.spread[:, -1:]
+    predictive[:, 0] = True
+    ones = np.ones((len(fits.target), tuning.BAND_GRID))
+    relations = Relations(
+        fitter.features,
+        [terms[partner - first] for partner in kept],
+        fits.target,
+        partners,
+        fits.coefficients,
+        widening=np.where(predictive, np.maximum(fits.spread**2 - fits.spread[:, :1] ** 2, 0), np.nan),
+        span=ones[:, :2] * [-1e9, 1e9],
+        bias=np.zeros_like(ones),
+        spread=ones,
+        reach=ones[:, :2],
+        floor=ones[:, 0],
+        partial_reach=ones[:, 0],
+    )
+    return relations, np.array([central[target] for target in fits.target])
+
+
+def _with_bands(relations: Relations, rows: Block, central: Bools) -> Relations:
     """Measure how the residuals' centre and spread change along the prediction."""
     found = relations.predict(rows)
-    residuals = found.actual - found.expected
+    residuals = np.where(central, np.nan, found.actual - found.expected)
     residuals[found.partial] = np.nan
     span, bias, spread = measure_bands(found.expected, residuals)
     return replace(relations, span=span, bias=bias, spread=spread)
 
 
-def _with_reach(relations: Relations, bulk: Block, chance: float) -> Relations:
+def _with_group_spreads(relations: Relations, rows: Block, central: Bools) -> Relations:
+    """Let each group have a spread of its own, as far as its rows can show one."""
+    if not any(isinstance(term, GroupLevel) for term in relations.terms):
+        return relations
+    residuals, is_partial = _standardised_residuals(relations, rows)
+    sizes, terms = np.where(central | is_partial, np.nan, np.abs(residuals)), list(relations.terms)
+    for place, (owner, term) in enumerate(zip(relations.owners, terms, strict=True)):
+        if isinstance(term, GroupLevel):
+            groups = term.places(rows)
+            factors = _pooled_spreads(Grouped.of(sizes[owner], groups, len(term.keys) + 1))
+            sizes[owner] /= factors[groups]
+            terms[place] = replace(term, spread=term.spread * factors[:-1])
+    return replace(relations, terms=terms)
+
+
+def _pooled_spreads(residuals: Grouped) -> Floats:
+    """Each group's spread as a multiple of the usual one: its own, mixed with the usual by how well each is known."""
+    # Never the largest residual, which may be the error.
+    count = np.maximum(residuals.sizes - 1, 0)
+    own = np.nan_to_num(residuals.at((tuning.GROUP_SPREAD_QUANTILE * count).astype(np.int64)))
+    if not (usual := own @ count / max(count.sum(), 1)):
+        return np.ones(len(count))
+    own /= usual
+    # A spread from n rows has a relative variance of about 1 / n. Any more is a true difference between groups.
+    between = ((own - 1) ** 2 @ count - np.count_nonzero(count)) / count.sum()
+    borrowed = max(1 / max(between, 1e-6), tuning.LEAST_BORROWED_ROWS)
+    return np.maximum((count * own + borrowed) / (count + borrowed), tuning.LEAST_SPREAD_SHARE)
+
+
+def _with_reach(relations: Relations, bulk: Block, central: Bools, chance: float) -> Relations:
     """Settle how far from its prediction a value may lie."""
     residuals, is_partial = _standardised_residuals(relations, bulk)
     far = tuning.FAR_SPREADS + tuning.FAR_SPREADS_PER_LOG * np.log(bulk.shape[1])
 
     # Rows that lack a partner get a reach of their own, and are not judged at all if many of them are far.
     partial = sort_columns(np.where(is_partial, residuals, np.nan), in_place=True)
-    partial_reach = np.fmax(_short_of_a_few(partial).max(axis=1), far)
+    partial_reach = np.fmax(_far_beyond_most(partial).max(axis=1), far)
     most_far = np.maximum(tuning.PARTIAL_BREAKS_SHARE * present(partial), tuning.FEW_BREAKS)
     relations.widening[count_true(partial > far) + count_true(partial < -far) > most_far, 1:] = np.nan
     # It is as large as the sample.
     del partial
 
-    residuals[is_partial] = np.nan
+    residuals[is_partial | central] = np.nan
     ordered = sort_columns(residuals, in_place=True)
     tails = tail_limits(ordered, chance)
     reach = np.column_stack([-tails.lower, tails.upper]).clip(tuning.LEAST_REACH)
     # The few residuals that are plainly far count, whatever the tail rule says.
-    cap = np.fmax(_short_of_a_few(ordered), far)
-    floor = np.where((cap < reach).any(axis=1), tuning.LEAST_CAPPED_BREAK, tuning.LEAST_BREAK)
+    cap = np.fmax(_far_beyond_most(ordered), far)
+    floor = np.full(len(reach), tuning.LEAST_BREAK)
     relations = replace(relations, reach=np.minimum(reach, cap), floor=floor, partial_reach=partial_reach)
 
     breaks = ArrayData(bulk).fold(
@@ -82,49 +147,8 @@ def _standardised_residuals(relations: Relations, bulk: Block) -> tuple[Block, B
     return residuals, is_partial
 
 
-def _short_of_a_few(ordered: Block) -> Floats:
-    """The distances below and above 0 that only a few residuals exceed, shape (relations, 2)."""
+def _far_beyond_most(ordered: Block) -> Floats:
+    """Some times the distances below and above 0 that only a few residuals exceed, shape (relations, 2)."""
     count = present(ordered)
-    few = np.minimum(np.maximum(tuning.FEW_BREAKS_SHARE * count, tuning.FEW_BREAKS), count // 2).astype(np.int64)
-    # Slightly wider, so that rounding cannot flag the residual that sets the distance.
-    return at_ranks(ordered, np.column_stack([few, count - 1 - few])) * [-1.001, 1.001]
-
-
-def _best_fits(features: Features, bulk: Block, targets: Ints) -> Regressions:
-    """For each predictable target, in order, the better of its fits on plain and on logged features."""
-    width = len(bulk)
-    values = features(bulk, np.arange(width))
-    chosen = choose_partners(values, targets)
-    if features.is_log(width + targets).any():
-        values = np.vstack([values, features(bulk, width + np.arange(width))])
-        target, partners, amount = choose_partners(values[width:], targets)
-        on_logs = Partners(width + target, width + partners, amount)
-        chosen = Partners._make(map(np.concatenate, zip(chosen, on_logs, strict=True)))
-    fits = regress(values, chosen)
-    fits = fits.where(1 - (fits.spread[:, 0] / fits.spread[:, -1]) ** 2 >= tuning.LEAST_FIT)
-    # The typical residual in the column's own units, which makes the two scales comparable.
-    miss = np.log((fits.robust_spread + fits.spread[:, 0]) * features.scaling.scale[fits.target])
-    columns, logged = fits.target % width, features.is_log(fits.target)
-    logs = np.log(np.abs(bulk[columns[logged]]) + features.shift[columns[logged], None])
-    miss[logged] += np.nansum(logs, axis=1) / present(logs)
-    order = np.lexsort([np.where(fits.target >= width, miss - tuning.LOG_PREFERENCE, miss), columns])
-    return fits.where(order[(np.diff(columns[order], prepend=-1) > 0) & (miss[order] < np.inf)])
-
-
-def _unmeasured(features: Features, fits: Regressions) -> Relations:
-    """With a band of spread 1."""
-    predictive = fits.spread <= np.sqrt(1 - tuning.ROUGH_FIT) * fits.spread[:, -1:]
-    ones = np.ones((len(fits.target), tuning.BAND_GRID))
-    return Relations(
-        features,
-        fits.target,
-        fits.partners,
-        fits.coefficients,
-        widening=np.where(predictive, np.maximum(fits.spread**2 - fits.spread[:, :1] ** 2, 0), np.nan),
-        span=ones[:, :2] * [-1e9, 1e9],
-        bias=np.zeros_like(ones),
-        spread=ones,
-        reach=ones[:, :2],
-        floor=ones[:, 0],
-        partial_reach=ones[:, 0],
-    )
+    few: Ints = np.minimum(np.maximum(tuning.FEW_BREAKS_SHARE * count, tuning.FEW_BREAKS), count // 2).astype(np.int64)
+    return at_ranks(ordered, np.column_stack([few, count - 1 - few])) * [-tuning.BEYOND_MOST, tuning.BEYOND_MOST]

@@ -1,32 +1,49 @@
-"""What a column is, told from its values and never from its name."""
+"""What a column is, told from its values and its name."""
 
 import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Floats
+from farout._auto.names import names_a_measure, names_an_identifier
 from farout._schema import Role
 from farout._stats.levels import Levels
 
 
-def reason_to_skip(levels: Levels, in_row_order: Floats, rows: int) -> str | None:
-    """`levels` come from a sample of a table with `rows` rows."""
+def role(name: str, levels: Levels, in_row_order: Floats, rows: int) -> tuple[Role, str]:
+    """And why it is not checked, if so. `levels` come from a sample of a table with `rows` rows."""
     values, total = levels.values, levels.total
     if len(values) < 2:
-        return "one value besides its codes" if len(values) else None
+        return Role.MEASUREMENT, "one value besides its codes" if len(values) else ""
     all_common = levels.counts.min() > max(tuning.FLAG_ROWS, tuning.FLAG_SHARE * total)
     if len(values) == 2 and (values.tolist() == [0, 1] or all_common):
-        return "a flag with two values"
-    if _are_dates(levels):
-        return "dates written as numbers"
-    if total < tuning.LEAST_ID_ROWS or len(values) < total or not levels.is_whole() or _is_year(levels):
+        return Role.LEVELS, "a flag with two values"
+    if levels.counts[values != np.rint(values)].sum() > tuning.STRAY_FRACTIONS * total:
+        return Role.MEASUREMENT, ""
+    if names_an_identifier(name, float(levels.at(total / 2))):
+        return Role.ID, "an identifier (by its name)"
+    if not names_a_measure(name):
+        if _are_dates(levels):
+            return Role.DATE, "dates written as numbers"
+        if _is_year(levels):
+            return Role.YEAR, ""
+        if kind := _kind_of_identifier(levels, in_row_order, rows):
+            return Role.ID, f"an identifier ({kind})"
+    if len(values) <= min(tuning.CATEGORY_LEVELS, total / tuning.ROWS_PER_LEVEL):
+        return Role.LEVELS, ""
+    return Role.COUNT if np.isin([1, 2], np.abs(values)).all() else Role.MEASUREMENT, ""
+
+
+def _kind_of_identifier(levels: Levels, in_row_order: Floats, rows: int) -> str | None:
+    values, total = levels.values, levels.total
+    if total < tuning.LEAST_ID_ROWS or len(values) < total or not levels.is_whole():
         return None
     span, steps = values[-1] - values[0], np.diff(in_row_order[~np.isnan(in_row_order)])
     in_order = (steps > 0).all() or (steps < 0).all()
     if span < rows * (tuning.ORDERED_ID_SPAN if in_order else tuning.SHUFFLED_ID_SPAN):
-        return "an identifier (a running number)"
+        return "a running number"
     iqr = values[3 * total // 4] - values[total // 4]
     if total >= tuning.LONG_ID_ROWS and values[0] >= tuning.LONG_ID and span < tuning.LONG_ID_IQRS * iqr:
-        return "an identifier (long whole numbers, all different)"
+        return "long whole numbers, all different"
     return None
 
 
@@ -49,14 +66,3 @@ def central(levels: Levels) -> tuple[float, float]:
     outer = max(int(tuning.YEAR_TRIM * levels.total), 1) if levels.total > 2 else 0
     low, high = levels.at(np.array([outer, levels.total - 1 - outer]))
     return float(low), float(high)
-
-
-def role(levels: Levels) -> Role:
-    fractions = levels.counts[levels.values != np.rint(levels.values)].sum()
-    if not len(levels.values) or fractions > tuning.STRAY_FRACTIONS * levels.total:
-        return Role.MEASUREMENT
-    if _is_year(levels):
-        return Role.YEAR
-    if len(levels.values) <= min(tuning.CATEGORY_LEVELS, levels.total / tuning.ROWS_PER_LEVEL):
-        return Role.LEVELS
-    return Role.COUNT if np.isin([1, 2], np.abs(levels.values)).all() else Role.MEASUREMENT

@@ -133,7 +133,6 @@ class Training:
     rows: Rows
     # Of the table's rows. A group gets this share of the table's chance of a false alarm.
     share: float = 1.0
-    in_time_order: bool = False
 
     @cached_property
     def data(self) -> Data:
@@ -151,7 +150,8 @@ class Method(ABC):
     """A subclass with a `name` is a method that users can choose. Its fields, made by `option`, are their options."""
 
     name: ClassVar[str]
-    uses_time: ClassVar[bool] = False
+    # Whether one fit on the whole table serves all its groups. Otherwise each group is fitted on its own.
+    pools_groups: ClassVar[bool] = False
     # Whether to load the columns of labels and dates, which `Schema.text` then lists.
     reads_text: ClassVar[bool] = False
     judges_rows: ClassVar[bool] = False

@@ -10,7 +10,7 @@ import numpy as np
 
 from farout import _progress as progress
 from farout._arrays import Array, Ints, batch_rows, spans
-from farout._batch import Batch, DateColumn, Key, LabelColumn, numbers_first
+from farout._batch import Batch, DateColumn, Key, LabelColumn, Nearby, numbers_first
 from farout._engines.base import GROUPED_CELLS, Engine, Out, Rows, RowsInMemory, Summarise
 from farout._engines.sorting import ROW, sorted_store
 from farout._io.loading.pieces import Mapper
@@ -48,7 +48,17 @@ class LocalEngine(Engine):
     def _read(self, keys: list[Key], start: int, stop: int) -> Batch:
         start, stop = self.offset + start, self.offset + stop
         rows = self.store.read([ROW], start, stop)[0].astype(np.int64) if ROW in self.keys else np.arange(start, stop)
-        return Batch.of(rows, keys, self.store.view(keys, start, stop), self.label_names)
+        stored = [key for key in keys if not isinstance(key, Nearby)]
+        return self._with_nearby(Batch.of(rows, stored, self.store.view(stored, start, stop), self.label_names), keys)
+
+    def _with_nearby(self, batch: Batch, keys: list[Key]) -> Batch:
+        nearby = {}
+        for key in (key for key in keys if isinstance(key, Nearby)):
+            assert ROW not in self.keys, "Only an engine in the table's own order knows a row's neighbours."
+            positions = batch.rows + key.offset
+            (values,) = self.store.take(key.columns, positions.clip(0, self.rows - 1))
+            nearby[key] = np.where((positions >= 0) & (positions < self.rows), values, np.nan)
+        return replace(batch, nearby=nearby) if nearby else batch
 
     def fold(self, keys: Sequence[Key], summarise: Summarise[Part], merge: Merge[Part]) -> Part:
         ordered, step = numbers_first(keys), batch_rows(self.rows, len(keys))
@@ -67,7 +77,8 @@ class LocalEngine(Engine):
             return self._read(ordered, int(positions[0]), int(positions[-1]) + 1)
         positions = self.offset + positions
         rows = self.store.take([ROW], positions)[0].astype(np.int64) if ROW in self.keys else positions
-        return Batch.of(rows, ordered, self.store.take(ordered, positions), self.label_names)
+        stored = [key for key in ordered if not isinstance(key, Nearby)]
+        return self._with_nearby(Batch.of(rows, stored, self.store.take(stored, positions), self.label_names), ordered)
 
     def long_columns(self, names: list[str]) -> list[Array]:
         if self.rows < LONG_ROWS or not (whole := self.store.whole_columns()).keys() >= set(names):

@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
 from farout._arrays import Block, Ints, block_rows, spans
-from farout._batch import Batch, DateColumn, Key, LabelColumn, numbers_first
+from farout._batch import Batch, DateColumn, Key, LabelColumn, Nearby, numbers_first
 from farout._engines.base import GROUPED_CELLS, Engine, Out, Rows, RowsInMemory, Summarise
 from farout._engines.spark_columns import readable
 from farout._errors import FaroutError
@@ -82,7 +82,19 @@ class SparkEngine(Engine):
     def reader(self, keys: Sequence[Key]) -> tuple[list[str], Callable[[Block], Batch]]:
         """The frame's columns for these keys, and how an executor makes a batch of their block."""
         ordered = numbers_first(keys)
+        self._add_nearby([key for key in ordered if isinstance(key, Nearby) and key not in self.fields])
         return [*(self.fields[key] for key in ordered), ROW], partial(_batch, ordered, self.label_names)
+
+    def _add_nearby(self, keys: list[Nearby]) -> None:
+        """Give the frame a column for each, by a join. A window over the whole table would run on one executor."""
+        if not keys:
+            return
+        frame = self.frame
+        self.fields |= {key: f"n{len(self.fields) + place}" for place, key in enumerate(keys)}
+        for offset in {key.offset for key in keys}:
+            own = [sql.col(self.fields[key.columns[0]]).alias(self.fields[key]) for key in keys if key.offset == offset]
+            frame = frame.join(self.frame.select((sql.col(POSITION) - offset).alias(POSITION), *own), POSITION, "left")
+        self.frame = frame.orderBy(POSITION).localCheckpoint()
 
     def fold(self, keys: Sequence[Key], summarise: Summarise[Part], merge: Merge[Part]) -> Part:
         fields, batch_of = self.reader(keys)

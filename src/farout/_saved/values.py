@@ -21,6 +21,8 @@ def encoded(value: Any) -> Any:
             raise TypeError(f"A model file cannot hold an array of {value.dtype}. Save a list.")
         data = base64.b64encode(zlib.compress(little.data, 1)).decode()
         return {"dtype": little.dtype.str, "shape": value.shape, "data": data}
+    if isinstance(value, list):
+        return list(map(encoded, value))
     if isinstance(value, dict):
         raise TypeError("A model file cannot hold a dict. Save its keys and its values as lists.")
     for name, layout in LAYOUTS.items():
@@ -33,6 +35,8 @@ def encoded(value: Any) -> Any:
 
 def decoded(saved: Any, **more: Any) -> Any:
     """`more` holds attributes that are saved elsewhere."""
+    if isinstance(saved, list):
+        return list(map(decoded, saved))
     if not isinstance(saved, dict):
         return saved
     if "type" not in saved:

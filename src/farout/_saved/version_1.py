@@ -35,6 +35,9 @@ def _checks(fitted: Document, time: list[str]) -> list[Document]:
     """Version 1 had one fit, in which `auto` nested its limits and its spikes."""
     if fitted["type"] != "auto":
         return [fitted]
+    relations = fitted["relations"] and fitted["relations"] | {"terms": []}
     context = fitted | {"type": "context", "centre": fitted["limits"]["centre"], "uninformative": fitted["inert"]}
-    series = fitted | {"type": "series", "spikes": fitted["series"], "given": [{"dates": time}], "notes": []}
+    context |= {"labels": [], "relations": relations}
+    series = fitted | {"type": "series", "given": [{"dates": time}], "notes": []}
+    series |= {"groups": [""], "spikes": [fitted["series"]]}
     return [context, series] if fitted["series"] else [context]

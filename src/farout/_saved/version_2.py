@@ -3,7 +3,9 @@
 import numpy as np
 
 from farout._auto.context import Context
-from farout._auto.relations import Features, Relations
+from farout._auto.relations import Relations
+from farout._auto.features import Features
+from farout._auto.terms import Curve, GroupLevel, NearbyRows
 from farout._auto.series import Series
 from farout._auto.spikes import Spikes
 from farout._checks.limits import Limits
@@ -24,8 +26,8 @@ def _arrays(keys: str) -> dict[str, type]:
 
 # Limits are saved apart from their checks, under `columns`, where people can edit them.
 saves(Limits, "limits", _arrays("centre"))
-saves(Context, "context", _arrays("centre usual uninformative") | {"relations": Relations | None})
-saves(Series, "series", _arrays("usual") | {"spikes": Spikes})
+saves(Context, "context", _arrays("centre usual uninformative") | {"labels": list, "relations": Relations | None})
+saves(Series, "series", _arrays("usual") | {"groups": list, "spikes": list})
 saves(WholeRows, "rows", _arrays("median") | {"detector": Detector, "reach": np.ndarray | None})
 
 saves(Scaling, "scaling", _arrays("centre scale"))
@@ -42,6 +44,9 @@ saves(
     Relations,
     "relations",
     _arrays("target partners coefficients widening span bias spread reach floor partial_reach")
-    | {"features": Features},
+    | {"features": Features, "terms": list},
 )
 saves(Spikes, "spikes", _arrays("columns noise reach floor"))
+saves(GroupLevel, "group level", _arrays("lines keys level spread"))
+saves(Curve, "curve", _arrays("lines knots level roughness"))
+saves(NearbyRows, "nearby rows", _arrays("lines") | {"feature": int})

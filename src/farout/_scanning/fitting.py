@@ -26,16 +26,15 @@ def fit_checks(table: Table, engine: Engine, schema: Schema, method: Method) -> 
     if not schema.checked and not method.reads_text:
         return Checklist(schema, [])
     progress.stage("fitting")
-    is_timed = method.uses_time and schema.time is not None
-    if schema.by is None:
-        checks = method.fit(Training(schema, engine.in_order() if is_timed else engine, in_time_order=is_timed))
+    if schema.by is None or method.pools_groups:
+        checks = method.fit(Training(schema, engine))
         return Checklist(schema, checks, notes=[note for check in checks for note in check.notes])
 
     whole, rows = method.fit(Training(schema, engine)), table.rows
     fallbacks = {type(check): check for check in whole}
 
     def fit_groups(groups: list[Rows]) -> list[Checks | None]:
-        large = [Training(schema, own, own.rows / rows, is_timed) for own in groups if own.rows >= method.least_rows]
+        large = [Training(schema, own, own.rows / rows) for own in groups if own.rows >= method.least_rows]
         fitted = (
             [check.completed_by(fallbacks.get(type(check), check)) for check in checks]
             for checks in method.fit_groups(large)

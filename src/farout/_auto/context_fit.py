@@ -1,0 +1,111 @@
+"""Fitting the main check of `auto`: limits first, then the populations beyond them, then each column's context."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from farout import _tuning as tuning
+from farout._arrays import Block, Ints
+from farout._auto.columns import fit_columns
+from farout._auto.context import Context
+from farout._auto.features import Features
+from farout._auto.populations import far_groups, many_alike
+from farout._auto.recipes import Fitter, Recipe
+from farout._auto.relations_fit import fit_relations
+from farout._auto.sampling import draw_rows, in_runs
+from farout._auto.search import Search
+from farout._auto.surroundings import Surroundings
+from farout._batch import DateColumn, LabelColumn, Nearby
+from farout._checks.base import Training
+from farout._schema import Role, Schema
+from farout._stats.ordered import sort_columns
+
+_PREDICTED = (Role.MEASUREMENT, Role.COUNT, Role.YEAR)
+
+
+def fit_context(training: Training, chance: float) -> Context:
+    schema, names = training.schema, training.schema.checked
+    around, rows = draw_rows(training)
+    # A sample holds only its share of the rows that could raise a false alarm.
+    chance *= rows.shape[1] / training.rows.rows
+    for_relations = chance * tuning.RELATIONS_SHARE if len(rows) > 1 else 0
+    roles, for_each = [schema.columns[name].role for name in names], (chance - for_relations) / len(names)
+    columns = fit_columns(sort_columns(rows[: len(names)]), list(names), roles, for_each)
+    context = Context(
+        judges=names,
+        given=around.given,
+        labels=around.labels,
+        columns=columns.rules,
+        centre=columns.centre,
+        usual=columns.usual,
+        uninformative=columns.uninformative,
+        relations=None,
+        notes=columns.notes,
+    )
+    groupings = _grouping_lines(around, rows, schema)
+    context, forced = _with_populations(context, rows, groupings, schema, for_each)
+    outside = context.far_cells(rows)
+    bulk, far_rows = np.where(outside, np.nan, context.informative(rows)), rows[:, outside.any(axis=0)]
+    # Only the far rows are needed again, and a wide sample is large.
+    del rows
+    targets = np.flatnonzero([role in _PREDICTED or place in forced for place, role in enumerate(roles)])
+    features = Features.of(sort_columns(bulk[: len(names)]))
+    recipes = _search(around, bulk, features, groupings, forced, schema).recipes(targets) if len(bulk) > 1 else []
+    if recipes:
+        context = replace(context, relations=fit_relations(Fitter(bulk, features), recipes, for_relations))
+    return context.widened(far_rows).without_unused()
+
+
+def _grouping_lines(around: Surroundings, rows: Block, schema: Schema) -> list[int]:
+    """Those whose values repeat. Labels come first, so that of a name and its number the name is quoted."""
+    lines = [line for line, key in enumerate(around.keys) if not isinstance(key, Nearby)]
+    ordered = sort_columns(rows[lines])
+    repeats = np.count_nonzero(ordered[:, 1:] == ordered[:, :-1], axis=1)
+    varies = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) > 0
+    lines = [line for line, own in zip(lines, varies & (repeats >= tuning.GROUPED_SHARE * rows.shape[1])) if own]
+    lines.sort(key=lambda line: (not isinstance(around.keys[line], LabelColumn), line < len(around.judges)))
+    return lines[: tuning.MOST_GROUPINGS]
+
+
+def _with_populations(
+    context: Context, rows: Block, groupings: list[int], schema: Schema, chance: float
+) -> tuple[Context, dict[int, tuple[int, ...]]]:
+    """Also, by column, the grouping that it must be judged within."""
+    around, outside = context.surroundings, context.far_cells(rows)
+    by = around.keys.index(schema.by) if schema.by else None
+    forced = {} if by is None else dict.fromkeys(range(len(context.judges)), (by,))
+    # A far value must not vouch for another.
+    fitter = Fitter(np.where(outside, np.nan, rows), None)
+    rules, notes = list(context.columns), list(context.notes)
+    for column in np.flatnonzero(np.count_nonzero(outside, axis=1) > 1).tolist():
+        lines = [line for line in groupings if line != column] if by is None else [by]
+        bins = {line: fitter.groups((line,)) for line in lines}
+        if found := far_groups(rows, column, rules[column], bins, around, by is not None):
+            rules[column], forced[column] = found.rule, found.lines
+            notes += [found.note] if by is None else []
+        for side in (-1, 1):
+            if found := many_alike(rows[column], context.judges[column], rules[column], side, chance):
+                rules[column] = found.rule
+                notes.append(found.note)
+    return replace(context, columns=rules, notes=notes), forced
+
+
+def _search(
+    around: Surroundings,
+    bulk: Block,
+    features: Features,
+    groupings: list[int],
+    forced: dict[int, tuple[int, ...]],
+    schema: Schema,
+) -> Search:
+    wanted = min(max(tuning.FIT_CELLS // len(around.judges), tuning.LEAST_FIT_ROWS), tuning.MOST_FIT_ROWS)
+    rows = np.ascontiguousarray(bulk[:, in_runs(bulk.shape[1], wanted)])
+    curves = [line for line, name in enumerate(around.judges) if schema.columns[name].role != Role.LEVELS]
+    curves += [line for line, key in enumerate(around.keys) if isinstance(key, DateColumn)]
+    curves = [line for line in curves if not np.isnan(rows[line]).all()]
+    nearby: dict[int, tuple[int, ...]] = {}
+    for line, key in enumerate(around.keys):
+        if isinstance(key, Nearby):
+            column = around.judges.index(key.columns[0])
+            nearby[column] = (*nearby.get(column, ()), line)
+    return Search(Fitter(rows, features), groupings, curves, nearby, forced)

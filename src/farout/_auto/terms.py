@@ -1,0 +1,87 @@
+"""What a relation may use besides other columns as they are: a group's level, a curve, and the neighbouring rows.
+
+A term reads some lines of the rows that `Surroundings` lays out, and gives a number on its target's scale.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from farout._arrays import Block, Floats, Ints
+from farout._auto.features import Features
+from farout._stats.data import present
+
+
+class Term(NamedTuple):
+    """For each row. The value is NaN where the term has nothing to go on."""
+
+    value: Floats
+    # How vague the value is here, on the same scale.
+    roughness: Floats | float = 0.0
+    # How many times the usual spread the row's residual has.
+    spread: Floats | float = 1.0
+
+
+def group_keys(lines: Block) -> Floats:
+    """One number for each combination of the lines' values. An irrational factor keeps combinations apart."""
+    keys = lines[0]
+    for line in lines[1:]:
+        keys = keys * np.pi + line
+    return keys
+
+
+@dataclass(frozen=True)
+class GroupLevel:
+    """Arrays other than `lines` have an entry for each group."""
+
+    lines: Ints
+    # Ascending.
+    keys: Floats
+    level: Floats
+    spread: Floats
+
+    def places(self, rows: Block) -> Ints:
+        """Each row's group, or one past the last for a group that is not known."""
+        keys = group_keys(rows[self.lines])
+        places = np.searchsorted(self.keys, keys)
+        return np.where(np.append(self.keys, np.nan)[places] == keys, places, len(self.keys))
+
+    def __call__(self, rows: Block, features: Features) -> Term:
+        places = self.places(rows)
+        return Term(np.append(self.level, np.nan)[places], spread=np.append(self.spread, 1.0)[places])
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Straight between its knots, and unknown beyond them."""
+
+    lines: Ints
+    knots: Floats
+    level: Floats
+    roughness: Floats
+
+    def __call__(self, rows: Block, features: Features) -> Term:
+        along = rows[self.lines[0]]
+        level = np.interp(along, self.knots, self.level, left=np.nan, right=np.nan)
+        return Term(level, np.interp(along, self.knots, self.roughness))
+
+
+@dataclass(frozen=True)
+class NearbyRows:
+    """The median of the target in the rows just before and after, whose values `lines` hold."""
+
+    lines: Ints
+    feature: int
+
+    def __call__(self, rows: Block, features: Features) -> Term:
+        ordered = np.sort(rows[self.lines], axis=0)
+        count, each = present(ordered.T), np.arange(rows.shape[1])
+        # With one neighbour missing, the middle pair is the outer two of the other three.
+        spared = np.where(count == len(ordered), 1, 0)
+        ranks = np.array([(count - 1) // 2, count // 2, spared, count - 1 - spared])
+        lower, upper, least, most = features.convert(ordered[ranks, each], np.full(4, self.feature))
+        return Term(np.where(count >= len(ordered) - 1, (lower + upper) / 2, np.nan), most - least)
+
+
+FittedTerm: TypeAlias = GroupLevel | Curve | NearbyRows
