@@ -33,7 +33,8 @@ from farout.result import ActionName, Result
 Step = Callable[[Batch, pl.DataFrame], pl.DataFrame]
 
 _FINDINGS = (
-    "row long, line long, kind string, column string, value double, expected double, score double, reason string"
+    "row long, line long, kind string, column string, value double, expected double, score double, reason string, "
+    "text string, expected_text string, given string"
 )
 _CHANGES = "row long, column string, action string, old double, new double, reason string"
 _FLAGS = dict(zip(OWN_COLUMNS, [types.BooleanType(), types.DoubleType(), types.StringType()], strict=True))
@@ -69,7 +70,7 @@ class SparkResult(Result):
         def step(batch: Batch, ids: pl.DataFrame) -> pl.DataFrame:
             found = scanner.find(batch)
             rows = batch[found.row]
-            frame = findings_frame(schema, rows, *scanner.checklist.explain(rows, found))
+            frame = findings_frame(schema, rows, scanner.checklist.explain(rows, found))
             frame = frame.insert_column(1, pl.repeat(None, len(frame), dtype=pl.Int64, eager=True).alias("line"))
             return frame.with_columns(joined_ids(ids[found.row])) if ids.width else frame
 

@@ -117,8 +117,10 @@ class Result:
     def findings(self) -> Any:
         """One record per finding, worst first, as a frame of the input's library.
 
-        The fields are `row` (from 0), `line` (in the file), `kind` ("column", "relation", "sequence" or "row"),
-        `column`, `value`, `expected`, `score` and `reason`, with `group` and `id` if the scan had `by` and `id`.
+        The fields are `row` (from 0), `line` (in the file), `kind` ("column", "relation", "sequence", "row" or
+        "label"), `column`, `value`, `expected`, `score`, `reason`, `text`, `expected_text` and `given`, with `group`
+        and `id` if the scan had `by` and `id`. A label or a date is in `text` and `expected_text`, and has no `value`.
+        `given` says what the cell was judged against.
 
         Examples
         --------
@@ -289,7 +291,7 @@ class Result:
         >>> from pathlib import Path
         >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).save_findings("findings.csv")
         >>> Path("findings.csv").read_text(encoding="utf-8").splitlines()[0]
-        'row,line,kind,column,value,expected,score,reason'
+        'row,line,kind,column,value,expected,score,reason,text,expected_text,given'
         """
         with staged([path], self._scan.inputs, overwrite) as (draft,):
             write_records(self._scan.records(), draft, path)

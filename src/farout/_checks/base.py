@@ -12,7 +12,7 @@ from farout._arrays import Block, Floats, Ints
 from farout._batch import Batch, Key
 from farout._engines.base import Rows
 from farout._errors import FaroutError
-from farout._findings.findings import Findings, Judged, Reasons
+from farout._findings.findings import Explained, Findings, Judged, Reasons
 from farout._schema import Schema
 from farout._stats.data import Data
 from farout._stats.moments import extremes
@@ -67,7 +67,7 @@ class Check(ABC):
     def judge(self, batch: Batch) -> Judged: ...
 
     @abstractmethod
-    def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
+    def explain(self, batch: Batch, findings: Findings) -> Explained | tuple[Findings, Reasons]:
         """Complete each finding and give its reason. The batch holds one row for each finding."""
 
     def scores(self, batch: Batch) -> Floats:
@@ -87,6 +87,15 @@ class Check(ABC):
     def expected(self, batch: Batch, column: int) -> Floats:
         """What to impute in each row."""
         return np.full(len(batch), self.rules()[column].expected if self.rules() else np.nan)
+
+    def context(self) -> list[str]:
+        """What it judges cells against, in short phrases such as "price within product"."""
+        return []
+
+    @property
+    def holds_labels(self) -> bool:
+        """Whether its saved form holds labels or group values from the data."""
+        return False
 
     def completed_by(self, whole: Self) -> Self:
         """For a group's check: with what the group had too few values for taken from the whole table's."""

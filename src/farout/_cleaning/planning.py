@@ -10,7 +10,7 @@ import polars as pl
 from farout._arrays import Array, Block, Floats, Ints, places_by_key
 from farout._batch import Batch
 from farout._errors import unknown
-from farout._findings.findings import Findings, Kind, Reasons
+from farout._findings.findings import Explained, Findings, Kind
 from farout._findings.records import from_zero, names_of_columns
 from farout._io.cells.precision import Precision
 from farout._io.loading.loader import OWN_COLUMNS
@@ -164,11 +164,11 @@ class Planner:
         block[:, steps.dropped] = np.nan
         return block[: len(self.schema.checked)]
 
-    def _explained(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
+    def _explained(self, batch: Batch, findings: Findings) -> Explained:
         return self.scanner.checklist.explain(batch[findings.row], findings)
 
     def _flags(self, batch: Batch, findings: Findings) -> pl.DataFrame:
-        findings, reasons = self._explained(batch, findings)
+        findings, reasons = self._explained(batch, findings)[:2]
         texts = pl.Series(reasons.tolist(), dtype=pl.String)
         texts = texts.zip_with(
             pl.Series(findings.kind == Kind.ROW), names_of_columns(self.schema, findings.column) + ": " + texts
@@ -186,7 +186,7 @@ class Planner:
 
     def log(self, batch: Batch) -> pl.DataFrame:
         """A record for each changed cell or, for drop and flag, for each finding behind a changed row."""
-        findings, reasons = self._explained(batch, self.scanner.find(batch))
+        findings, reasons = self._explained(batch, self.scanner.find(batch))[:2]
         steps = self._steps(batch, findings)
         old = from_zero(self.schema, steps.column, steps.old)
         why = [

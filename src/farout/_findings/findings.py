@@ -15,6 +15,7 @@ class Kind(IntEnum):
     RELATION = 1
     SEQUENCE = 2
     ROW = 3
+    LABEL = 4
 
 
 KIND_NAMES = [kind.name.lower() for kind in Kind]
@@ -100,3 +101,16 @@ class Judged(NamedTuple):
     findings: Findings
     # One for each row, where judging makes them anyway.
     scores: Floats | None = None
+
+
+class Explained(NamedTuple):
+    """Findings with their words. Each array holds a text for each finding, or None where there is none."""
+
+    findings: Findings
+    reasons: Reasons
+    # What it was judged against, such as "depot = west".
+    given: Array | None = None
+    # For a label or a date. `impute` writes it.
+    expected_text: Array | None = None
+    # A short phrase that findings with one cause share, such as "misspelling of Germany".
+    causes: Array | None = None

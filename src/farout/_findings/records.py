@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from farout._arrays import Floats, Ints
-from farout._batch import Batch
-from farout._findings.findings import KIND_NAMES, Findings, Reasons
+from farout._arrays import Array, Floats, Ints, places_by_key
+from farout._batch import Batch, DateColumn, LabelColumn
+from farout._findings.findings import KIND_NAMES, Explained, Findings, Kind
 from farout._schema import Schema
-from farout._wording import spoken
+from farout._wording import date_text, spoken
 
 if TYPE_CHECKING:
     from farout._checks.base import ColumnRule
@@ -27,8 +27,26 @@ def from_zero(schema: Schema, columns: Ints, values: Floats) -> pl.Series:
     return pl.Series(values, nan_to_null=True)
 
 
-def findings_frame(schema: Schema, batch: Batch, findings: Findings, reasons: Reasons) -> pl.DataFrame:
+def text_series(texts: Array | None, length: int) -> pl.Series:
+    return pl.Series([None] * length if texts is None else texts.tolist(), dtype=pl.String)
+
+
+def cell_texts(schema: Schema, batch: Batch, findings: Findings) -> Array:
+    """The label or date of each finding, and None for a number. The batch holds one row for each finding."""
+    texts = np.full(len(findings), None, object)
+    on_text = np.flatnonzero(np.isnan(findings.value) & (findings.kind != Kind.ROW))
+    for column, places in places_by_key(findings.column[on_text]):
+        columns, rows = (schema.names[column],), on_text[places]
+        if (labels := batch.labels.get(LabelColumn(columns))) is not None:
+            texts[rows] = [labels.names[code] for code in labels.codes[rows].tolist()]
+        elif (dates := batch.dates.get(DateColumn(columns))) is not None:
+            texts[rows] = [None if math.isnan(seconds) else date_text(seconds) for seconds in dates[rows].tolist()]
+    return texts
+
+
+def findings_frame(schema: Schema, batch: Batch, explained: Explained) -> pl.DataFrame:
     """The batch holds one row for each finding."""
+    findings = explained.findings
     columns = {
         "row": batch.rows,
         "kind": pl.Series(KIND_NAMES).gather(findings.kind.astype(np.uint32)),
@@ -36,7 +54,10 @@ def findings_frame(schema: Schema, batch: Batch, findings: Findings, reasons: Re
         "value": from_zero(schema, findings.column, findings.value),
         "expected": from_zero(schema, findings.column, findings.expected),
         "score": findings.score,
-        "reason": pl.Series(reasons.tolist(), dtype=pl.String),
+        "reason": text_series(explained.reasons, len(findings)),
+        "text": text_series(cell_texts(schema, batch, findings), len(findings)),
+        "expected_text": text_series(explained.expected_text, len(findings)),
+        "given": text_series(explained.given, len(findings)),
     }
     if schema.by:
         codes, names = batch.labels[schema.by]

@@ -10,7 +10,7 @@ from farout._arrays import Block, Floats, Ints, places_by_key
 from farout._batch import Batch, Key, LabelColumn, numbers_first
 from farout._checks.base import Check, ColumnRule
 from farout._checks.limits import Limits, LimitsOfGroups
-from farout._findings.findings import Findings, Judged, Reasons
+from farout._findings.findings import Explained, Findings, Judged
 from farout._schema import Schema
 
 Checks = Sequence[Check]
@@ -117,9 +117,9 @@ class Checklist:
             [(places, check.scores(own)) for _, check, own, places in checks if not check.neighbours], len(batch)
         )
 
-    def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
-        """The batch holds one row for each finding."""
-        reasons, parts, order = np.empty(len(findings), object), [], []
+    def explain(self, batch: Batch, findings: Findings) -> Explained:
+        """The batch holds one row for each finding. Every array of the answer is there."""
+        words, parts, order = [np.full(len(findings), None, object) for _ in Explained._fields[1:]], [], []
         for number, check, own, places in self.by_check(batch):
             mine = np.flatnonzero(findings.check[places] == number)
             if len(mine):
@@ -127,10 +127,13 @@ class Checklist:
                 in_check = np.zeros(len(self.schema.columns), np.int64)
                 in_check[columns] = np.arange(len(columns))
                 found = replace(findings[chosen], column=in_check[findings.column[chosen]])
-                found, reasons[chosen] = check.explain(own[mine], found)
+                explained = Explained(*check.explain(own[mine], found))
+                for whole, part in zip(words, explained[1:], strict=True):
+                    whole[chosen] = part
+                found = explained.findings
                 parts.append(replace(found, column=columns[found.column]))
                 order.append(chosen)
-        return Findings.join(parts)[np.argsort(np.concatenate(order))] if parts else findings, reasons
+        return Explained(Findings.join(parts)[np.argsort(np.concatenate(order))] if parts else findings, *words)
 
     def expected(self, batch: Batch, name: str) -> Floats:
         """What to impute in one column of each row."""

@@ -107,7 +107,7 @@ class Scan:
     def described(self, findings: Findings) -> pl.DataFrame:
         """Findings in any order, with their lines, reasons, groups and ids."""
         batch = self.batch_at(findings.row)
-        return self.table.located(findings_frame(self.schema, batch, *self.checklist.explain(batch, findings)))
+        return self.table.located(findings_frame(self.schema, batch, self.checklist.explain(batch, findings)))
 
 
 class _Seen(NamedTuple):
