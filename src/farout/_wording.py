@@ -50,9 +50,11 @@ def beside(value: float, other: float, digits: int = 4) -> str:
     return number(value, digits)
 
 
-def moment(seconds: float) -> str:
-    """A time, without the parts that are zero at its end."""
-    return str(np.datetime64(round(seconds), "s")).replace("T", " ").removesuffix(" 00:00:00")
+def date_text(seconds: float) -> str:
+    """Seconds since 1970 as an ISO date, with the clock time unless that is midnight."""
+    if not abs(seconds) < 2**62:
+        return str(seconds)
+    return str(np.datetime64(math.floor(seconds), "s")).replace("T", " ").removesuffix(" 00:00:00")
 
 
 def percent(share: float) -> str:
