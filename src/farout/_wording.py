@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterable
 from contextvars import ContextVar
 
-import numpy as np
-
 # Messages name an option as the command's flag in backticks, such as `--decimal ,`. `spoken` respells it for Python.
 IN_COMMAND = ContextVar("in_command", default=False)
 _OPTION = re.compile(r"`--([a-z-]+)(?: ([^`]+))?`")
@@ -48,13 +46,6 @@ def beside(value: float, other: float, digits: int = 4) -> str:
     if 0 < gap < abs(value) < math.inf:
         digits = min(15, max(digits, math.ceil(math.log10(abs(value)) - math.log10(gap)) + 2))
     return number(value, digits)
-
-
-def date_text(seconds: float) -> str:
-    """Seconds since 1970 as an ISO date, with the clock time unless that is midnight."""
-    if not abs(seconds) < 2**62:
-        return str(seconds)
-    return str(np.datetime64(math.floor(seconds), "s")).replace("T", " ").removesuffix(" 00:00:00")
 
 
 def percent(share: float) -> str:

@@ -9,8 +9,9 @@ import polars as pl
 from farout._arrays import Array, Floats, Ints, places_by_key
 from farout._batch import Batch, DateColumn, LabelColumn
 from farout._findings.findings import KIND_NAMES, Explained, Findings, Kind
+from farout._io.cells.dates import date_text
 from farout._schema import Schema
-from farout._wording import date_text, spoken
+from farout._wording import spoken
 
 if TYPE_CHECKING:
     from farout._checks.base import ColumnRule

@@ -165,6 +165,13 @@ def _parse(parts: pl.DataFrame, order: str) -> Floats:
     return parts.select(pl.when(on_the_clock).then(seconds)).to_series().to_numpy()
 
 
+def date_text(seconds: float) -> str:
+    """Seconds since 1970 as an ISO date, with the clock time unless that is midnight."""
+    if not abs(seconds) < 2**62:
+        return str(seconds)
+    return str(np.datetime64(int(seconds // 1), "s")).replace("T", " ").removesuffix(" 00:00:00")
+
+
 def with_century(year: pl.Expr) -> pl.Expr:
     """As POSIX has it, 69 is 1969 and 68 is 2068."""
     return year.str.zfill(2).str.replace("^(69|[7-9][0-9])$", "19${1}").str.replace("^([0-9]{2})$", "20${1}")
