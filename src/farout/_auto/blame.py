@@ -1,11 +1,12 @@
 """Which cell to blame when a row breaks a relation."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from farout import _tuning as tuning
-from farout._arrays import Block, Bools, Ints
+from farout._arrays import Block, Bools, Floats, Ints
 from farout._auto.relations import Prediction, Relations
 
 
@@ -21,7 +22,7 @@ class Implied:
     score: Block
 
 
-def blame(relations: Relations, rows: Block, flagged: Bools, column_scores: Block) -> Bools:
+def blame(relations: Relations, rows: Block, flagged: Bools, distances: Callable[[Floats, Ints], Floats]) -> Bools:
     """The cells to add to those already `flagged`, so that no relation among the others is broken.
 
     Each round hides each suspect in turn, and blames the one whose absence leaves the smallest residuals. With only
@@ -39,14 +40,13 @@ def blame(relations: Relations, rows: Block, flagged: Bools, column_scores: Bloc
         if not still.any():
             break
         residuals = np.nan_to_num(np.abs(found.actual - found.expected) / found.spread)[:, still]
-        slipped = np.zeros((len(rows), still.sum()), bool)
-        slipped[relations.columns] = _looks_slipped(relations, found)[:, still]
+        guilt = np.zeros((len(rows), still.sum()))
+        guilt[relations.columns] = _guilt(relations, found, distances)[:, still]
         open_rows, broken = open_rows[still], broken[:, still]
         suspects, eligible = _suspects(relations, residuals, broken, len(rows))
         each = np.arange(len(open_rows))
         misfit = _misfit_without(relations, trusted[:, open_rows], suspects)
-        misfit -= (tuning.LIMIT_SDS * column_scores[suspects, open_rows]) ** 2
-        misfit[slipped[suspects, each]] -= tuning.SLIP_EVIDENCE
+        misfit -= guilt[suspects, each]
         # An exact tie goes to the suspect with the larger residual.
         misfit -= 1e-3 * np.arange(len(suspects))[::-1, None]
         culprits = suspects[np.where(eligible, np.nan_to_num(misfit, nan=1e300), np.inf).argmin(axis=0), each]
@@ -63,14 +63,20 @@ def _misfit_without(relations: Relations, rows: Block, suspects: Ints) -> Block:
     return np.minimum(squares, np.finfo(np.float64).max).reshape(suspects.shape)
 
 
-def _looks_slipped(relations: Relations, found: Prediction) -> Bools:
-    """Whether a value is its tight prediction but for the sign or a power of ten."""
+def _guilt(relations: Relations, found: Prediction, distances: Callable[[Floats, Ints], Floats]) -> Block:
+    """What speaks against each cell besides its residual, in squared spreads.
+
+    It is stranger in its column than its prediction would be, or it is that prediction but for a slip.
+    """
     actual, expected = relations.restore(found.actual), relations.restore(found.expected)
+    now, repaired = (tuning.LIMIT_SDS * distances(own, relations.columns[:, None]) for own in (actual, expected))
     slack = np.abs(relations.restore(found.expected + tuning.SLIP_SPREADS * found.spread) / expected - 1)
+    slack += tuning.SLIP_ROUNDING
     power = np.rint(np.log10(np.abs(actual / expected)))
-    repaired = np.abs(actual / expected) / 10**power
-    fits = (slack < tuning.SLIP_BAND) & (np.abs(repaired - 1) < slack + tuning.SLIP_ROUNDING)
-    return fits & ((power != 0) != (actual * expected < 0))
+    slipped = (np.abs(np.abs(actual / expected) / 10**power - 1) < slack) & ((power != 0) != (actual * expected < 0))
+    # The tighter the prediction, the less likely that a slip fits it by luck.
+    evidence = np.where(slipped, tuning.SLIP_EVIDENCE * np.maximum(-np.log(slack), 0), 0)
+    return np.nan_to_num(now**2 - tuning.X_IMPLIED * np.minimum(repaired, 2 * tuning.LIMIT_SDS) ** 2 + evidence)
 
 
 def _suspects(relations: Relations, residuals: Block, broken: Bools, width: int) -> tuple[Ints, Bools]:

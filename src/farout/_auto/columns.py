@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout import _tuning as tuning
-from farout._arrays import Block, Bools, Floats
+from farout._arrays import Block, Bools, Floats, Ints
 from farout._auto import roles
 from farout._auto.codes import stands_apart
 from farout._checks.base import ColumnRule
@@ -69,8 +69,10 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: flo
         if not math.isnan(divide) and rule.rule == _TAIL_RULE and np.isnan(uninformative[i]):
             rule = rule._replace(shape="two populations")
             notes.append(_populations_note(name, fitted_on[i], divide))
-        if own and not rule.skipped:
-            rule = _tidy_limits(rule, own, kind)
+        if not rule.skipped:
+            rule = _with_floor(rule, ordered[i, :size])
+        if own and not rule.skipped and kind != Role.MEASUREMENT and own.is_whole():
+            rule = _in_whole_numbers(rule)
         rules.append(rule._replace(why=_TAKEN_FOR.get(kind, str(kind))))
     if zeros:
         advice = 'Left alone; if they mean "missing", pass `--missing COLUMN=0`.'
@@ -78,6 +80,11 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: flo
     if caps:
         notes.append(f"Values pile up at what may be a cap: {listing(caps, 10)}. Left alone.")
     return ColumnFits(rules, marks[:, 2], notes, _usual_ranges(ordered, rules), uninformative)
+
+
+def most_strays(count: Ints | int) -> Floats:
+    """More values than this with one thing in common are a trait of their column."""
+    return np.maximum(tuning.FEW_STRAYS, tuning.POPULATION_SHARE * count)
 
 
 def _usual_ranges(ordered: Block, rules: list[ColumnRule]) -> Floats:
@@ -93,7 +100,8 @@ def _consult_logs(tails: Tails, ordered: Block, measured: Bools, chance: float) 
     whether their tail is long, so they get the wider limit.
     """
     count = present(ordered)
-    few = count < tuning.FEW_VALUES
+    beyond = count_true(ordered > tails.upper[:, None]) + count_true(ordered < tails.lower[:, None])
+    few = (count < tuning.FEW_VALUES) | (beyond > tuning.CLUSTER_SHARE * count)
     trim = np.where(few, tuning.FEW_SIGN_TRIM * count, np.maximum(tuning.SIGN_TRIM * count, tuning.LEAST_SIGN_TRIM))
     low, high = at_ranks(ordered, np.column_stack([np.floor(trim), count - 1 - np.floor(trim)])).T
     sign = np.select([low > 0, high < 0], [1, -1])
@@ -108,6 +116,8 @@ def _consult_logs(tails: Tails, ordered: Block, measured: Bools, chance: float) 
     # Below the rounding step, a zero would only be a small value rounded down.
     steps = np.diff(sizes, axis=1)
     tighten = loose[some] & (np.exp(logs.lower) >= np.where(steps > 0, steps, np.inf).min(axis=1))
+    # Many small values are the column's own.
+    tighten &= count_true(sizes < np.exp(logs.lower)[:, None]) <= most_strays(count[some])
     inner = np.where(tighten, np.maximum(inner[some], np.exp(logs.lower)), inner[some])
     outer = np.where(few[some], np.maximum(outer[some], np.exp(logs.upper)), outer[some])
     tails.lower[some], tails.upper[some] = np.where(sign[some] > 0, [inner, outer], [-outer, -inner])
@@ -188,16 +198,22 @@ def _tied_rule(rule: ColumnRule, levels: Levels, kind: Role) -> tuple[ColumnRule
     return rule, np.nan
 
 
-def _tidy_limits(rule: ColumnRule, levels: Levels, kind: Role) -> ColumnRule:
-    """Values that pile up at zero do not cross it, and whole numbers get whole limits."""
-    lower, upper, zeros = rule.lower, rule.upper, levels.counts[levels.values == 0].sum()
-    negative, positive = (levels.counts[side * levels.values > 0].sum() for side in (-1, 1))
-    needed = tuning.FLOOR_RATIO * min(negative, positive)
-    if zeros >= max(tuning.FLOOR_ZEROS, needed) and max(negative, positive) > needed:
-        lower, upper = (max(lower, 0.0), upper) if positive > negative else (lower, min(upper, 0.0))
-    if kind != Role.MEASUREMENT and levels.is_whole():
-        lower, upper = float(np.ceil(lower)) + 0.0, float(np.floor(upper)) + 0.0
-    return rule._replace(lower=lower, upper=upper)
+def _with_floor(rule: ColumnRule, ordered: Floats) -> ColumnRule:
+    """Values of one sign that stay dense right down to zero do not cross it, as a tail that thins out would."""
+    side = 1 if rule.expected > 0 or (rule.expected == 0 and ordered[-1] > -ordered[0]) else -1
+    sizes = side * ordered[::side]
+    strays = int(np.searchsorted(sizes, 0))
+    if len(sizes) < tuning.FLOOR_VALUES or strays > most_strays(len(sizes)):
+        return rule
+    lowest = sizes[strays:][: max(tuning.FLOOR_RANKS, int(tuning.TAIL_SHARE * len(sizes)))]
+    # In an exponential tail, this is the mean distance to the next value out.
+    spacing = (lowest[-1] - lowest[0]) / np.log(len(lowest))
+    floor = side * min(float(lowest[0] - tuning.FLOOR_SPACINGS * spacing), 0.0) + 0.0
+    return rule._replace(lower=max(rule.lower, floor)) if side > 0 else rule._replace(upper=min(rule.upper, floor))
+
+
+def _in_whole_numbers(rule: ColumnRule) -> ColumnRule:
+    return rule._replace(lower=float(np.ceil(rule.lower)) + 0.0, upper=float(np.floor(rule.upper)) + 0.0)
 
 
 def _populations_note(name: str, values: Floats, divide: float) -> str:

@@ -60,7 +60,7 @@ class Context(Limits):
         outside, informative = self.far_cells(rows), self.informative(rows)
         blamed = np.zeros_like(outside)
         if self.relations is not None:
-            blamed = blame(self.relations, informative, outside, self.distances(rows[: len(self.judges)]))
+            blamed = blame(self.relations, informative, outside, self.distances)
         return outside, blamed, implied(self.relations, informative, outside | blamed)
 
     def judge(self, batch: Batch) -> Judged:

@@ -55,6 +55,14 @@ class Features:
     def is_log(self, features: Ints) -> Bools:
         return (features >= self.width) & ~np.isnan(self.shift[features % self.width])
 
+    def slopes(self, values: Block, features: Ints) -> Block:
+        """How much each line's feature changes, at these values of it, for one unit of its column."""
+        slopes, logged = np.ones_like(values), self.is_log(features)
+        scale, centre = self.scaling.scale[features, None], self.scaling.centre[features, None]
+        logs = values[logged] * scale[logged] + centre[logged]
+        slopes[logged] = np.exp(-self.sign[features[logged] % self.width, None] * logs)
+        return slopes / scale
+
     def restore(self, values: Floats, features: Ints) -> Floats:
         """Back to the data's own units. `features` broadcasts against `values`."""
         plain = values * self.scaling.scale[features] + self.scaling.centre[features]

@@ -11,7 +11,7 @@ _KINDS = {"id", "uid", "guid", "ssn", "isbn", "sku", "ean", "upc", "gtin", "iban
 _LONG_KINDS = {"zip", "plz", "postal", "tract", "phone", "telephone", "tel", "fax", "mobile", "account"}
 # Names are often run together: "zipcode", "countyfips", "objectid".
 _RUN_TOGETHER = re.compile(r"fips|zipcode|postcode|(primary|foreign)key|.{3}(code|key|number)$|.{3}id$")
-_LONG_RUN_TOGETHER = re.compile(r"zip$|phone$|censustract")
+_LONG_RUN_TOGETHER = re.compile(r"zip$|phone$|^census(tract|block)|^tract(?!or|ion)|^geoid")
 _PLAIN_WORDS_IN_ID = re.compile(r"(aid|oid|uid|cid|lid|pid|mid|vid|grid|brid|bid|kid)$|(turkey|monkey|hockey|whiskey)$")
 _COUNTING = {"of", "total", "count", "n", "mean", "avg", "per", "sum"}
 _YEARS = {"year", "years", "yr", "yyyy", "jahr", "année", "año", "ano", "built", "born", "birth", "founded", "season"}

@@ -72,16 +72,17 @@ def many_alike(values: Floats, name: str, rule: ColumnRule, side: int, chance: f
     distances = np.sort(side * (values[~np.isnan(values)] - rule.expected))
     limit = side * ((rule.upper if side > 0 else rule.lower) - rule.expected)
     far, inside = distances[distances > limit], distances[(distances <= limit) & (distances > 0)]
-    if len(far) < max(tuning.POPULATION_ROWS, tuning.POPULATION_SHARE * len(distances)):
+    if len(far) < tuning.POPULATION_ROWS:
         return None
     low, middle, high, outer = np.quantile(far, [0.25, 0.5, 0.75, 0.9])
-    levels = Levels.of(far)
-    repeats = len(far) >= tuning.REPEATING_ROWS and 2 * levels.counts[levels.counts >= tuning.ALIKE_ROWS].sum() > len(
-        far
-    )
+    levels, share = Levels.of(far), len(far) / len(distances)
+    repeated = levels.counts[levels.counts >= tuning.ALIKE_ROWS].sum()
+    repeats = repeated >= max(tuning.REPEATING_ROWS, tuning.REPEATING_SHARE * len(distances), len(far) / 2)
     is_tight = len(far) >= tuning.TIGHT_ROWS and high - low < tuning.TIGHT_SPREAD * middle
-    goes_on = len(inside) and far[0] < tuning.TAIL_STEP * inside[-1] and thins_out(far)
-    if not (repeats or goes_on or (is_tight and not _is_another_unit(rule.expected + side * middle, rule))):
+    is_tight = is_tight and not _is_another_unit(rule.expected + side * middle, rule)
+    adjoins = len(inside) and far[0] < tuning.TAIL_STEP * inside[-1]
+    goes_on = thins_out(far) and (adjoins or share > tuning.CLUSTER_SHARE)
+    if not (repeats or (share >= tuning.POPULATION_SHARE and (is_tight or goes_on))):
         return None
     reach = max(np.exp(tail_limits(np.log(far)[None], chance).upper[0]), tuning.POPULATION_ROOM * outer)
     members = rule.expected + side * far[far <= reach]

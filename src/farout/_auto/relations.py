@@ -47,6 +47,8 @@ class Relations:
     floor: Floats
     # The reach on either side for rows that lack a partner.
     partial_reach: Floats
+    # The spread that the rounding of the target's values alone gives, in their own units.
+    rounding: Floats
 
     @property
     def columns(self) -> Ints:
@@ -110,6 +112,9 @@ class Relations:
             spread[owner] *= own.spread
         spread[partial] = np.sqrt(spread[partial] ** 2 + added)
         expected.clip(*self._possible, out=expected)
+        if (rounded := np.flatnonzero(self.rounding)).size:
+            per_unit = self.features.slopes(expected[rounded], self.target[rounded])
+            spread[rounded] = np.maximum(spread[rounded], self.rounding[rounded, None] * per_unit)
         return Prediction(values[where[:, 0]], expected, spread, partial)
 
     def _grid_cells(self, expected: Block) -> Ints:

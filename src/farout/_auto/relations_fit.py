@@ -14,6 +14,7 @@ from farout._auto.relations import Relations
 from farout._auto.terms import FittedTerm, GroupLevel
 from farout._stats.data import ArrayData, count_true, present
 from farout._stats.groups import Grouped
+from farout._stats.levels import Levels
 from farout._stats.ordered import at_ranks, sort_columns
 from farout._stats.tails import tail_limits
 
@@ -62,8 +63,17 @@ def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools
         reach=ones[:, :2],
         floor=ones[:, 0],
         partial_reach=ones[:, 0],
+        rounding=np.array([_rounding(fitter.rows[target % fitter.features.width]) for target in fits.target]),
     )
     return relations, np.array([central[target] for target in fits.target])
+
+
+def _rounding(values: Floats) -> float:
+    """The spread that rounding adds. It is 0 where values seldom repeat, since it is then too small to matter."""
+    levels = Levels.of(np.sort(values[~np.isnan(values)]))
+    if len(levels.values) < 2 or len(levels.values) > tuning.ROUNDED_SHARE * levels.total:
+        return 0.0
+    return tuning.ROUNDING_SPREAD * float(np.quantile(np.diff(levels.values), 0.1, method="lower"))
 
 
 def _with_bands(relations: Relations, rows: Block, central: Bools) -> Relations:

@@ -35,7 +35,13 @@ def role(name: str, levels: Levels, in_row_order: Floats, rows: int) -> tuple[Ro
 
 def _kind_of_identifier(levels: Levels, in_row_order: Floats, rows: int) -> str | None:
     values, total = levels.values, levels.total
-    if total < tuning.LEAST_ID_ROWS or len(values) < total or not levels.is_whole():
+    if total < tuning.LEAST_ID_ROWS or not levels.is_whole():
+        return None
+    low, high = levels.at(np.array([0.25, 0.75]) * total)
+    least = tuning.PREFIXED_ID if high - low < tuning.PREFIX_SHARE * low else tuning.WIDE_ID
+    if values[0] >= least and len(f"{values[0]:.0f}") == len(f"{values[-1]:.0f}"):
+        return "long whole numbers of one length"
+    if len(values) < total:
         return None
     span, steps = values[-1] - values[0], np.diff(in_row_order[~np.isnan(in_row_order)])
     in_order = (steps > 0).all() or (steps < 0).all()

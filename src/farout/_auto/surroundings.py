@@ -8,7 +8,8 @@ import numpy as np
 
 from farout._arrays import Block, Floats
 from farout._batch import Batch, DateColumn, Key, LabelColumn, Nearby
-from farout._wording import exact, moment
+from farout._io.cells.dates import date_text
+from farout._wording import exact
 
 NEARBY_ROWS = "the rows around it"
 
@@ -52,7 +53,7 @@ class Surroundings:
         key = self.keys[line]
         if isinstance(key, LabelColumn):
             return f"{key} = {self.labels[line - len(self.judges)][int(value)]}"
-        return f"{key} = {moment(value) if isinstance(key, DateColumn) else exact(value).replace(',', '')}"
+        return f"{key} = {date_text(value) if isinstance(key, DateColumn) else exact(value).replace(',', '')}"
 
 
 def _line(batch: Batch, key: Key, places: dict[str, int]) -> Floats | float:

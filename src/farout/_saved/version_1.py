@@ -4,7 +4,9 @@ import math
 import re
 from typing import Any
 
-from farout._saved.values import number
+import numpy as np
+
+from farout._saved.values import encoded, number
 
 Document = dict[str, Any]
 
@@ -35,7 +37,8 @@ def _checks(fitted: Document, time: list[str]) -> list[Document]:
     """Version 1 had one fit, in which `auto` nested its limits and its spikes."""
     if fitted["type"] != "auto":
         return [fitted]
-    relations = fitted["relations"] and fitted["relations"] | {"terms": []}
+    if relations := fitted["relations"]:
+        relations = relations | {"terms": [], "rounding": encoded(np.zeros(relations["target"]["shape"]))}
     context = fitted | {"type": "context", "centre": fitted["limits"]["centre"], "uninformative": fitted["inert"]}
     context |= {"labels": [], "relations": relations}
     series = fitted | {"type": "series", "given": [{"dates": time}], "notes": []}

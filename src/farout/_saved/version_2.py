@@ -43,7 +43,7 @@ saves(Features, "features", _arrays("shift sign") | {"scaling": Scaling})
 saves(
     Relations,
     "relations",
-    _arrays("target partners coefficients widening span bias spread reach floor partial_reach")
+    _arrays("target partners coefficients widening span bias spread reach floor partial_reach rounding")
     | {"features": Features, "terms": list},
 )
 saves(Spikes, "spikes", _arrays("columns noise reach floor"))
