@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -47,3 +48,40 @@ def shipped_tables():
     for name in ("nile", "randhie", "star98", "statecrime", "sunspots"):
         tables[name] = getattr(sm.datasets, name).load_pandas().data
     return {name: pd.DataFrame(table).select_dtypes("number").astype(float) for name, table in tables.items()}
+
+
+def _noise(rng, shape, rows):
+    law = SHAPES[shape]
+    return (law.rvs(rows, random_state=rng) - law.median()) / law.std()
+
+
+def clean_table(rng, kind, rows):
+    """A table with labels and no errors, of one of the CLEAN_TABLES."""
+    groups = max(rows // 25, 3)
+    uneven = rng.choice(groups, rows, p=(weights := 1 / np.arange(1, groups + 1)) / weights.sum())
+    other, level, x = rng.integers(4, size=rows), rng.normal(size=groups)[uneven], rng.normal(size=rows)
+    noise, scale = rng.normal(size=rows), rng.lognormal(0, 0.5, groups)[uneven]
+    if kind == "triplicates":
+        uneven = np.arange(rows) // 3
+        level = rng.normal(size=rows)[uneven]
+    values = {
+        "useless labels": lambda: 50 + noise,
+        "group levels": lambda: 50 + 5 * level + noise,
+        "triplicates": lambda: 50 + 5 * level + 0.2 * noise,
+        "group spreads": lambda: 50 + 5 * level + scale * noise,
+        "two effects and a slope": lambda: 50 + 5 * level + 3 * other + 2 * x + noise,
+        "prices": lambda: np.exp(3 + level + 0.15 * noise).round(2),
+        "counts": lambda: rng.poisson(np.exp(2 + level)),
+        "skewed noise": lambda: 50 + 5 * level + _noise(rng, "gamma 2", rows),
+        "heavy noise": lambda: 50 + 5 * level + _noise(rng, "t5", rows),
+        "curve": lambda: 50 + 3 * x**2 + noise,
+        "random walk": lambda: 500 + noise.cumsum(),
+    }[kind]()
+    labels = {"product": [f"P{group}" for group in uneven], "region": np.array(["north", "east", "south", "west"])[other]}
+    return pd.DataFrame(labels | {"x": x, "y": values})
+
+
+CLEAN_TABLES = [
+    "useless labels", "group levels", "triplicates", "group spreads", "two effects and a slope", "prices", "counts",
+    "skewed noise", "heavy noise", "curve", "random walk",
+]  # fmt: skip

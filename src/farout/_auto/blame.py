@@ -42,8 +42,8 @@ def blame(relations: Relations, rows: Block, flagged: Bools, distances: Callable
         residuals = np.nan_to_num(np.abs(found.actual - found.expected) / found.spread)[:, still]
         guilt = np.zeros((len(rows), still.sum()))
         guilt[relations.columns] = _guilt(relations, found, distances)[:, still]
-        open_rows, broken = open_rows[still], broken[:, still]
-        suspects, eligible = _suspects(relations, residuals, broken, len(rows))
+        open_rows = open_rows[still]
+        suspects, eligible = _suspects(relations, residuals, scores[:, still], len(rows))
         each = np.arange(len(open_rows))
         misfit = _misfit_without(relations, trusted[:, open_rows], suspects)
         misfit -= guilt[suspects, each]
@@ -79,12 +79,13 @@ def _guilt(relations: Relations, found: Prediction, distances: Callable[[Floats,
     return np.nan_to_num(now**2 - tuning.X_IMPLIED * np.minimum(repaired, 2 * tuning.LIMIT_SDS) ** 2 + evidence)
 
 
-def _suspects(relations: Relations, residuals: Block, broken: Bools, width: int) -> tuple[Ints, Bools]:
+def _suspects(relations: Relations, residuals: Block, scores: Block, width: int) -> tuple[Ints, Bools]:
     """The cells with the largest residuals among those that take part in a broken relation, shape (suspects, rows)."""
+    broken = scores > 1
     involved = np.zeros((width, broken.shape[1]), bool)
     for relation in np.flatnonzero(broken.any(axis=1)):
         involved[relations.members[relation]] |= broken[relation]
-    weight = np.where(involved[relations.columns] & (broken | (residuals > tuning.SUSPECT_SPREADS)), residuals, -1)
+    weight = np.where(involved[relations.columns] & (scores > tuning.SUSPECT_SCORE), residuals, -1)
     order = np.argsort(-weight, axis=0, kind="stable")[: tuning.SUSPECTS]
     eligible = broken | (weight >= tuning.SUSPECT_SHARE * weight.max(axis=0))
     return relations.columns[order], np.take_along_axis(eligible, order, axis=0)

@@ -16,6 +16,8 @@ from farout._stats.levels import Levels
 # Minus a hundred percent is a true loss of everything.
 _TOTAL_LOSS = -100
 _NINES = re.compile(r"9+[78]?|8888+|7777+")
+# "Refused", "don't know" and the like. They are codes only beside a short scale.
+_SURVEY_CODES = {66, 77, 88, 96, 97, 98, 99, 666, 777, 888}
 _TYPE_LIMITS = {32_767, 32_768, 65_535, 2**31 - 1, 2**31, 2**32 - 1}
 
 
@@ -40,14 +42,17 @@ def stands_apart(levels: Levels) -> bool:
     return bool(gap > max(tuning.CODE_GAP_STRETCH * stretch, tuning.CODE_GAP_STEPS * rest.step()))
 
 
-def _is_answer_code(levels: Levels) -> bool:
-    """Whether the lowest value lies off a short scale whose own end is in common use, as -1 or 9 beside 1 to 5."""
+def _is_short_scale(levels: Levels, least: int) -> bool:
+    """Such as 1 to 5, or 0 to 10."""
+    return least <= len(levels.values) <= tuning.MOST_SCALE_LEVELS and np.ptp(levels.values) == len(levels.values) - 1
+
+
+def _is_answer_code(levels: Levels, least_levels: int = tuning.LEAST_SCALE_LEVELS) -> bool:
+    """Whether the lowest value lies off a short scale, as -1 or 9 beside 1 to 5, and is not the tail of a count."""
     rest = levels.where(slice(1, None))
-    if not tuning.LEAST_SCALE_LEVELS <= len(rest.values) < tuning.LEAST_VARIED_LEVELS:
+    if not _is_short_scale(rest, least_levels) or rest.values[0] - levels.values[0] <= 1:
         return False
-    consecutive = np.ptp(rest.values) == len(rest.values) - 1
-    common_end = rest.counts[0] > max(tuning.SCALE_END_SHARE * rest.total, tuning.SCALE_END_RATIO * levels.counts[0])
-    return bool(consecutive and common_end and rest.values[0] - levels.values[0] > 1)
+    return bool(rest.counts[0] > tuning.SCALE_END_SHARE * rest.total or levels.counts[0] > tuning.PILE * rest.counts[0])
 
 
 def _is_low_code(levels: Levels) -> bool:
@@ -65,7 +70,7 @@ def _is_low_code(levels: Levels) -> bool:
     if value > -9 and not varied:
         return rest.values[0] >= 0 and _is_answer_code(levels)
     if rest.values[0] >= 0:
-        piled = levels.counts[0] > tuning.MINUS_ONE_PILE * rest.counts[: tuning.MINUS_ONE_LEVELS].max()
+        piled = levels.counts[0] > tuning.PILE * rest.counts[: tuning.MINUS_ONE_LEVELS].max()
         return stands_apart(levels) or (value == -1 and piled)
     return value < tuning.OUT_OF_REACH * rest.values[0] and middle > 0 and stands_apart(levels)
 
@@ -74,8 +79,10 @@ def _is_high_code(levels: Levels) -> bool:
     value = levels.values[-1]
     if value <= 0:
         return value == 0 and _is_low_code(levels.negated())
-    if value == 9:
-        return _is_answer_code(levels.negated())
+    if value in (8, 9):
+        return _is_answer_code(levels.negated(), 2)
+    if value in _SURVEY_CODES and _is_short_scale(levels.where(slice(-1)), 2):
+        return bool(levels.values[-2] <= tuning.MOST_SCALE_LEVELS)
     if not looks_like_code(value):
         return False
     nines = np.mean([_digits(other).endswith("9") for other in levels.values[:-1][-tuning.NINES_LEVELS :]])
@@ -110,7 +117,7 @@ def _low_code(value: float, rest: Levels) -> Code:
 
 def _high_code(value: float, rest: Levels) -> Code:
     if not looks_like_code(value):
-        return Code(value, certain=False)
+        return Code(value, certain=value in _SURVEY_CODES)
     certain = _is_out_of_reach(-value, rest.negated())
     return Code(value, certain, top=not certain)
 
@@ -132,7 +139,7 @@ def _codes_at_low_end(levels: Levels, sign: int, is_code: Callable[[Levels], boo
         if levels.counts[depth] < 2 or not is_code(levels.where(slice(depth, None))):
             continue
         values = (sign * levels.values[: depth + 1] + 0.0).tolist()
-        coded = [looks_like_code(value) or value in range(-9, 0) for value in values[:-1]] + [True]
+        coded = [looks_like_code(value) or value in (*range(-9, 0), 9, *_SURVEY_CODES) for value in values[:-1]] + [True]
         # Beyond a code there may be other codes and strays, but nothing in ordinary use.
         if all(own or count < 2 for own, count in zip(coded, levels.counts, strict=False)):
             return list(compress(values, coded))

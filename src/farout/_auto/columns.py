@@ -9,10 +9,12 @@ from farout import _tuning as tuning
 from farout._arrays import Block, Bools, Floats, Ints
 from farout._auto import roles
 from farout._auto.codes import stands_apart
+from farout._auto.populations import thins_out
 from farout._checks.base import ColumnRule
 from farout._schema import Role
 from farout._stats.data import count_true, present
 from farout._stats.levels import Levels
+from farout._stats.normal import MAD_TO_SD
 from farout._stats.ordered import at_ranks, sort_columns
 from farout._stats.tails import Tails, most_outliers, tail_limits
 from farout._wording import count as counted
@@ -47,6 +49,11 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: flo
     tails = tail_limits(fitted_on, chance)
     _consult_logs(tails, fitted_on, np.array(kinds) == Role.MEASUREMENT, chance)
 
+    for i in np.flatnonzero(marks[:, -1] - marks[:, 0] > tuning.SCATTER_SDS * (marks[:, 3] - marks[:, 1])):
+        if kinds[i] != Role.LEVELS and (core := _without_scatter(ordered[i, : count[i]])) is not None:
+            for whole, own in zip(tails, tail_limits(core[None], chance), strict=True):
+                whole[i] = own[0]
+
     rules, uninformative = [], np.full(len(ordered), np.nan)
     notes, zeros, caps = [], [], []
     figures = zip(names, kinds, count.tolist(), marks.tolist(), *(own.tolist() for own in tails), strict=True)
@@ -58,7 +65,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: flo
             rule = _tiny_rule(fitted_on[i, :size], rule.expected)
         elif own:
             rule, uninformative[i] = _tied_rule(rule, own, kind)
-            if kind != Role.LEVELS and (cap := _cap(own)) is not None:
+            if kind != Role.LEVELS and (cap := _cap(own)) is not None and lower <= own.values[cap] <= upper:
                 caps.append(f"{exact(own.values[cap])} in {name} ({percent(own.counts[cap] / size)})")
                 uninformative[i] = own.values[cap]
         if own and i in doubtful:
@@ -69,6 +76,8 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: flo
         if not math.isnan(divide) and rule.rule == _TAIL_RULE and np.isnan(uninformative[i]):
             rule = rule._replace(shape="two populations")
             notes.append(_populations_note(name, fitted_on[i], divide))
+        if rule.rule == _TAIL_RULE and size < tuning.FEW_VALUES:
+            rule = _short_of_gross(rule, ordered[i, :size])
         if not rule.skipped:
             rule = _with_floor(rule, ordered[i, :size])
         if own and not rule.skipped and kind != Role.MEASUREMENT and own.is_whole():
@@ -198,17 +207,45 @@ def _tied_rule(rule: ColumnRule, levels: Levels, kind: Role) -> tuple[ColumnRule
     return rule, np.nan
 
 
+def _without_scatter(ordered: Floats) -> Floats | None:
+    """The core of a column in which many far values are strewn evenly, and are neither a tail nor a cluster."""
+    distances = np.abs(ordered - np.median(ordered))
+    sd = MAD_TO_SD * np.median(distances)
+    far = np.sort(distances[distances > tuning.SCATTER_SDS * sd])
+    if not sd or not max(tuning.POPULATION_ROWS, tuning.CLUSTER_SHARE * len(ordered)) <= len(far):
+        return None
+    low, middle, high = np.quantile(far, [0.25, 0.5, 0.75])
+    is_strewn = high - low > tuning.SCATTER_SPREAD * middle and not thins_out(far)
+    # A skewed column fades into its far values. A core with errors around it ends sharply.
+    shoulder = np.count_nonzero((distances > tuning.SCATTER_SDS / 2 * sd) & (distances <= 2 * tuning.SCATTER_SDS * sd))
+    is_strewn = is_strewn and shoulder <= tuning.SCATTER_SHOULDER * len(far)
+    if len(far) > tuning.MOST_SCATTERED * len(ordered) or middle < tuning.SCATTER_DISTANCE * sd or not is_strewn:
+        return None
+    return ordered[distances <= tuning.SCATTER_SDS * sd]
+
+
+def _short_of_gross(rule: ColumnRule, ordered: Floats) -> ColumnRule:
+    """A few values could come from almost any tail, but none goes many times their whole span beyond them."""
+    below, above = tuning.GROSS_SPANS * (ordered[-1] - ordered[1]), tuning.GROSS_SPANS * (ordered[-2] - ordered[0])
+    lower = max(rule.lower, float(ordered[1] - below)) if below else rule.lower
+    return rule._replace(lower=lower, upper=min(rule.upper, float(ordered[-2] + above)) if above else rule.upper)
+
+
 def _with_floor(rule: ColumnRule, ordered: Floats) -> ColumnRule:
     """Values of one sign that stay dense right down to zero do not cross it, as a tail that thins out would."""
     side = 1 if rule.expected > 0 or (rule.expected == 0 and ordered[-1] > -ordered[0]) else -1
     sizes = side * ordered[::side]
     strays = int(np.searchsorted(sizes, 0))
-    if len(sizes) < tuning.FLOOR_VALUES or strays > most_strays(len(sizes)):
+    if len(sizes) < tuning.FLOOR_VALUES or strays > tuning.CLUSTER_SHARE * len(sizes):
         return rule
     lowest = sizes[strays:][: max(tuning.FLOOR_RANKS, int(tuning.TAIL_SHARE * len(sizes)))]
     # In an exponential tail, this is the mean distance to the next value out.
     spacing = (lowest[-1] - lowest[0]) / np.log(len(lowest))
-    floor = side * min(float(lowest[0] - tuning.FLOOR_SPACINGS * spacing), 0.0) + 0.0
+    floor = min(float(lowest[0] - tuning.FLOOR_SPACINGS * spacing), 0.0)
+    if strays > most_strays(len(sizes)) and (sizes[strays - 1] >= floor or lowest[0] == 0):
+        # They carry on from the rest.
+        return rule
+    floor = side * floor + 0.0
     return rule._replace(lower=max(rule.lower, floor)) if side > 0 else rule._replace(upper=min(rule.upper, floor))
 
 

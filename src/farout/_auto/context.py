@@ -15,7 +15,7 @@ from farout._auto.terms import GroupLevel
 from farout._batch import Batch
 from farout._checks.base import ColumnRule, Outline
 from farout._checks.limits import Limits
-from farout._findings.findings import NO_FINDINGS, Findings, Judged, Kind, Reasons
+from farout._findings.findings import NO_FINDINGS, Explained, Findings, Judged, Kind
 from farout._wording import beside, listing
 
 # Rounding must not hide a row that scores just 1, nor leave a finding with a score of 1.
@@ -30,6 +30,8 @@ class Context(Limits):
     # As in ColumnFits.
     usual: Floats
     uninformative: Floats
+    # The lowest and highest value of a population that only the limits judge, or NaN. Shape (2, columns).
+    population: Floats
     # As in Surroundings.
     labels: list[list[str]]
     relations: Relations | None
@@ -46,10 +48,12 @@ class Context(Limits):
 
     def informative(self, rows: Block) -> Block:
         """The rows as the relations see them."""
-        if np.isnan(self.uninformative).all():
+        if np.isnan(self.uninformative).all() and np.isnan(self.population).all():
             return rows
-        dull = np.append(self.uninformative, np.full(len(self.given), np.nan))
-        return np.where(rows == dull[:, None], np.nan, rows)
+        values, (low, high) = rows[: len(self.judges)], self.population[:, :, None]
+        rows = rows.copy()
+        rows[: len(values)][(values == self.uninformative[:, None]) | ((values >= low) & (values <= high))] = np.nan
+        return rows
 
     def far_cells(self, rows: Block) -> Bools:
         """Those outside their column's limits. What is only given has none."""
@@ -106,19 +110,19 @@ class Context(Limits):
         implied_values = self._inspect(self.surroundings(batch))[2].expected[column]
         return self._bounded(implied_values, np.full(len(batch), column))
 
-    def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
+    def explain(self, batch: Batch, findings: Findings) -> Explained:
         rows, width = self.surroundings(batch), len(self.judges)
         outside, blamed, other = self._inspect(rows)
         flagged = outside | blamed
         trusted = np.where(flagged, np.nan, self.informative(rows))
         implied_range = np.array([other.low, other.high])[:, :width]
         low, high = np.where(np.isnan(implied_range), plausible_ranges(self.usual)[:, :, None], implied_range)
-        reasons = []
+        reasons, given, causes = np.full((3, len(findings)), None, object)
         for at, (column, value) in enumerate(zip(findings.column.tolist(), findings.value, strict=True)):
             if np.isinf(value):
-                reasons.append("an infinite value")
+                reasons[at] = "an infinite value"
                 continue
-            given = self._compared_with(column, trusted[:, at])
+            names = self._compared_with(column, trusted[:, at])
             if findings.kind[at] == Kind.COLUMN:
                 ends = (beside(self.usual[end, column], self.usual[1 - end, column], 3) for end in (0, 1))
                 side = "above" if value > findings.limit[at] else "below"
@@ -126,12 +130,30 @@ class Context(Limits):
             else:
                 expected = findings.expected[at]
                 side = "above" if value > expected else "below"
-                verb = "implies" if len(given) == 1 and given != [NEARBY_ROWS] else "imply"
-                reason = f"far {side} the {beside(expected, value, 3)} that {listing(given) or 'other columns'} {verb}"
+                verb = "implies" if len(names) == 1 and names != [NEARBY_ROWS] else "imply"
+                reason = f"far {side} the {beside(expected, value, 3)} that {listing(names) or 'other columns'} {verb}"
             row, lows, highs, flags = (part[:width, at].tolist() for part in (rows, low, high, flagged))
             cause = suggest(column, row, lows, highs, flags, self.usual, list(self.judges))
-            reasons.append(f"{reason}; {cause}" if cause else reason)
-        return findings, np.array(reasons, object)
+            reasons[at], given[at] = f"{reason}; {cause}" if cause else reason, ", ".join(names) or None
+            causes[at] = cause and cause.kind
+        return Explained(findings, reasons, given, causes=causes)
+
+    def context(self) -> list[str]:
+        phrases = []
+        for column, relation in self._relation_of.items():
+            assert self.relations is not None
+            partners = self.relations.named_partners(relation)
+            within = [own for own in partners if isinstance(self.relations.term(own), GroupLevel)]
+            words = [self.judges[column]]
+            for word, own in (("within", within), ("against", [own for own in partners if own not in within])):
+                names = (self.surroundings.name(line) for partner in own for line in self.relations.lines(partner))
+                words += [word, listing(dict.fromkeys(names))] if own else []
+            phrases.append((not within, " ".join(words)))
+        return [phrase for _, phrase in sorted(phrases, key=lambda own: own[0])]
+
+    @property
+    def holds_labels(self) -> bool:
+        return self.relations is not None and any(isinstance(term, GroupLevel) for term in self.relations.terms)
 
     def _compared_with(self, column: int, row: Floats | None = None) -> list[str]:
         """What predicts a column, in general or in one row, where a group is named by its value."""
@@ -157,7 +179,8 @@ class Context(Limits):
         rules: list[ColumnRule] = [
             rule._replace(lower=min(rule.lower, low), upper=max(rule.upper, high)) for rule, low, high in ends
         ]
-        return replace(self, columns=rules)
+        limits = np.array([(rule.lower, rule.upper) for rule in rules])
+        return replace(self, columns=rules, relations=self.relations and self.relations.within(limits))
 
     def without_unused(self) -> "Context":
         """Given only what its relations read."""
@@ -176,7 +199,7 @@ class Context(Limits):
         super().validate()
         if self.relations is not None:
             self.relations.check(len(self.judges))
-        if self.usual.shape != (2, len(self.judges)) or self.uninformative.shape != (len(self.judges),):
+        if {self.usual.shape, self.population.shape} != {(2, len(self.judges))} or self.uninformative.shape != (len(self.judges),):
             raise ValueError("the usual ranges do not match the columns")
 
     def partners(self, column: int) -> list[str]:
@@ -191,7 +214,7 @@ class Context(Limits):
         cells = self.surroundings(row)
         if np.isnan(expected := self._inspect(cells)[2].expected[column, 0]):
             return ""
-        return f"near enough to the {beside(expected, cells[column, 0], 3)} that other columns imply"
+        return f"near enough to the {beside(expected, cells[column, 0], 3)} that its context implies"
 
     def band(self, batch: Batch, column: int) -> Floats:
         if self.relations is None or column not in self._relation_of:

@@ -20,7 +20,8 @@ from farout._checks.base import Training
 from farout._schema import Role, Schema
 from farout._stats.ordered import sort_columns
 
-_PREDICTED = (Role.MEASUREMENT, Role.COUNT, Role.YEAR)
+_AMOUNTS = (Role.MEASUREMENT, Role.COUNT)
+_PREDICTED = (*_AMOUNTS, Role.YEAR)
 
 
 def fit_context(training: Training, chance: float) -> Context:
@@ -39,6 +40,7 @@ def fit_context(training: Training, chance: float) -> Context:
         centre=columns.centre,
         usual=columns.usual,
         uninformative=columns.uninformative,
+        population=np.full((2, len(names)), np.nan),
         relations=None,
         notes=columns.notes,
     )
@@ -76,18 +78,19 @@ def _with_populations(
     forced = {} if by is None else dict.fromkeys(range(len(context.judges)), (by,))
     # A far value must not vouch for another.
     fitter = Fitter(np.where(outside, np.nan, rows), None)
-    rules, notes = list(context.columns), list(context.notes)
+    rules, notes, population = list(context.columns), list(context.notes), context.population.copy()
+    naming = [line for line in groupings if line >= len(rules) or schema.columns[around.judges[line]].role not in _AMOUNTS]
     for column in np.flatnonzero(np.count_nonzero(outside, axis=1) > 1).tolist():
-        lines = [line for line in groupings if line != column] if by is None else [by]
+        lines = [line for line in naming if line != column] if by is None else [by]
         bins = {line: fitter.groups((line,)) for line in lines}
         if found := far_groups(rows, column, rules[column], bins, around, by is not None):
             rules[column], forced[column] = found.rule, found.lines
             notes += [found.note] if by is None else []
         for side in (-1, 1):
             if found := many_alike(rows[column], context.judges[column], rules[column], side, chance):
-                rules[column] = found.rule
+                rules[column], population[:, column] = found.rule, found.span or population[:, column]
                 notes.append(found.note)
-    return replace(context, columns=rules, notes=notes), forced
+    return replace(context, columns=rules, notes=notes, population=population), forced
 
 
 def _search(

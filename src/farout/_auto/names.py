@@ -25,13 +25,13 @@ _MEASURES = {
 _LEAST_LONG = 100
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     return [word.lower() for word in _WORDS.findall(name)]
 
 
 def names_an_identifier(name: str, median: float) -> bool:
     """For a column of whole numbers."""
-    words = _words(name)
+    words = words_of(name)
     if not words or _COUNTING & set(words) or words[-1] in _MEASURES:
         return False
     # A bare "number" or "no" may well be a count.
@@ -44,5 +44,5 @@ def names_an_identifier(name: str, median: float) -> bool:
 
 def names_a_measure(name: str) -> bool:
     """Whether numbers that look like years or identifiers are better taken for amounts."""
-    words = set(_words(name))
+    words = set(words_of(name))
     return bool(words & _MEASURES) and not words & _YEARS

@@ -21,10 +21,8 @@ class Population(NamedTuple):
     note: str
     # The grouping that tells it from the rest, if one does.
     lines: tuple[int, ...] = ()
-
-
-def _far(values: Floats, rule: ColumnRule) -> Bools:
-    return (values < rule.lower) | (values > rule.upper)
+    # The range of its values, where nothing is known to explain them, so that no relation should judge them.
+    span: tuple[float, float] | None = None
 
 
 def _taking_in(rule: ColumnRule, values: Floats) -> ColumnRule:
@@ -36,11 +34,13 @@ def far_groups(
 ) -> Population | None:
     """Groups that hold far values as a matter of course, by the grouping that accounts for most of them."""
     values = rows[column]
-    far, known = _far(values, rule), ~np.isnan(values)
+    below, above, known = values < rule.lower, values > rule.upper, ~np.isnan(values)
+    far = below | above
     best, most = None, 0
     for line, bins in groupings.items():
-        sizes, hits = (np.bincount(bins.numbers[own], minlength=bins.amount)[:-1] for own in (known, far))
-        groups = np.flatnonzero((hits >= 2) & (hits >= tuning.FAR_GROUP_SHARE * sizes))
+        sizes, *sides = (np.bincount(bins.numbers[own], minlength=bins.amount)[:-1] for own in (known, below, above))
+        hits = np.maximum(*sides)
+        groups = np.flatnonzero(hits >= np.maximum(tuning.FAR_GROUP_SHARE * sizes, 2 if is_forced else tuning.LEAST_FAR_GROUP))
         if not is_forced:
             chances = [_log_chance(hits[group], sizes[group], far.sum(), known.sum()) for group in groups]
             groups = groups[np.exp(chances) * len(sizes) * len(groupings) < tuning.FAR_GROUP_CHANCE]
@@ -88,7 +88,7 @@ def many_alike(values: Floats, name: str, rule: ColumnRule, side: int, chance: f
     members = rule.expected + side * far[far <= reach]
     ends = " to ".join(dict.fromkeys(beside(end, rule.expected, 3) for end in (members.min(), members.max())))
     note = f"{name} has a population of its own at {ends} ({number(100 * len(members) / len(values), 2)}% of the rows). Left alone."
-    return Population(_taking_in(rule, np.array([rule.expected + side * reach])), note)
+    return Population(_taking_in(rule, np.array([rule.expected + side * reach])), note, span=None if goes_on and not repeats else (members.min(), members.max()))
 
 
 def thins_out(far: Floats) -> bool:

@@ -30,6 +30,11 @@ class Recipe(NamedTuple):
     def size(self) -> int:
         return len(self.partners) + len(self.groups) + len(self.curves) + bool(self.nearby)
 
+    @property
+    def parts(self) -> int:
+        """As `size`, but a grouping by several lines counts double for each line after its first."""
+        return self.size + sum(2 * (len(lines) - 1) for lines in self.groups)
+
 
 class Fit(NamedTuple):
     recipe: Recipe

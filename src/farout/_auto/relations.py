@@ -4,7 +4,7 @@ A relation is linear in its partners. Those are features of other columns, or te
 features. It reads rows as `Surroundings` lays them out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,6 +49,8 @@ class Relations:
     partial_reach: Floats
     # The spread that the rounding of the target's values alone gives, in their own units.
     rounding: Floats
+    # The least and the most that is predicted, in the target's own units. Shape (relations, 2).
+    bounds: Floats
 
     @property
     def columns(self) -> Ints:
@@ -129,10 +131,15 @@ class Relations:
 
     @cached_property
     def _possible(self) -> tuple[Floats, Floats]:
-        """A column of one sign is never predicted to have the other."""
-        zero = self.features(np.zeros((self.features.width, 1)), self.target)
+        """The bounds as features. A column of one sign is never predicted to have the other."""
         side = np.where(np.isnan(self.features.shift), 0, self.features.sign)[self.columns, None]
-        return np.where(side > 0, zero, -np.inf), np.where(side < 0, zero, np.inf)
+        bounds = self.bounds.clip(np.where(side > 0, 0, -np.inf), np.where(side < 0, 0, np.inf))
+        low, high = self.features.convert(bounds, self.target).T
+        return low[:, None], high[:, None]
+
+    def within(self, limits: Floats) -> "Relations":
+        """Never predicting past these limits of each column, so that a value at its limit is not asked for more."""
+        return replace(self, bounds=limits[self.columns])
 
     def allowance(self, found: Prediction) -> Block:
         """How far each value may lie from its prediction, on the side where it does."""

@@ -63,6 +63,7 @@ def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools
         reach=ones[:, :2],
         floor=ones[:, 0],
         partial_reach=ones[:, 0],
+        bounds=ones[:, :2] * [-np.inf, np.inf],
         rounding=np.array([_rounding(fitter.rows[target % fitter.features.width]) for target in fits.target]),
     )
     return relations, np.array([central[target] for target in fits.target])
@@ -111,7 +112,9 @@ def _pooled_spreads(residuals: Grouped) -> Floats:
     # A spread from n rows has a relative variance of about 1 / n. Any more is a true difference between groups.
     between = ((own - 1) ** 2 @ count - np.count_nonzero(count)) / count.sum()
     borrowed = max(1 / max(between, 1e-6), tuning.LEAST_BORROWED_ROWS)
-    return np.maximum((count * own + borrowed) / (count + borrowed), tuning.LEAST_SPREAD_SHARE)
+    pooled = np.maximum((count * own + borrowed) / (count + borrowed), tuning.LEAST_SPREAD_SHARE)
+    # A spread that is poorly known may be far too small, so it errs on the wide side.
+    return pooled * (1 + tuning.SPREAD_DOUBT / (count + borrowed))
 
 
 def _with_reach(relations: Relations, bulk: Block, central: Bools, chance: float) -> Relations:

@@ -56,7 +56,7 @@ class Search:
             while step.recipe.size < tuning.MOST_PARTNERS:
                 moves = [*self._moves(step), *([step.recipe._replace(partners=team)] if team and step is first else [])]
                 tried = (self._step(self.fitter.fit(move), step) for move in moves)
-                best = min(tried, key=lambda own: own.loss * tuning.TERM_COST**own.recipe.size, default=step)
+                best = min(tried, key=lambda own: own.loss * tuning.TERM_COST**own.recipe.parts, default=step)
                 if not best.loss < (1 - self._least_gain(step)) * step.loss or step.loss < tuning.EXACT_LOSS:
                     break
                 step = best

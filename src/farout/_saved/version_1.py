@@ -38,9 +38,11 @@ def _checks(fitted: Document, time: list[str]) -> list[Document]:
     if fitted["type"] != "auto":
         return [fitted]
     if relations := fitted["relations"]:
-        relations = relations | {"terms": [], "rounding": encoded(np.zeros(relations["target"]["shape"]))}
+        (amount,) = relations["target"]["shape"]
+        bounds = np.tile([-np.inf, np.inf], (amount, 1))
+        relations = relations | {"terms": [], "rounding": encoded(np.zeros(amount)), "bounds": encoded(bounds)}
     context = fitted | {"type": "context", "centre": fitted["limits"]["centre"], "uninformative": fitted["inert"]}
-    context |= {"labels": [], "relations": relations}
+    context |= {"labels": [], "relations": relations, "population": encoded(np.full(fitted["usual"]["shape"], np.nan))}
     series = fitted | {"type": "series", "given": [{"dates": time}], "notes": []}
     series |= {"groups": [""], "spikes": [fitted["series"]]}
     return [context, series] if fitted["series"] else [context]

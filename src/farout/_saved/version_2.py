@@ -26,7 +26,7 @@ def _arrays(keys: str) -> dict[str, type]:
 
 # Limits are saved apart from their checks, under `columns`, where people can edit them.
 saves(Limits, "limits", _arrays("centre"))
-saves(Context, "context", _arrays("centre usual uninformative") | {"labels": list, "relations": Relations | None})
+saves(Context, "context", _arrays("centre usual uninformative population") | {"labels": list, "relations": Relations | None})
 saves(Series, "series", _arrays("usual") | {"groups": list, "spikes": list})
 saves(WholeRows, "rows", _arrays("median") | {"detector": Detector, "reach": np.ndarray | None})
 
@@ -43,7 +43,7 @@ saves(Features, "features", _arrays("shift sign") | {"scaling": Scaling})
 saves(
     Relations,
     "relations",
-    _arrays("target partners coefficients widening span bias spread reach floor partial_reach rounding")
+    _arrays("target partners coefficients widening span bias spread reach floor partial_reach rounding bounds")
     | {"features": Features, "terms": list},
 )
 saves(Spikes, "spikes", _arrays("columns noise reach floor"))
