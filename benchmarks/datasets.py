@@ -77,7 +77,10 @@ def clean_table(rng, kind, rows):
         "curve": lambda: 50 + 3 * x**2 + noise,
         "random walk": lambda: 500 + noise.cumsum(),
     }[kind]()
-    labels = {"product": [f"P{group}" for group in uneven], "region": np.array(["north", "east", "south", "west"])[other]}
+    labels = {
+        "product": [f"P{group}" for group in uneven],
+        "region": np.array(["north", "east", "south", "west"])[other],
+    }
     return pd.DataFrame(labels | {"x": x, "y": values})
 
 

@@ -118,7 +118,7 @@ FAR_SPREADS, FAR_SPREADS_PER_LOG = 3, 0.75  # Errors of all sizes pass for a hea
 FEW_BREAKS, FEW_BREAKS_SHARE = 3, 0.005  # How many those may be. More finds more errors, and flags true heavy tails.
 PARTIAL_BREAKS_SHARE = 0.1  # If more of the rows that lack a partner are far, they are a kind of their own.
 LEAST_BREAK, LEAST_CAPPED_BREAK = 0.25, 0.5  # In the target's sds: less is immaterial. More where tails were overruled.
-COMMON_BREAKS, COMMON_BREAKS_SHARE = 12, 0.005  # A relation that more rows break is only a tendency,
+COMMON_BREAKS, COMMON_BREAKS_SHARE = 6, 0.005  # A relation that more rows break is only a tendency,
 LEAST_COMMON_BREAK = 1.5  # so only a break of this many of the target's sds counts.
 
 # --- Blame ---
@@ -143,7 +143,11 @@ LEAST_JUMP_SDS, LEAST_JUMP_NOISES = 0.3, 20  # A jump under this many sds is imm
 REPAIR_SPREADS, LEAST_REPAIR_SDS = 2.5, 0.05  # A repair lands this near a prediction. An exact one allows for rounding.
 REPAIR_MARGIN = 0.15  # Without a prediction, it lands at most this share of the usual range outside that range.
 SPIKE_REPAIR_SHARE = 1 / 3  # A spike's repair lands within this share of the allowed jump.
-NARROW_FOR_SIGNS, NARROW_FOR_TENS, NARROW_FOR_UNITS = 20, 1.7, 1.35  # As high / low. Some power or factor would often fit a wider range.
+NARROW_FOR_SIGNS, NARROW_FOR_TENS, NARROW_FOR_UNITS = (
+    20,
+    1.7,
+    1.35,
+)  # As high / low. Some power or factor would often fit a wider range.
 UNUSUAL_FOR_CODES, UNUSUAL_FOR_UNITS = 2, 1.5  # Times the usual range's ends. Nearer values need no such cause.
 COPY_DIGITS, UNLIKE_COPY_DIGITS = 5, 2  # Short numbers coincide too often, above all in columns of like range.
 SLIP_POWERS, UNIT_POWERS = 2, 9  # A point slips by a place or two. Prefixes, from kilo to giga, explain more.
@@ -161,7 +165,7 @@ CURVE_CANDIDATES, TRIED_PARTNERS, FINER_CANDIDATES, TRIED_GROUPINGS = 6, 2, 12, 
 PROMISING_GAIN = 0.05
 TAMED_SHARE = 0.01
 GROUP_SPREAD_QUANTILE, LEAST_BORROWED_ROWS = 0.8, 4
-BEYOND_MOST = 2.0
+BEYOND_MOST = 2.7
 MOST_GROUPINGS, GROUPED_SHARE = 48, 0.35
 RUN_ROWS = 12
 NEARBY_OFFSETS = (-2, -1, 1, 2)
@@ -183,3 +187,5 @@ LEAST_FAR_GROUP = 3
 SUSPECT_SCORE = 0.5
 SCATTER_SHOULDER = 0.25
 SPREAD_DOUBT = 5
+HANDFUL, WIDER_GAP = 4, 3
+GROUP_ROWS = 16

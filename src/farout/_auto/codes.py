@@ -139,7 +139,9 @@ def _codes_at_low_end(levels: Levels, sign: int, is_code: Callable[[Levels], boo
         if levels.counts[depth] < 2 or not is_code(levels.where(slice(depth, None))):
             continue
         values = (sign * levels.values[: depth + 1] + 0.0).tolist()
-        coded = [looks_like_code(value) or value in (*range(-9, 0), 9, *_SURVEY_CODES) for value in values[:-1]] + [True]
+        coded = [looks_like_code(value) or value in (*range(-9, 0), 9, *_SURVEY_CODES) for value in values[:-1]] + [
+            True
+        ]
         # Beyond a code there may be other codes and strays, but nothing in ordinary use.
         if all(own or count < 2 for own, count in zip(coded, levels.counts, strict=False)):
             return list(compress(values, coded))

@@ -12,7 +12,7 @@ from farout._auto.causes import plausible_ranges, suggest
 from farout._auto.relations import Relations
 from farout._auto.surroundings import NEARBY_ROWS, Surroundings
 from farout._auto.terms import GroupLevel
-from farout._batch import Batch
+from farout._batch import Batch, Key
 from farout._checks.base import ColumnRule, Outline
 from farout._checks.limits import Limits
 from farout._findings.findings import NO_FINDINGS, Explained, Findings, Judged, Kind
@@ -151,9 +151,14 @@ class Context(Limits):
             phrases.append((not within, " ".join(words)))
         return [phrase for _, phrase in sorted(phrases, key=lambda own: own[0])]
 
+    def groupings(self) -> set[tuple[Key, ...]]:
+        """The columns of each grouping that a relation uses."""
+        terms = [term for term in self.relations.terms if isinstance(term, GroupLevel)] if self.relations else []
+        return {tuple(self.surroundings.keys[line] for line in term.lines) for term in terms}
+
     @property
     def holds_labels(self) -> bool:
-        return self.relations is not None and any(isinstance(term, GroupLevel) for term in self.relations.terms)
+        return bool(self.groupings())
 
     def _compared_with(self, column: int, row: Floats | None = None) -> list[str]:
         """What predicts a column, in general or in one row, where a group is named by its value."""
@@ -199,7 +204,9 @@ class Context(Limits):
         super().validate()
         if self.relations is not None:
             self.relations.check(len(self.judges))
-        if {self.usual.shape, self.population.shape} != {(2, len(self.judges))} or self.uninformative.shape != (len(self.judges),):
+        if {self.usual.shape, self.population.shape} != {(2, len(self.judges))} or self.uninformative.shape != (
+            len(self.judges),
+        ):
             raise ValueError("the usual ranges do not match the columns")
 
     def partners(self, column: int) -> list[str]:

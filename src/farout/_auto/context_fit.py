@@ -1,18 +1,19 @@
 """Fitting the main check of `auto`: limits first, then the populations beyond them, then each column's context."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from farout import _tuning as tuning
-from farout._arrays import Block, Ints
+from farout._arrays import Block
 from farout._auto.columns import fit_columns
 from farout._auto.context import Context
 from farout._auto.features import Features
 from farout._auto.populations import far_groups, many_alike
-from farout._auto.recipes import Fitter, Recipe
+from farout._auto.recipes import Bins, Fitter
 from farout._auto.relations_fit import fit_relations
-from farout._auto.sampling import draw_rows, in_runs
+from farout._auto.sampling import Sample, draw_sample, in_runs, with_small_groups
 from farout._auto.search import Search
 from farout._auto.surroundings import Surroundings
 from farout._batch import DateColumn, LabelColumn, Nearby
@@ -25,10 +26,17 @@ _PREDICTED = (*_AMOUNTS, Role.YEAR)
 
 
 def fit_context(training: Training, chance: float) -> Context:
-    schema, names = training.schema, training.schema.checked
-    around, rows = draw_rows(training)
     # A sample holds only its share of the rows that could raise a false alarm.
-    chance *= rows.shape[1] / training.rows.rows
+    sample, for_each_row = draw_sample(training), chance / training.rows.rows
+    context = _fit(sample, training.schema, for_each_row * len(sample.positions))
+    # Only now is it known which groups matter, and a sample of a large table misses the small ones.
+    if larger := with_small_groups(training, sample, context.groupings()):
+        return _fit(larger, training.schema, for_each_row * len(larger.positions))
+    return context
+
+
+def _fit(sample: Sample, schema: Schema, chance: float) -> Context:
+    (around, _, rows), names = sample, schema.checked
     for_relations = chance * tuning.RELATIONS_SHARE if len(rows) > 1 else 0
     roles, for_each = [schema.columns[name].role for name in names], (chance - for_relations) / len(names)
     columns = fit_columns(sort_columns(rows[: len(names)]), list(names), roles, for_each)
@@ -48,8 +56,6 @@ def fit_context(training: Training, chance: float) -> Context:
     context, forced = _with_populations(context, rows, groupings, schema, for_each)
     outside = context.far_cells(rows)
     bulk, far_rows = np.where(outside, np.nan, context.informative(rows)), rows[:, outside.any(axis=0)]
-    # Only the far rows are needed again, and a wide sample is large.
-    del rows
     targets = np.flatnonzero([role in _PREDICTED or place in forced for place, role in enumerate(roles)])
     features = Features.of(sort_columns(bulk[: len(names)]))
     recipes = _search(around, bulk, features, groupings, forced, schema).recipes(targets) if len(bulk) > 1 else []
@@ -77,12 +83,14 @@ def _with_populations(
     by = around.keys.index(schema.by) if schema.by else None
     forced = {} if by is None else dict.fromkeys(range(len(context.judges)), (by,))
     # A far value must not vouch for another.
-    fitter = Fitter(np.where(outside, np.nan, rows), None)
+    groups_of = cache(lambda line: Bins.of(np.where(outside[line], np.nan, rows[line])))
     rules, notes, population = list(context.columns), list(context.notes), context.population.copy()
-    naming = [line for line in groupings if line >= len(rules) or schema.columns[around.judges[line]].role not in _AMOUNTS]
+    naming = [
+        line for line in groupings if line >= len(rules) or schema.columns[around.judges[line]].role not in _AMOUNTS
+    ]
     for column in np.flatnonzero(np.count_nonzero(outside, axis=1) > 1).tolist():
         lines = [line for line in naming if line != column] if by is None else [by]
-        bins = {line: fitter.groups((line,)) for line in lines}
+        bins = {line: groups_of(line) for line in lines}
         if found := far_groups(rows, column, rules[column], bins, around, by is not None):
             rules[column], forced[column] = found.rule, found.lines
             notes += [found.note] if by is None else []

@@ -12,7 +12,7 @@ from farout._auto.context_fit import fit_context
 from farout._auto.series import fit_series
 from farout._checks.base import Check, Method, Training
 from farout._checks.options import ALPHA_HELP, option, require_between
-from farout._schema import Role, Schema
+from farout._schema import Schema
 from farout._stats.ordered import sort_columns
 
 

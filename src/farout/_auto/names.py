@@ -35,7 +35,7 @@ def names_an_identifier(name: str, median: float) -> bool:
     if not words or _COUNTING & set(words) or words[-1] in _MEASURES:
         return False
     # A bare "number" or "no" may well be a count.
-    if words[-1] in _ENDINGS and (len(words) > 1 or words[0] in ("key", "code", "#")) or _KINDS & set(words):
+    if (words[-1] in _ENDINGS and (len(words) > 1 or words[0] in ("key", "code", "#"))) or _KINDS & set(words):
         return True
     if median >= _LEAST_LONG and (_LONG_KINDS & set(words) or any(map(_LONG_RUN_TOGETHER.search, words))):
         return True

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from farout import _tuning as tuning
-from farout._arrays import Block, Bools, Floats
+from farout._arrays import Block, Floats
 from farout._auto.recipes import Bins
 from farout._auto.surroundings import Surroundings
 from farout._checks.base import ColumnRule
 from farout._stats.groups import Grouped
 from farout._stats.levels import Levels
 from farout._stats.tails import tail_limits
-from farout._wording import beside, count, listing, number
+from farout._wording import beside, listing, number
 
 
 class Population(NamedTuple):
@@ -40,7 +40,9 @@ def far_groups(
     for line, bins in groupings.items():
         sizes, *sides = (np.bincount(bins.numbers[own], minlength=bins.amount)[:-1] for own in (known, below, above))
         hits = np.maximum(*sides)
-        groups = np.flatnonzero(hits >= np.maximum(tuning.FAR_GROUP_SHARE * sizes, 2 if is_forced else tuning.LEAST_FAR_GROUP))
+        groups = np.flatnonzero(
+            hits >= np.maximum(tuning.FAR_GROUP_SHARE * sizes, 2 if is_forced else tuning.LEAST_FAR_GROUP)
+        )
         if not is_forced:
             chances = [_log_chance(hits[group], sizes[group], far.sum(), known.sum()) for group in groups]
             groups = groups[np.exp(chances) * len(sizes) * len(groupings) < tuning.FAR_GROUP_CHANCE]
@@ -88,7 +90,11 @@ def many_alike(values: Floats, name: str, rule: ColumnRule, side: int, chance: f
     members = rule.expected + side * far[far <= reach]
     ends = " to ".join(dict.fromkeys(beside(end, rule.expected, 3) for end in (members.min(), members.max())))
     note = f"{name} has a population of its own at {ends} ({number(100 * len(members) / len(values), 2)}% of the rows). Left alone."
-    return Population(_taking_in(rule, np.array([rule.expected + side * reach])), note, span=None if goes_on and not repeats else (members.min(), members.max()))
+    return Population(
+        _taking_in(rule, np.array([rule.expected + side * reach])),
+        note,
+        span=None if goes_on and not repeats else (members.min(), members.max()),
+    )
 
 
 def thins_out(far: Floats) -> bool:

@@ -53,6 +53,11 @@ class Bins(NamedTuple):
     # For each group: its key, or the median of the line that was cut up.
     keys: Floats
 
+    @classmethod
+    def of(cls, keys: Floats) -> "Bins":
+        distinct, numbers = np.unique(keys, return_inverse=True)
+        return cls(numbers, distinct[~np.isnan(distinct)])
+
     @property
     def amount(self) -> int:
         return len(self.keys) + 1
@@ -75,8 +80,7 @@ class Fitter:
 
     def groups(self, lines: tuple[int, ...]) -> Bins:
         if lines not in self._known:
-            keys, numbers = np.unique(group_keys(self.rows[list(lines)]), return_inverse=True)
-            self._known[lines] = Bins(numbers, keys[~np.isnan(keys)])
+            self._known[lines] = Bins.of(group_keys(self.rows[list(lines)]))
         return self._known[lines]
 
     def stretches(self, line: int, size: int) -> Bins:

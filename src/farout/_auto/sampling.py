@@ -1,12 +1,18 @@
 """The rows that `auto` learns from, with all that may be their context."""
 
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Block, Floats, Ints
 from farout._auto.surroundings import Surroundings
-from farout._batch import Key, Nearby
+from farout._auto.terms import group_keys
+from farout._batch import Batch, Key, Nearby
 from farout._checks.base import Training
+from farout._schema import Schema
 from farout._stats.data import MOST_SAMPLE_CELLS, finite
 from farout._stats.ordered import block_quantiles
 
@@ -21,21 +27,63 @@ def in_runs(rows: int, wanted: int) -> Ints:
     return (starts.astype(np.int64)[:, None] + np.arange(tuning.RUN_ROWS)).ravel()
 
 
-def draw_rows(training: Training) -> tuple[Surroundings, Block]:
-    """A sample with its codes and infinite cells missing, and what its lines are."""
-    schema, table = training.schema, training.rows
-    given: list[Key] = list(
-        dict.fromkeys(filter(None, [schema.by, *schema.text, schema.time, *schema.grouping_numbers]))
-    )
-    width = len(schema.checked) + len(given)
-    positions = in_runs(table.rows, max(min(tuning.AUTO_SAMPLE_ROWS, MOST_SAMPLE_CELLS // width), 1_000))
-    batch = schema.without_codes(table.take([*schema.checked, *given], positions))
+class Sample(NamedTuple):
+    around: Surroundings
+    positions: Ints
+    # With codes and infinite cells missing.
+    rows: Block
+
+    @classmethod
+    def at(cls, training: Training, given: Sequence[Key], positions: Ints) -> "Sample":
+        schema = training.schema
+        batch = schema.without_codes(training.rows.take([*schema.checked, *given], positions))
+        around = Surroundings.of(schema.checked, given, batch)
+        return cls(around, positions, finite(around(batch)))
+
+
+def draw_sample(training: Training) -> Sample:
+    schema = training.schema
+    keys: list[Key | None] = [schema.by, *schema.text, schema.time, *schema.grouping_numbers]
+    given = [key for key in dict.fromkeys(keys) if key]
     # Where the user names the order of the rows, that of the file means nothing.
-    if schema.time is None and (nearby := _nearby_keys(training, given)):
-        given += nearby
-        batch = schema.without_codes(table.take([*schema.checked, *given], positions))
-    around = Surroundings.of(schema.checked, given, batch)
-    return around, finite(around(batch))
+    if schema.time is None:
+        given += _nearby_keys(training, given)
+    fitting = max(MOST_SAMPLE_CELLS // (len(schema.checked) + len(given)), tuning.LEAST_FIT_ROWS)
+    return Sample.at(training, given, in_runs(training.rows.rows, min(tuning.AUTO_SAMPLE_ROWS, fitting)))
+
+
+def with_small_groups(training: Training, sample: Sample, groupings: set[tuple[Key, ...]]) -> Sample | None:
+    """With more rows of each group that the sample shows too little of. None if there is no such group."""
+    around, schema, table = sample.around, training.schema, training.rows
+    most, positions = max(MOST_SAMPLE_CELLS // len(sample.rows), tuning.LEAST_FIT_ROWS), sample.positions
+    for grouping in groupings if len(positions) < table.rows else ():
+        lines = [around.keys.index(key) for key in grouping]
+        keys, sizes = np.unique(group_keys(sample.rows[lines]), return_counts=True)
+        labels = [[] if line < len(around.judges) else around.labels[line - len(around.judges)] for line in lines]
+        find = partial(
+            _rows_of_other_groups, schema, Surroundings((), grouping, labels), keys[sizes >= tuning.GROUP_ROWS]
+        )
+        merge = partial(_few_of_each_group, most=most // len(groupings))
+        positions = np.union1d(positions, merge([table.fold(grouping, find, merge)])[1])
+    return Sample.at(training, around.given, positions) if len(positions) > len(sample.positions) else None
+
+
+def _rows_of_other_groups(
+    schema: Schema, grouping: Surroundings, known: Floats, batch: Batch, _: int
+) -> tuple[Floats, Ints]:
+    """Their groups' keys, and their positions."""
+    keys = group_keys(grouping(schema.without_codes(batch)))
+    wanted = np.isfinite(keys) & ~np.isin(keys, known)
+    return keys[wanted], batch.rows[wanted]
+
+
+def _few_of_each_group(parts: list[tuple[Floats, Ints]], most: int) -> tuple[Floats, Ints]:
+    keys, positions = map(np.concatenate, zip(*parts, strict=True))
+    # Multiples of an irrational number fall evenly, so this draws the same rows whatever the batches.
+    order = np.lexsort([positions * np.pi % 1, keys])
+    ranks = np.arange(len(order)) - np.searchsorted(keys[order], keys[order])
+    kept = order[ranks < tuning.GROUP_ROWS][:most]
+    return keys[kept], positions[kept]
 
 
 def _nearby_keys(training: Training, given: list[Key]) -> list[Nearby]:
@@ -44,15 +92,16 @@ def _nearby_keys(training: Training, given: list[Key]) -> list[Nearby]:
     if rows < tuning.LEAST_ORDERED_ROWS:
         return []
     start = max(rows - tuning.ORDER_ROWS, 0) // 2
-    stretch = training.rows.take([*schema.checked, *given], np.arange(start, min(start + tuning.ORDER_ROWS, rows)))
-    lines = finite(Surroundings.of(schema.checked, given, stretch)(schema.without_codes(stretch)))
+    lines = Sample.at(training, given, np.arange(start, min(start + tuning.ORDER_ROWS, rows))).rows
     values, strides = lines[: len(schema.checked)], [1, *_strides(lines)]
 
     def usual_steps(block: Block, stride: int) -> Floats:
         return block_quantiles(np.abs(block[:, stride:] - block[:, :-stride]), [0.5, 0.75, 0.9]).sum(axis=0)
 
     steps = np.nan_to_num([usual_steps(values, stride) for stride in strides], nan=np.inf)
-    is_smooth = steps.min(axis=0) < tuning.SMOOTH_STEPS * usual_steps(np.random.default_rng(0).permutation(values, 1), 1)
+    is_smooth = steps.min(axis=0) < tuning.SMOOTH_STEPS * usual_steps(
+        np.random.default_rng(0).permutation(values, 1), 1
+    )
     return [
         Nearby((schema.checked[column],), strides[steps[:, column].argmin()] * offset)
         for column in np.flatnonzero(is_smooth)

@@ -14,8 +14,8 @@ from farout._auto.spikes import Spikes, fit_spikes, inner_windows
 from farout._batch import Batch
 from farout._checks.base import Check, Training, without_codes
 from farout._engines.base import Engine, Rows
-from farout._schema import Role
 from farout._findings.findings import Findings, Judged, Kind, Reasons
+from farout._schema import Role
 from farout._wording import beside
 
 
@@ -63,6 +63,10 @@ class Series(Check):
             cause = suggest(column, row, low, high, [False] * len(row), self.usual, list(self.judges))
             reasons.append(f"{reason}; {cause}" if cause else reason)
         return findings, np.array(reasons, object)
+
+    @property
+    def holds_labels(self) -> bool:
+        return len(self.given) > 1
 
     def validate(self) -> None:
         for spikes in self._spikes_of.values():

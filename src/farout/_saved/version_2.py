@@ -3,11 +3,11 @@
 import numpy as np
 
 from farout._auto.context import Context
-from farout._auto.relations import Relations
 from farout._auto.features import Features
-from farout._auto.terms import Curve, GroupLevel, NearbyRows
+from farout._auto.relations import Relations
 from farout._auto.series import Series
 from farout._auto.spikes import Spikes
+from farout._auto.terms import Curve, GroupLevel, NearbyRows
 from farout._checks.limits import Limits
 from farout._checks.rows import Detector, WholeRows
 from farout._layouts import saves
@@ -26,7 +26,11 @@ def _arrays(keys: str) -> dict[str, type]:
 
 # Limits are saved apart from their checks, under `columns`, where people can edit them.
 saves(Limits, "limits", _arrays("centre"))
-saves(Context, "context", _arrays("centre usual uninformative population") | {"labels": list, "relations": Relations | None})
+saves(
+    Context,
+    "context",
+    _arrays("centre usual uninformative population") | {"labels": list, "relations": Relations | None},
+)
 saves(Series, "series", _arrays("usual") | {"groups": list, "spikes": list})
 saves(WholeRows, "rows", _arrays("median") | {"detector": Detector, "reach": np.ndarray | None})
 

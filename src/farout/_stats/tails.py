@@ -154,7 +154,10 @@ def _far_cluster(top: Block, middle: Floats, count: Ints) -> Ints:
     logs = np.log(top - middle[:, None])
     gaps = logs[:, :-1] - logs[:, 1:]
     ranks = np.arange(1, top.shape[1])
-    wide = (gaps > np.log(tuning.WIDE_GAP)) & (ranks > 1) & (ranks <= most_outliers(count)[:, None])
+    least = np.where(
+        ranks > np.maximum(tuning.CLUSTER_SHARE * count[:, None], tuning.HANDFUL), tuning.WIDER_GAP, tuning.WIDE_GAP
+    )
+    wide = (gaps > np.log(least)) & (ranks > 1) & (ranks <= most_outliers(count)[:, None])
     # In a smooth tail, each gap in log distance times its rank is about exponential, with a mean under 1.
     spacings = gaps * ranks
     size = spacings * np.minimum(np.log(count[:, None] / (2 * ranks)), 1)
