@@ -182,10 +182,8 @@ class Knn(RowMethod):
     def detect(self, data: Data, sample: Block, scaling: Scaling, chance: float) -> Detected:
         size = min(self.max_samples, sample.shape[1])
         nearest = self.neighbors or max(size // 10, min(size // 2, 5))
-        found = Neighbours.among(
-            fill_gaps(sample, self.seed), deviation_scaling(sample, scaling), size, nearest, self.seed
-        )
-        return Detected(found)
+        complete, spread = fill_gaps(sample, self.seed), deviation_scaling(sample, scaling)
+        return Detected(Neighbours.among(complete, spread, size, nearest, self.seed))
 
     def cut_off(self, detector: Any, ordered: Floats, chance: float) -> float:
         # Rows at the edge of an even spread have neighbours on one side only, and so twice the usual distance.

@@ -93,9 +93,8 @@ class WholeRows(Check):
             variances, axes = np.linalg.eigh(shape.covariance[np.ix_(pair, pair)])
             turn = np.linspace(0, 2 * np.pi, _OUTLINE_POINTS)
             ellipse = self.cut_off * axes * np.sqrt(variances.clip(0)) @ np.array([np.cos(turn), np.sin(turn)])
-            x, y = (shape.mean[pair, None] + ellipse) * shape.scaling.scale[pair, None] + shape.scaling.centre[
-                pair, None
-            ]
+            scale, centre = shape.scaling.scale[pair, None], shape.scaling.centre[pair, None]
+            x, y = (shape.mean[pair, None] + ellipse) * scale + centre
             return [Outline("line", x, y, "cut-off, seen from these two columns" if has_others else "cut-off")]
         from contourpy import contour_generator
 

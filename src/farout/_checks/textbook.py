@@ -40,6 +40,8 @@ class Found(NamedTuple):
     columns: list[ColumnRule]
     centre: Floats
     remarks: dict[int, str] | None = None
+    # The score on a limit.
+    cut_off: float = 1.0
 
 
 def _typical(data: Data) -> Floats:
@@ -74,11 +76,6 @@ class PerColumn(Method):
     @abstractmethod
     def limits(self, data: Data) -> Found: ...
 
-    @property
-    def cut_off(self) -> float:
-        """The score on a limit."""
-        return 1.0
-
     def fit(self, training: Training) -> list[Limits]:
         return [self._check(self.limits(training.data), training.schema.checked, 0)]
 
@@ -106,13 +103,9 @@ class PerColumn(Method):
         for place, name in enumerate(names, start):
             if found.remarks and place in found.remarks:
                 remarked[found.remarks[place]].append(name)
-        own, notes = (
-            slice(start, start + len(names)),
-            [f"{remark} ({listing(own)})." for remark, own in remarked.items()],
-        )
-        return Limits(
-            judges=names, columns=found.columns[own], centre=found.centre[own], cut_off=self.cut_off, notes=notes
-        )
+        notes = [f"{remark} ({listing(own)})." for remark, own in remarked.items()]
+        columns, centre = found.columns[start : start + len(names)], found.centre[start : start + len(names)]
+        return Limits(judges=names, columns=columns, centre=centre, cut_off=found.cut_off, notes=notes)
 
 
 @dataclass(frozen=True)
@@ -140,11 +133,7 @@ class Sigma(_WithK):
             "auto, mad and iqr work on so few"
             for column in np.flatnonzero(usable & (found.count - 1 <= self.k * np.sqrt(found.count))).tolist()
         }
-        return Found(columns, found.mean, remarks)
-
-    @property
-    def cut_off(self) -> float:
-        return self.k
+        return Found(columns, found.mean, remarks, cut_off=self.k)
 
 
 @dataclass(frozen=True)
@@ -174,11 +163,7 @@ class Mad(_WithK):
         deviations = data.derive(lambda block: np.abs(block - median[:, None]), data.width)
         reach = self.k * MAD_TO_SD * quantiles(deviations, [0.5])[0]
         rule = f"median ± {self.k:g} scaled MAD"
-        return Found(_limits(median - reach, median + reach, median, rule, "MAD", reach > 0), median)
-
-    @property
-    def cut_off(self) -> float:
-        return self.k
+        return Found(_limits(median - reach, median + reach, median, rule, "MAD", reach > 0), median, cut_off=self.k)
 
 
 @dataclass(frozen=True)
@@ -218,9 +203,8 @@ class Esd(PerColumn):
         columns = _limits(test.lower, test.upper, _typical(data), rule, "spread", count > 2)
         columns = [ColumnRule.too_few_values(c.expected) if n < 3 else c for c, n in zip(columns, count, strict=True)]
         stopped = np.flatnonzero((test.outliers == most) & (most > 1)).tolist()
-        return Found(
-            columns, test.mean, dict.fromkeys(stopped, "The test stopped at max_outliers, so there may be more")
-        )
+        remarks = dict.fromkeys(stopped, "The test stopped at max_outliers, so there may be more")
+        return Found(columns, test.mean, remarks)
 
 
 @dataclass(frozen=True)
@@ -241,9 +225,9 @@ class ByShape(PerColumn):
             centre[chosen] = part.centre
             for i, column in zip(chosen, part.columns, strict=True):
                 shape, why = shape_name(skewness[i], skewed[i]), f"the bulk's skewness is {skewness[i]:.2f}"
-                if few[i] or tied[i]:
-                    shape, why = (
-                        ("mostly one value", "its quartiles are equal") if tied[i] else ("tiny", "10 values or fewer")
-                    )
+                if tied[i]:
+                    shape, why = "mostly one value", "its quartiles are equal"
+                elif few[i]:
+                    shape, why = "tiny", "10 values or fewer"
                 columns[i] = column._replace(shape=shape, why=f"{why}, so {method.name}")
         return Found(columns, centre)

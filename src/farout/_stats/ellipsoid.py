@@ -149,9 +149,8 @@ def _rank(shape: Ellipsoid) -> int:
 def clipped_fit(scaled: Block, scaling: Scaling, shrinkage: float = 0.0) -> Ellipsoid:
     """Moments of all rows after pulling in each column's far cells, shrunk towards no correlation."""
     low, high = np.quantile(scaled[:, :: max(1, scaled.shape[1] // 5_000)], [0.05, 0.95], axis=1, keepdims=True)
-    plain = fitted_to(
-        np.clip(scaled, np.minimum(low, -5), np.maximum(high, 5)), np.ones(scaled.shape[1], bool), scaling
-    )
+    clipped = np.clip(scaled, np.minimum(low, -5), np.maximum(high, 5))
+    plain = fitted_to(clipped, np.ones(scaled.shape[1], bool), scaling)
     covariance = (1 - shrinkage) * plain.covariance + shrinkage * np.diag(np.diag(plain.covariance))
     return Ellipsoid(scaling, plain.mean, covariance)
 

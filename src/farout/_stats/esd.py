@@ -60,10 +60,8 @@ def _test(data: Data, count: Ints, most: Ints, steps: int, alpha: float) -> Esd:
 
     i, j = from_low, np.arange(steps + 1)[:, None] - from_low
     mean = (sums[0, columns, i] + sums[1, columns, j]) / kept
-    sd = np.sqrt(
-        np.maximum((bulk.norm / unit) ** 2 + squares[0, columns, i] + squares[1, columns, j] - kept * mean**2, 0)
-        / (kept - 1)
-    )
+    kept_squares = (bulk.norm / unit) ** 2 + squares[0, columns, i] + squares[1, columns, j]
+    sd = np.sqrt(np.maximum(kept_squares - kept * mean**2, 0) / (kept - 1))
     tested = np.arange(steps + 1)[:, None] < most
     farthest = np.maximum(mean - tails[0, columns, i], tails[1, columns, j] - mean)
     statistics = np.where(tested & (low[columns, i] < high[columns, j]), farthest / sd, np.nan)

@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import numba
 from numba.core import event
 
+from farout._arrays import Out, Parameters
 from farout._progress import status
-
-Parameters = ParamSpec("Parameters")
-Out = TypeVar("Out")
 
 
 def _jit(function: Callable[..., Any], **options: Any) -> Any:

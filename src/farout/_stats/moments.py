@@ -79,19 +79,16 @@ def moments(data: Data) -> Moments:
     return data.fold(lambda block, _: Moments.of(block), Moments.merge)
 
 
-def smallest(data: Data, amount: int) -> Block:
-    """The `amount` smallest finite values of each column in ascending order, padded with infinity."""
+def extremes(data: Data, amount: int = 1) -> tuple[Block, Block]:
+    """The smallest and the largest finite values of each column, each from the outside in, padded with infinities."""
 
-    def keep(block: Block) -> Block:
+    def smallest(block: Block) -> Block:
         return np.partition(block, amount - 1, axis=1)[:, :amount].copy() if block.shape[1] > amount else block
 
-    found = data.fold(
-        lambda block, _: keep(np.where(np.isfinite(block), block, np.inf)), lambda parts: keep(np.hstack(parts))
-    )
-    return np.sort(np.pad(found, [(0, 0), (0, amount - found.shape[1])], constant_values=np.inf), axis=1)
+    def summarise(block: Block, _: int) -> Block:
+        both = np.vstack([block, -block])
+        return smallest(np.where(np.isfinite(both), both, np.inf))
 
-
-def extremes(data: Data, amount: int = 1) -> tuple[Block, Block]:
-    """The smallest and the largest finite values of each column, each from the outside in."""
-    both = smallest(data.derive(lambda block: np.vstack([block, -block]), 2 * data.width), amount)
-    return both[: data.width], -both[data.width :]
+    found = data.fold(summarise, lambda parts: smallest(np.hstack(parts)))
+    found = np.sort(np.pad(found, [(0, 0), (0, amount - found.shape[1])], constant_values=np.inf), axis=1)
+    return found[: data.width], -found[data.width :]

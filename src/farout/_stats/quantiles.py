@@ -80,22 +80,10 @@ class _Brackets:
         for column in np.flatnonzero(collected.any(axis=0)):
             values, here = self.inside[bracket][column], collected[:, column]
             places = ranks[here, column] - to_low[column]
-            found[here, column] = _neighbours(values, places[-1])[places - places[-1] + 1]
+            # The ranks are equal or adjacent, and one partition is far quicker than two.
+            values.partition(last := places[-1])
+            found[here, column] = np.where(places == last, values[last], values[:last].max(initial=-np.inf))
         return found
-
-
-def _neighbours(values: Floats, place: int) -> Floats:
-    """The values that would come just before `place` and at it, if sorted."""
-    if len(values) > 10_000:
-        # Bracket the place by a sample first, since comparing is far cheaper than partitioning.
-        sample = np.sort(values[:: len(values) // 500])
-        low, high = sample[np.clip(place * len(sample) // len(values) + np.array([-40, 40]), 0, len(sample) - 1)]
-        below = values < low
-        near, skipped = values.compress((values <= high) & ~below), np.count_nonzero(below)
-        if skipped < place < skipped + len(near):
-            values, place = near, place - int(skipped)
-    values.partition(place)
-    return np.array([values[:place].max(initial=-np.inf), values[place]])
 
 
 def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _Brackets:
@@ -139,8 +127,6 @@ def _count(data: Data, low: Floats, high: Floats, tied: Bools, stride: int) -> _
 
 def _by_column(found: list[tuple[Floats, Ints]]) -> list[Floats]:
     """Regroup what each block collected, which is in column order, into one array per column."""
-    if len(found[0][1]) == 2:
-        return [joined([values for values, _ in found])]
     sizes = np.diff([edges for _, edges in found], axis=1)
     targets = (np.cumsum(sizes.T) - sizes.T.ravel()).reshape(sizes.T.shape).T
     regrouped = np.empty(sizes.sum())

@@ -171,11 +171,8 @@ class OutlierDetector(Detector):
         """
         result = _scan(self, X)
         scores = -np.asarray(result.scores)
-        return np.where(
-            result._scan.mask(),
-            np.minimum(scores, np.nextafter(self.offset_, -np.inf)),
-            np.maximum(scores, self.offset_),
-        )
+        just_below = np.nextafter(self.offset_, -np.inf)
+        return np.where(result._scan.mask(), np.minimum(scores, just_below), np.maximum(scores, self.offset_))
 
 
 class OutlierCapper(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
@@ -425,12 +422,11 @@ class OutlierRemover(MetaEstimatorMixin, BaseEstimator):
         def without_outliers(values: Any) -> Any:
             return _safe_indexing(indexable(table, values)[1], kept)
 
-        per_row = {
-            name: without_outliers(value) for name, value in params.items() if np.shape(value)[:1] == (result.rows,)
-        }
-        self.estimator_ = clone(self.estimator).fit(
-            without_outliers(table), y if y is None else without_outliers(y), **params | per_row
-        )
+        for name, value in params.items():
+            if np.shape(value)[:1] == (result.rows,):
+                params[name] = without_outliers(value)
+        targets = y if y is None else without_outliers(y)
+        self.estimator_ = clone(self.estimator).fit(without_outliers(table), targets, **params)
         return self
 
     predict = _delegate("predict")

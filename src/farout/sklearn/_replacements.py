@@ -8,17 +8,12 @@ from sklearn.utils.validation import check_is_fitted
 from farout._arrays import Array, Floats, quiet
 from farout._checks import row_methods as rows
 from farout._checks.options import require_between
-from farout._errors import FaroutError
 from farout._stats import ellipsoid
 from farout._stats.data import ArrayData
 from farout._stats.ordered import sort_columns
 from farout._stats.quantiles import quantiles
 from farout._stats.scaling import robust_scaling
-from farout.sklearn._base import Detector, checked_array, row_scores, seed_from
-
-
-def _unsupported(what: str) -> FaroutError:
-    return FaroutError(f"farout.sklearn does not support {what}. Use scikit-learn's own class for that.")
+from farout.sklearn._base import Detector, checked_array, row_scores, seed_from, unsupported
 
 
 def _offset(scores: Floats, contamination: float) -> float:
@@ -70,6 +65,8 @@ class IsolationForest(Detector):
     >>> IsolationForest(random_state=0).fit(X).predict([[11], [90]])
     array([ 1, -1])
     """
+
+    _lacks = ("estimator_", "estimators_", "estimators_features_", "estimators_samples_")
 
     def __init__(
         self,
@@ -157,9 +154,9 @@ class IsolationForest(Detector):
     def _fit(self, X: Any, params: dict[str, Any]) -> Floats | None:
         """The training scores, if fitting needed them."""
         if self.warm_start:
-            raise _unsupported("warm_start")
+            raise unsupported("warm_start")
         for name in (name for name, value in params.items() if value is not None):
-            raise _unsupported(name)
+            raise unsupported(name)
         share = None if self.contamination == "auto" else self.contamination
         settings = {name: getattr(self, name) for name in ("n_estimators", "max_samples", "max_features", "bootstrap")}
         method = rows.IsolationForest(share, seed=seed_from(self.random_state), **settings)  # type: ignore[arg-type]
@@ -195,11 +192,6 @@ class IsolationForest(Detector):
         array([-0.4, -0.8])
         """
         return -row_scores(checked_array(self, X, reset=False), self._forest.score)
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("estimator_", "estimators_", "estimators_features_", "estimators_samples_"):
-            raise AttributeError(str(_unsupported(name)))
-        raise AttributeError(f"'IsolationForest' object has no attribute {name!r}")
 
 
 class EllipticEnvelope(Detector):
@@ -248,6 +240,8 @@ class EllipticEnvelope(Detector):
     array([ 1, -1])
     """
 
+    _lacks = ("correct_covariance", "reweight_covariance", "error_norm")
+
     def __init__(
         self,
         *,
@@ -292,7 +286,7 @@ class EllipticEnvelope(Detector):
         array([11.3])
         """
         if self.assume_centered:
-            raise _unsupported("assume_centered=True")
+            raise unsupported("assume_centered=True")
         require_between("contamination", self.contamination, 0, 0.5, reach_high=True)
         if self.support_fraction is not None:
             require_between("support_fraction", self.support_fraction, 0, 1, reach_high=True)
@@ -310,10 +304,8 @@ class EllipticEnvelope(Detector):
         if len(found.kept) < len(values) or (found.raw_rows.sum() < len(values) // 2 and self.support_fraction is None):
             # Fitted on a sample or on the complete rows, so the same rules are applied to all.
             raw = row_scores(values, found.raw.squared_distances)
-            self.support_, self.raw_support_ = (
-                raw < found.kept_within,
-                raw <= -_offset(-raw, 1 - (self.support_fraction or 0.5)),
-            )
+            self.support_ = raw < found.kept_within
+            self.raw_support_ = raw <= -_offset(-raw, 1 - (self.support_fraction or 0.5))
         self.offset_ = _offset(-self.dist_, self.contamination)
         return self
 
@@ -432,8 +424,3 @@ class EllipticEnvelope(Detector):
         from sklearn.metrics import accuracy_score
 
         return accuracy_score(y, self.predict(X), sample_weight=sample_weight)
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("correct_covariance", "reweight_covariance", "error_norm"):
-            raise AttributeError(str(_unsupported(name)))
-        raise AttributeError(f"'EllipticEnvelope' object has no attribute {name!r}")
