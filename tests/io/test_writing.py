@@ -18,7 +18,7 @@ import farout
 from farout._engines.opening import open_table
 from farout._io.request import ReadOptions, Selection
 from farout._io.source import EditPlan
-from farout._io.writing import write
+from farout._io.writing import edited, write
 
 NUMBERS = [5, 6, 7, 8, 9, 10, 6, 7, 100]
 
@@ -140,3 +140,22 @@ def test_a_file_changed_since_the_scan_is_not_cleaned(tmp_path):
     source.write_text("x\n1\n")
     with pytest.raises(farout.FaroutError, match="changed since"):
         result.clean("drop")
+
+
+def test_findings_are_not_saved_under_an_ending_that_names_no_format(tmp_path):
+    result = farout.scan(NUMBERS, "iqr")
+    with pytest.raises(farout.FaroutError, match=r"does not write \.foo"):
+        result.save_findings(tmp_path / "findings.foo")
+    result.save_findings(tmp_path / "findings.txt")
+    assert [path.name for path in tmp_path.iterdir()] == ["findings.txt"]
+
+
+@pytest.mark.parametrize("flags", [False, True])
+@pytest.mark.parametrize("make", [np.array, list])
+def test_one_plan_may_edit_drop_and_flag_an_array_or_list(make, flags):
+    table, _ = open_table(make([1.0, 2.0, 3.0]), lambda _: Selection(), ReadOptions())
+    added = pl.DataFrame({"flag": [False, False, True]}) if flags else None
+    plan = EditPlan(np.array([0]), {"column_1": (np.array([1]), np.array([9.0]))}, added)
+    found = edited(table, lambda start, stop: plan)
+    assert list(found["column_1"] if flags else found) == [9, 3]
+    assert not flags or list(found["flag"]) == [False, True]

@@ -26,17 +26,15 @@ class Origin:
 
     def __init__(self, given: Target, scratch: Scratch) -> None:
         self.given, self.path = given, Path(given)
-        self.name = "standard input" if str(given) == "-" else self.path.name or str(given)
-        if str(given) != "-" and not self.path.exists():
+        is_input = str(given) == "-"
+        self.name = "standard input" if is_input else self.path.name or str(given)
+        if not is_input and not self.path.exists():
             raise FaroutError(f"There is no file {given}. Check the path.")
-        if str(given) == "-" or not (self.path.is_file() or self.path.is_dir()):
+        if is_input or not (self.path.is_file() or self.path.is_dir()):
             # A pipe can be read only once.
             progress.stage("reading")
             self.path = scratch.path()
-            with (
-                self.path.open("wb") as copy,
-                open(0 if str(given) == "-" else given, "rb", closefd=str(given) != "-") as pipe,
-            ):
+            with self.path.open("wb") as copy, open(0 if is_input else given, "rb", closefd=not is_input) as pipe:
                 shutil.copyfileobj(pipe, copy)
         self.path = self.path.absolute()
         self.compressed = self.path.is_file() and Run(self.path, 0, 2).read() == b"\x1f\x8b"
@@ -64,26 +62,22 @@ def _unpacked(origin: Origin, scratch: Scratch) -> Path:
     return path
 
 
-def _open_columnar(path: Path, name: str, format: str, scratch: Scratch) -> Source:
-    # PyArrow is slow to import, and text files do not need it.
-    from farout._io.columnar.source import open_columnar
-
-    return open_columnar(path, name, format, scratch)
-
-
-def open_file(origin: Origin, options: ReadOptions, scratch: Scratch) -> Source:
-    """By what the file holds, whatever it is called."""
-    name, path = origin.name, _unpacked(origin, scratch) if origin.compressed else origin.path
-    if path.is_dir():
-        return _open_columnar(path, name, "parquet", scratch)
-    start, named = Run(path, 0, 8).read(), format_of(name)
+def _signed_format(path: Path, name: str) -> str | None:
+    """The format that a file's first bytes announce; None for text."""
+    start = Run(path, 0, 8).read()
     if not start:
         raise FaroutError(f"{name} is empty.")
     if start.startswith(_OLD_EXCEL):
         raise FaroutError(f"{name} is an old or password-protected workbook. Save it as plain .xlsx or CSV.")
     found = next((format for signature, format in _SIGNATURES.items() if start.startswith(signature)), None)
-    if found == "parquet" != named and start[4:5].isalnum():
-        found = None
+    # A header may start with a name such as PAR10.
+    return None if found == "parquet" != format_of(name) and start[4:5].isalnum() else found
+
+
+def open_file(origin: Origin, options: ReadOptions, scratch: Scratch) -> Source:
+    """By what the file holds, whatever it is called."""
+    name, path = origin.name, _unpacked(origin, scratch) if origin.compressed else origin.path
+    found, named = "parquet" if path.is_dir() else _signed_format(path, name), format_of(name)
     if options.sheet is not None and found != "xlsx":
         raise FaroutError(f"{name} is not a workbook, so `--sheet` does not apply.")
     if found == "xlsx":
@@ -91,7 +85,10 @@ def open_file(origin: Origin, options: ReadOptions, scratch: Scratch) -> Source:
 
         return Workbook(path, name, options)
     if found:
-        return _open_columnar(path, name, found, scratch)
+        # PyArrow is slow to import, and text files do not need it.
+        from farout._io.columnar.source import open_columnar
+
+        return open_columnar(path, name, found, scratch)
     if named in ("parquet", "arrow", "xlsx"):
         raise FaroutError(
             f"{name} is not the {named} file that its name says. Give it the right ending, or export it again."

@@ -24,6 +24,7 @@ _SUFFIXES = {
     "arrow": [".arrow", ".feather", ".ipc"],
 }
 _UNWRITTEN = (".xls", ".ods", ".json", ".html", ".xml", ".zip", ".bz2", ".xz", ".zst")
+_PLAIN_TEXT = ("", ".txt", ".log")
 
 
 def is_gzip(target: Target) -> bool:
@@ -39,10 +40,12 @@ def format_of(target: Target) -> str | None:
     return next((format for format, own in _SUFFIXES.items() if suffix in own), None)
 
 
-def output_format(target: Target, default: str, source_name: str = "") -> str:
-    if (suffix := suffix_of(target)) in _UNWRITTEN and not source_name.endswith(suffix):
+def output_format(target: Target, default: str | None, source_name: str = "") -> str:
+    """An ending that names no format gets the `default`, and is refused without one."""
+    suffix, format = suffix_of(target), format_of(target) or default
+    if format is None or (suffix in _UNWRITTEN and not source_name.endswith(suffix)):
         raise FaroutError(f"farout does not write {suffix} tables. Use .csv, .tsv, .xlsx, .parquet, .arrow or .jsonl.")
-    return format_of(target) or default
+    return format
 
 
 @contextmanager
@@ -89,7 +92,7 @@ def write_frames(
 
 def write_records(frames: Iterator[pl.DataFrame], draft: Path, target: Target) -> None:
     """Write findings or changes to `draft`, in the format that `target` asks for."""
-    format = output_format(target, "csv")
+    format = output_format(target, "csv" if suffix_of(target) in _PLAIN_TEXT else None)
     with opened(draft, is_gzip(target)) as out:
         write_frames(map(defused, frames) if format in DELIMITED_FORMATS else frames, out, format)
 

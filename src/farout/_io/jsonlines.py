@@ -52,8 +52,7 @@ class JsonPiece(Piece):
         lines, found = self.objects()
 
         def column(name: str) -> Any:
-            key = self.keys[name]
-            return from_objects([row.get(key) for row in found.values()])
+            return from_objects([row.get(self.keys[name]) for row in found.values()])
 
         return Cells(len(found), column, np.fromiter(found, np.int64), len(lines) - 1)
 

@@ -46,6 +46,12 @@ class Mixed:
 Column: TypeAlias = Array | pl.Series | Mixed
 
 
+def as_series(column: Column) -> pl.Series:
+    if isinstance(column, np.ndarray):
+        return pl.Series(column, nan_to_null=True)
+    return column.text if isinstance(column, Mixed) else column
+
+
 @dataclass(frozen=True)
 class Cells:
     rows: int
@@ -57,10 +63,7 @@ class Cells:
     next_table: int | None = None
 
     def series(self, name: str) -> pl.Series:
-        column = self.column(name)
-        if isinstance(column, np.ndarray):
-            return pl.Series(name, column, nan_to_null=True)
-        return (column.text if isinstance(column, Mixed) else column).alias(name)
+        return as_series(self.column(name)).alias(name)
 
 
 class Piece(ABC):

@@ -56,9 +56,8 @@ def looks_numeric(cell: str) -> bool:
 def looks_missing(cell: str) -> bool:
     # Sodium makes a likelier header than a gap.
     cell = cell.strip()
-    return (cell.lower() in MISSING_WORDS and cell != "Na") or (
-        cell[:1] == ":" and bool(re.fullmatch(_FLAGGED_GAP, cell))
-    )
+    is_flagged_gap = cell[:1] == ":" and bool(re.fullmatch(_FLAGGED_GAP, cell))
+    return is_flagged_gap or (cell.lower() in MISSING_WORDS and cell != "Na")
 
 
 class ReadNumbers(NamedTuple):

@@ -74,9 +74,8 @@ class Retyping:
         others = column.text.filter(~real)
         # Beside real numbers, which are spelled with a point, a comma could be either kind of separator.
         words = TEXT_ONLY if others.str.contains(",").any() else cls.of_text(others, ".", missing_words)
-        return words.merged(
-            replace(cls.of_text(column.text.filter(real), ".", ()), has_padding=False, has_lookalikes=False)
-        )
+        numbers = cls.of_text(column.text.filter(real), ".", ())
+        return words.merged(replace(numbers, has_padding=False, has_lookalikes=False))
 
     @classmethod
     def of_text(cls, column: pl.Series, mark: str, missing_words: Sequence[str], unsettled: str = "") -> "Retyping":
@@ -90,11 +89,8 @@ class Retyping:
         found = cls.of_typed(rest.filter(~infinite), missing_words)
         if infinite.any():
             found = found.merged(cls(frozenset([pl.Float64() if len(text) else pl.String()])))
-        return (
-            found.merged(cls._of_numbers(text, mark, unsettled))
-            if len(text) and pl.String() not in found.types
-            else found
-        )
+        may_be_numbers = len(text) and pl.String() not in found.types
+        return found.merged(cls._of_numbers(text, mark, unsettled)) if may_be_numbers else found
 
     @classmethod
     def _of_numbers(cls, text: pl.Series, mark: str, unsettled: str) -> "Retyping":

@@ -1,7 +1,11 @@
 """Parquet and Arrow: files, folders and tables. PyArrow is slow to import, so this module does without it."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
+
+from polars.exceptions import PanicException
 
 from farout._errors import FaroutError
 from farout._io.source import Rewrite
@@ -27,5 +31,13 @@ def first_line(error: BaseException) -> str:
     return (str(error).splitlines() or ["no detail"])[0].split(", hint")[0][:150]
 
 
-def damaged(name: str, error: BaseException) -> FaroutError:
-    return FaroutError(f"{name} cannot be read ({first_line(error)}). Check that it is whole, or export it again.")
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """On a damaged file, PyArrow and Polars raise errors of every kind."""
+    try:
+        yield
+    except (Exception, PanicException) as error:
+        if isinstance(error, FaroutError) or type(error) is MemoryError:
+            raise
+        cause = first_line(error)
+        raise FaroutError(f"{name} cannot be read ({cause}). Check that it is whole, or export it again.") from None

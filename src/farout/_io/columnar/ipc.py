@@ -1,6 +1,7 @@
 """Arrow files (Feather) and Arrow streams."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -25,9 +26,8 @@ class IpcFile(StoredFile):
             self.group_rows = [file.get_batch(group).num_rows for group in range(file.num_record_batches)]
         except pa.ArrowInvalid as error:
             # With older pandas loaded, PyArrow rebuilds a sound file's categories of intervals in the wrong shape.
-            if any(
-                isinstance(getattr(field.type, "value_type", field.type), pa.ExtensionType) for field in self.schema
-            ):
+            value_types = (getattr(field.type, "value_type", field.type) for field in self.schema)
+            if any(isinstance(type, pa.ExtensionType) for type in value_types):
                 raise pa.ArrowNotImplementedError(str(error)) from None
             raise
 
@@ -79,7 +79,7 @@ def stream_as_files(path: Path, scratch: Scratch) -> list[IpcFile]:
         return [*files, temporary_file(pa.Table.from_batches(held, reader.schema), scratch)]
 
 
-def compression_of(path: Path) -> str | None:
+def _compression_of(path: Path) -> str | None:
     """PyArrow does not tell, but a compressed buffer starts with its length and then its codec's signature."""
     with pa.memory_map(str(path)) as file:
         file.seek(0 if is_stream(path) else len(_FILE_SIGNATURE))
@@ -92,13 +92,13 @@ def compression_of(path: Path) -> str | None:
         return None if first is None else _CODEC_SIGNATURES.get(first[8:12].to_pybytes())
 
 
-def write_ipc(
-    tables: Iterable[pa.Table], schema: pa.Schema, out: IO[bytes], compression: str | None = None, stream: bool = False
-) -> None:
-    if not stream and any(_has_categories(field.type) for field in schema):
+def write_ipc(first: pa.Table, rest: Iterable[pa.Table], out: IO[bytes], like: Path | None) -> None:
+    stream, compression = (is_stream(like), _compression_of(like)) if like else (False, None)
+    tables: Iterable[pa.Table] = chain([first], rest)
+    if not stream and any(_has_categories(field.type) for field in first.schema):
         tables = _with_shared_categories(tables)
     new_writer = pa.ipc.new_stream if stream else pa.ipc.new_file
-    with new_writer(out, schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
+    with new_writer(out, first.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
         for table in tables:
             writer.write_table(table)
 

@@ -19,10 +19,7 @@ _CODECS = {"UNCOMPRESSED": "none", "GZIP": "gzip", "BROTLI": "brotli", "ZSTD": "
 _SAMPLE_ROWS = 2_000
 
 
-def write_parquet(tables: Iterable[pa.Table], out: IO[bytes], like: ParquetFile | None = None) -> None:
-    """There is at least one table, and all have the same schema."""
-    rest = iter(tables)
-    first = next(rest)
+def write_parquet(first: pa.Table, rest: Iterable[pa.Table], out: IO[bytes], like: ParquetFile | None) -> None:
     unstorable = [place for place, field in enumerate(first.schema) if not _parquet_holds(field)]
     first = _simplified(first, unstorable)
     schema, options = first.schema, dict[str, Any]()
@@ -39,14 +36,8 @@ def write_parquet(tables: Iterable[pa.Table], out: IO[bytes], like: ParquetFile 
     notes = dict(schema.metadata or {})
     notes[ARROW_SCHEMA] = base64.b64encode(_declared(schema, like).serialize().to_pybytes())
     schema = _retyped(schema, _without_views)
-    with pq.ParquetWriter(
-        out,
-        schema,
-        use_dictionary=_repeating_leaves(schema, first),
-        data_page_version="1.0",
-        store_schema=False,
-        **options,
-    ) as writer:
+    options["use_dictionary"] = _repeating_leaves(schema, first)
+    with pq.ParquetWriter(out, schema, data_page_version="1.0", store_schema=False, **options) as writer:
         for table in chain([first], (_simplified(table, unstorable) for table in rest)):
             if len(table):
                 writer.write_table(table if table.schema == schema else table.cast(schema))
@@ -74,10 +65,9 @@ def _retyped(schema: pa.Schema, retype: Callable[[pa.DataType, str], pa.DataType
             key = retyped(type.key_field, f"{path}.key_value.key")
             item = retyped(type.item_field, f"{path}.key_value.value")
             return field.with_type(pa.map_(key, item, type.keys_sorted))
-        if pa.types.is_list(type):
-            return field.with_type(pa.list_(retyped(type.value_field, f"{path}.list.element")))
-        if pa.types.is_large_list(type):
-            return field.with_type(pa.large_list(retyped(type.value_field, f"{path}.list.element")))
+        if pa.types.is_list(type) or pa.types.is_large_list(type):
+            list_of = pa.list_ if pa.types.is_list(type) else pa.large_list
+            return field.with_type(list_of(retyped(type.value_field, f"{path}.list.element")))
         return field.with_type(retype(type, path))
 
     return pa.schema([retyped(field, field.name) for field in schema], schema.metadata)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import polars as pl
 import pyarrow as pa
 
-from farout._io.columnar import piece_rows
+from farout._io.columnar import piece_rows, reading
 from farout._io.columnar.columns import Columns
 from farout._io.columnar.ipc import temporary_file
-from farout._io.columnar.stored import StoredFile, reading
+from farout._io.columnar.stored import StoredFile
 from farout._io.scratch import Scratch
 from farout._io.source import Cells, Hints, Piece
 

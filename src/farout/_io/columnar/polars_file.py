@@ -1,7 +1,6 @@
 """Files that are Polars' own: a lazy frame's result, and files with 128-bit integers, which PyArrow cannot open."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,16 +9,8 @@ import polars as pl
 from farout._arrays import spans
 from farout._io.bounds import check_columns
 from farout._io.cells.precision import Precision
-from farout._io.columnar import damaged, piece_rows
+from farout._io.columnar import piece_rows, reading
 from farout._io.source import Cells, Hints, Piece, Source, kind_of
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise damaged(name, error) from None
 
 
 @dataclass(frozen=True)
@@ -28,7 +19,7 @@ class _Slice(Piece):
     frame: pl.LazyFrame
 
     def cells(self, hints: Hints | None = None) -> Cells:
-        with _reading(self.name):
+        with reading(self.name):
             frame = self.frame.collect()
         return Cells(len(frame), frame.get_column)
 
@@ -37,7 +28,7 @@ class PolarsFile(Source):
     def __init__(self, path: Path, name: str, format: str) -> None:
         self.name, self.format, self.reading = name, format, [format.title()]
         self.metadata: dict[str, str] = {}
-        with _reading(name):
+        with reading(name):
             if format == "parquet":
                 self.frame = pl.scan_parquet(path, glob=False, hive_partitioning=False)
                 self.metadata = pl.read_parquet_metadata(path)

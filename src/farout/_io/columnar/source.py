@@ -9,13 +9,13 @@ import pyarrow as pa
 
 from farout._errors import CleanRefused
 from farout._io.cells.precision import Precision
-from farout._io.columnar import ArrowWritable, folder, ipc
+from farout._io.columnar import ArrowWritable, folder, ipc, reading
 from farout._io.columnar.columns import Columns
 from farout._io.columnar.metadata import with_added_columns_noted
 from farout._io.columnar.parquet import ParquetFile, open_parquet
 from farout._io.columnar.pieces import Groups, bounded_runs
 from farout._io.columnar.polars_file import PolarsFile
-from farout._io.columnar.stored import StoredFile, reading
+from farout._io.columnar.stored import StoredFile
 from farout._io.edits import blanks
 from farout._io.scratch import Scratch
 from farout._io.source import NUMBER, TEXT, Piece, Rewrite, Source
@@ -88,13 +88,7 @@ class Columnar(Source, ArrowWritable):
 
         if not self.exact_times:
             raise CleanRefused(f"{self.name} {_INEXACT_TIMES}. Export it with another type of timestamp.")
-        tables = self._edited_tables(plan)
-        if self.format == "arrow":
-            write_tables(
-                tables, out, format, compression=ipc.compression_of(self.path), stream=ipc.is_stream(self.path)
-            )
-        else:
-            write_tables(tables, out, format, like=self.first_parquet)
+        write_tables(self._edited_tables(plan), out, format, self.first_parquet or self.path)
 
     def _edited_tables(self, plan: Rewrite) -> Iterator[pa.Table]:
         from farout._io.columnar.editing import edited_table
@@ -106,17 +100,17 @@ class Columnar(Source, ArrowWritable):
                 table = self.columns.range_index.stored_in(table, start)
             table = edited_table(table, self.columns.places, plan.changes(start, stop), plan.style)
             schema = with_added_columns_noted(table.schema, self.key_names + plan.added_names)
-            for place in blanked:
+            for place in (self.columns.places[name] for name in blanked):
                 schema = schema.set(place, schema.field(place).with_nullable(True))
             yield pa.Table.from_arrays(table.columns, schema=schema)
 
-    def _effects_on_schema(self, plan: Rewrite) -> tuple[set[int], bool]:
-        """The places of columns that get a blank, and whether a row goes. The schema is written before any row."""
-        blanked, drops_rows = set[int](), False
+    def _effects_on_schema(self, plan: Rewrite) -> tuple[set[str], bool]:
+        """The columns that get a blank, and whether a row goes. The schema is written before any row."""
+        blanked, drops_rows = set[str](), False
         matters = self.columns.range_index or not all(field.nullable for field in self.columns.schema)
         if matters and not plan.added_names:
             for _, start, stop in plan.pieces:
                 changes = plan.changes(start, stop)
-                blanked |= {self.columns.places[name] for name, edit in changes.edits.items() if blanks(edit[1]).any()}
+                blanked |= {name for name, (_, values) in changes.edits.items() if blanks(values).any()}
                 drops_rows = drops_rows or len(changes.dropped) > 0
         return blanked, drops_rows

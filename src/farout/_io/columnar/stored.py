@@ -2,14 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
 import pyarrow as pa
-
-from farout._errors import FaroutError
-from farout._io.columnar import damaged
 
 # Given a name, a table of the columns that have it. Given None, all the columns.
 Reader: TypeAlias = Callable[[str | None], pa.Table]
@@ -31,13 +27,3 @@ class StoredFile(ABC):
     @abstractmethod
     def batches(self, group: int, rows: int) -> Iterator[pa.RecordBatch]:
         """One group, so many rows at a time."""
-
-
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except FaroutError:
-        raise
-    except (pa.ArrowException, OSError, ValueError, TypeError, LookupError, OverflowError) as error:
-        raise damaged(name, error) from None

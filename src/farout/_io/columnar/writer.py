@@ -1,7 +1,7 @@
 """Writing Arrow tables as Parquet or Arrow."""
 
 from collections.abc import Iterable
-from itertools import chain
+from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
@@ -14,22 +14,15 @@ from farout._io.columnar.parquet_writer import write_parquet
 
 
 def write_tables(
-    tables: Iterable[pa.Table],
-    out: IO[bytes],
-    format: str,
-    *,
-    like: ParquetFile | None = None,
-    compression: str | None = None,
-    stream: bool = False,
+    tables: Iterable[pa.Table], out: IO[bytes], format: str, like: ParquetFile | Path | None = None
 ) -> None:
-    """There is at least one table. `like` applies to Parquet, and `compression` and `stream` to Arrow."""
+    """There is at least one table, and all have one schema. `like` is the Parquet or Arrow file that they came from."""
     rest = iter(tables)
     try:
-        first = next(rest)
         if format == "parquet":
-            write_parquet(chain([first], rest), out, like)
+            write_parquet(next(rest), rest, out, like if isinstance(like, ParquetFile) else None)
         else:
-            write_ipc(chain([first], rest), first.schema, out, compression, stream)
+            write_ipc(next(rest), rest, out, like if isinstance(like, Path) else None)
     except pa.ArrowException as error:
         raise FaroutError(
             f"The table cannot be written as {format.title()} ({first_line(error)}). Choose another format."

@@ -120,9 +120,6 @@ def _as_fields(piece: TextPiece, frame: pl.DataFrame, mark: str) -> list[bytes]:
 
 def _splice(data: bytes, starts: Ints, stops: Ints, texts: list[bytes]) -> bytes:
     order = np.argsort(starts, kind="stable")
-    parts = [b""] * (2 * len(order) + 1)
-    parts[::2] = [
-        data[a:b] for a, b in zip([0, *stops[order].tolist()], [*starts[order].tolist(), len(data)], strict=True)
-    ]
-    parts[1::2] = [texts[place] for place in order.tolist()]
-    return b"".join(parts)
+    kept = zip([0, *stops[order].tolist()], [*starts[order].tolist(), len(data)], strict=True)
+    new = [*(texts[place] for place in order.tolist()), b""]
+    return b"".join(data[start:stop] + text for (start, stop), text in zip(kept, new, strict=True))

@@ -37,15 +37,13 @@ class TextPiece(Piece):
         data = self.run.read()
         line_count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == self.dialect.newline))
         frame = None if self.dialect.aligned else self._regular(data, line_count, hints or {})
-        lines, next_table = None, None
+        lines, next_table = np.arange(0 if frame is None else len(frame)), None
         if frame is None:
             records, next_table = self.records(data)
             frame, lines = self._irregular(records, hints or {}), records.line_at(records.starts[records.filled])
         if len(data) > MOST_CELL_BYTES:
             check_cell(frame.select(pl.selectors.string().str.len_bytes().max().fill_null(0)).to_numpy().max(initial=0))
-        return Cells(
-            len(frame), frame.get_column, np.arange(len(frame)) if lines is None else lines, line_count, next_table
-        )
+        return Cells(len(frame), frame.get_column, lines, line_count, next_table)
 
     def records(self, data: bytes) -> tuple[Records, int | None]:
         """Those of this table and, if another follows in this piece, the line of its header."""
@@ -123,12 +121,8 @@ class TextPiece(Piece):
             frame = frame.with_columns(text.str.strip_chars(" \t").replace("", None))
         if not len(records.marks):
             return frame
-        inner = (
-            text.str.strip_chars(" ")
-            .str.strip_prefix('"')
-            .str.strip_suffix('"')
-            .str.replace_all('""', '"', literal=True)
-        )
+        bare = text.str.strip_chars(" ").str.strip_prefix('"').str.strip_suffix('"')
+        inner = bare.str.replace_all('""', '"', literal=True)
         return frame.with_columns(pl.when(text.str.contains(r'(?s)^ *".*" *$')).then(inner).otherwise(text))
 
     def _check(self, records: Records) -> None:
@@ -139,31 +133,22 @@ class TextPiece(Piece):
             raise fault(records.marks[-1], "opens a quote that never closes. Close it, or check that the file is whole")
         width = len(self.names)
         for record in records.filled[(records.are_short(self.least_width) | (records.widths > width))[records.filled]]:
-            fields = records.fields(record)
+            fields, start = records.fields(record), records.starts[record]
             if len(fields) < width or header.filled(fields[width:]):
-                cut = len(fields) < width and self.run.start + records.ends[record] == self.file.size
-                way_out = (
-                    "The file looks cut short"
-                    if cut
-                    else "Fix that line, or name the right `--delimiter` or `--header`"
-                )
-                raise fault(
-                    records.starts[record], f"has {count(len(fields), 'field')} where the table has {width}. {way_out}"
-                )
+                way_out = "Fix that line, or name the right `--delimiter` or `--header`"
+                if len(fields) < width and self.run.start + records.ends[record] == self.file.size:
+                    way_out = "The file looks cut short"
+                raise fault(start, f"has {count(len(fields), 'field')} where the table has {width}. {way_out}")
         spans_lines = records.line_at(records.ends) > records.line_at(records.starts)
-        for record in np.flatnonzero(spans_lines)[:1_000]:
-            if self._swallows_rows(records.data[records.starts[record] : records.ends[record]]):
-                raise fault(
-                    records.starts[record], "has a stray quote that swallows the rows below it. Remove or double it"
-                )
+        for start, end in np.column_stack([records.starts, records.ends])[spans_lines][:1_000]:
+            if self._swallows_rows(records.data[start:end]):
+                raise fault(start, "has a stray quote that swallows the rows below it. Remove or double it")
         if b"\0" in records.data:
             raise fault(records.data.index(b"\0"), "holds NUL bytes, so the file is damaged. Export it again")
 
     def _swallows_rows(self, record: bytes) -> bool:
         """Whether each line of a record would be a whole row, with a number in the same place, were quotes ignored."""
-        lines = [line.split(bytes([self.dialect.delimiter])) for line in record.split(bytes([self.dialect.newline]))]
-        if {len(line) for line in lines} != {len(self.names)}:
-            return False
-        return any(
-            all(looks_numeric(cell.decode(errors="replace")) for cell in cells) for cells in zip(*lines, strict=True)
-        )
+        text, delimiter = record.decode(errors="replace"), chr(self.dialect.delimiter)
+        lines = [line.split(delimiter) for line in text.split(chr(self.dialect.newline))]
+        are_whole = {len(line) for line in lines} == {len(self.names)}
+        return are_whole and any(all(map(looks_numeric, cells)) for cells in zip(*lines, strict=True))

@@ -65,9 +65,7 @@ class Delimited(Source):
         self.points_are_usual = self.dialect.delimiter != ord(";")
         self.kinds, self.headerless = dict.fromkeys(self.names, UNTYPED), title is None and options.header is None
         self.piece_bytes = piece_bytes(len(self._fields))
-        self.header_run = (
-            None if title is None else Run(file.path, start + records.starts[title], start + records.stops[title])
-        )
+        self.header_run = None
         self.start = start + int(records.stops[first - 1] if first else 0)
         self.first_line = file.line_at(self.start)
         self.stop = self._before_notes()
@@ -82,6 +80,7 @@ class Delimited(Source):
         if title is None:
             self.reading.append("no header")
         else:
+            self.header_run = Run(file.path, start + records.starts[title], start + records.stops[title])
             self.reading.append(f"header on line {line + records.line_at(records.starts[title])}")
         if above := int((records.filled < (first if title is None else title)).sum()):
             self.reading.append(f"{count(above, 'title row')} skipped")

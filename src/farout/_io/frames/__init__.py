@@ -15,9 +15,8 @@ __all__ = ["Frame", "open_frame"]
 
 
 def open_frame(table: Any) -> Frame:
-    library = next(
-        (kind.__module__.split(".")[0] for kind in type(table).__mro__ if kind.__name__ in ("NDFrame", "_Tabular")), ""
-    )
+    bases = (kind for kind in type(table).__mro__ if kind.__name__ in ("NDFrame", "_Tabular"))
+    library = next((kind.__module__.split(".")[0] for kind in bases), "")
     if isinstance(table, pl.DataFrame | pl.Series):
         return PolarsFrame(table)
     if library == "pandas":

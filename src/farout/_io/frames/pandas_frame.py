@@ -22,8 +22,8 @@ from farout._io.source import (
     UNTYPED,
     Column,
     EditPlan,
-    Mixed,
     Rewrite,
+    as_series,
     from_objects,
     spell,
     unique_names,
@@ -37,9 +37,8 @@ _ARROW_FAULTS = (pa.ArrowException, TypeError, ValueError, OverflowError)
 class PandasFrame(Frame, ArrowWritable):
     def __init__(self, table: Any) -> None:
         self.series = table if isinstance(table, pd.Series) else None
-        self.frame = (
-            table.copy(deep=False) if self.series is None else table.to_frame("" if table.name is None else table.name)
-        )
+        is_frame = self.series is None
+        self.frame = table.copy(deep=False) if is_frame else table.to_frame("" if table.name is None else table.name)
         self.names, self.rows = unique_names(self.frame.columns.tolist()), len(table)
         self.places = {name: place for place, name in enumerate(self.names)}
         dtypes = self.dtypes = self.frame.dtypes.tolist()
@@ -70,7 +69,8 @@ class PandasFrame(Frame, ArrowWritable):
             return []
         wanted = ["index" if name is None else name for name in index.names]
         names = unique_names([*self.names, *wanted])[len(self.names) :]
-        return [_as_series(index.get_level_values(level).to_series()).alias(name) for level, name in enumerate(names)]
+        levels = (_read(index.get_level_values(level).to_series()) for level in range(index.nlevels))
+        return [as_series(level).alias(name) for level, name in zip(levels, names, strict=True)]
 
     def precision(self, name: str) -> Precision | None:
         dtype = self.dtypes[self.places[name]]
@@ -119,9 +119,7 @@ class PandasFrame(Frame, ArrowWritable):
             lower_levels = [""] * (frame.columns.nlevels - 1)
             for column in changes.added:
                 frame[(column.name, *lower_levels) if lower_levels else column.name] = column.to_numpy()
-        if len(changes.dropped):
-            frame = _without_rows(frame, changes)
-        return frame
+        return _without_rows(frame, changes) if len(changes.dropped) else frame
 
     def edited(self, changes: EditPlan, style: Styles) -> Any:
         frame = self._edited_frame(changes, style)
@@ -162,7 +160,7 @@ def _read(column: Any) -> Column:
         return column.to_numpy(np.float64 if dtype.itemsize > 8 else None)
     if isinstance(dtype, pd.CategoricalDtype):
         codes = pl.Series(column.cat.codes.to_numpy()).cast(pl.Int64).replace(-1, None)
-        return _as_series(dtype.categories.to_series()).gather(codes)
+        return as_series(_read(dtype.categories.to_series())).gather(codes)
     # Arrow would give an interval without saying which ends belong to it.
     if dtype != np.dtype(object) and not isinstance(dtype, pd.IntervalDtype):
         with suppress(*_ARROW_FAULTS):
@@ -173,13 +171,6 @@ def _read(column: Any) -> Column:
 def _objects(column: Any) -> list[Any]:
     cells = zip(column.tolist(), column.isna().tolist(), strict=True)
     return [None if missing else cell for cell, missing in cells]
-
-
-def _as_series(column: Any) -> pl.Series:
-    cells = _read(column)
-    if isinstance(cells, np.ndarray):
-        return pl.Series(cells, nan_to_null=True)
-    return cells.text if isinstance(cells, Mixed) else cells
 
 
 def _edited_numbers(column: Any, rows: Ints, values: NewValues) -> Any:
@@ -216,9 +207,7 @@ def _storable(column: Any) -> Any:
         column = column.sparse.to_dense()
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iubmM":
         return column
-    if isinstance(column.dtype, pd.CategoricalDtype) and isinstance(
-        column.dtype.categories, pd.IntervalIndex | pd.PeriodIndex
-    ):
+    if isinstance(getattr(column.dtype, "categories", None), pd.IntervalIndex | pd.PeriodIndex):
         # PyArrow writes such categories, but cannot read them back.
         return column.cat.rename_categories(str)
     try:

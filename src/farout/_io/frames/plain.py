@@ -9,34 +9,21 @@ import polars as pl
 
 from farout._arrays import Array
 from farout._errors import FaroutError
-from farout._io.edits import blanks, kept_rows
+from farout._io.edits import blanks, edited_frame, kept_rows
 from farout._io.frames.base import Frame, Styles, edited_objects
-from farout._io.source import (
-    NUMBER,
-    UNTYPED,
-    Column,
-    EditPlan,
-    from_objects,
-    kind_of,
-    unique_names,
-)
-
-
-def _place(name: str) -> int:
-    return int(name.removeprefix("column_")) - 1
+from farout._io.source import NUMBER, UNTYPED, Column, EditPlan, from_objects, kind_of, unique_names
 
 
 class ArrayFrame(Frame):
     """A NumPy array of numbers, with one or two dimensions."""
 
+    matrix: Array
+
     def __init__(self, array: Array) -> None:
-        self.array = (
-            np.ma.filled(array.astype(np.float64), np.nan)
-            if isinstance(array, np.ma.MaskedArray)
-            else np.asarray(array)
-        )
+        self.array = np.ma.filled(array.astype(np.float64), np.nan) if np.ma.isMaskedArray(array) else np.asarray(array)
         self.matrix = self.array[:, None] if array.ndim == 1 else self.array
         self.names, self.rows = unique_names([""] * self.matrix.shape[1]), len(array)
+        self.places = {name: place for place, name in enumerate(self.names)}
         self.kinds = dict.fromkeys(self.names, NUMBER)
         self._fingerprint = self._some_rows()
 
@@ -49,19 +36,17 @@ class ArrayFrame(Frame):
             raise FaroutError("The array has changed since it was scanned. Scan it again.")
 
     def column(self, name: str) -> Column:
-        return (self.array[:, None] if self.array.ndim == 1 else self.array)[:, _place(name)]
+        return self.matrix[:, self.places[name]]
 
     def edited(self, changes: EditPlan, style: Styles) -> Any:
         if changes.added is not None:
             # An array cannot hold the reasons.
-            return pl.DataFrame({name: self.column(name) for name in self.names}).hstack(changes.added)
-        if not changes.edits:
-            return self.array.compress(kept_rows(self.rows, changes), axis=0)
-        has_blanks = any(blanks(values).any() for _, values in changes.edits.values())
-        array = self.array.astype(np.float64 if has_blanks and self.array.dtype.kind != "f" else self.array.dtype)
+            return edited_frame(pl.DataFrame({name: self.column(name) for name in self.names}), changes, style)
+        needs_floats = self.array.dtype.kind != "f" and any(blanks(new).any() for _, new in changes.edits.values())
+        array = self.array.astype(np.float64 if needs_floats else self.array.dtype, copy=bool(changes.edits))
         for name, (rows, values) in changes.edits.items():
-            array[(rows, _place(name))[: array.ndim]] = values
-        return array
+            array[(rows, self.places[name])[: array.ndim]] = values
+        return array if changes.edits and not len(changes.dropped) else array.compress(kept_rows(self.rows, changes), 0)
 
     def per_cell(self, block: Array, names: list[str]) -> Any:
         return block.T
@@ -98,9 +83,9 @@ class PlainFrame(Frame):
                 column[rows[blanks(values)]] = ""
         return column
 
-    def _edited_dicts(self, dicts: list[Mapping[Any, Any]], changes: EditPlan, style: Styles) -> list[dict[Any, Any]]:
+    def _edited_dicts(self, changes: EditPlan, style: Styles) -> list[dict[Any, Any]]:
         """Each row keeps its own keys, in its own order."""
-        edited = [dict(row) for row in dicts]
+        edited = [dict(row) for row in self.dicts]
         for name, (rows, _) in changes.edits.items():
             label, cells = self.labels[self.places[name]], self._edited_column(name, changes, style)
             for row in rows.tolist():
@@ -112,29 +97,23 @@ class PlainFrame(Frame):
 
     def edited(self, changes: EditPlan, style: Styles) -> Any:
         if self.dicts:
-            return self._edited_dicts(self.dicts, changes, style)
+            return self._edited_dicts(changes, style)
         kept, labels = kept_rows(self.rows, changes), list(self.labels)
         columns = [self._edited_column(name, changes, style)[kept].tolist() for name in self.names]
         if changes.added is not None:
             labels = [label or name for label, name in zip(labels, self.names, strict=True)] + changes.added.columns
-            columns += [column.to_list() for column in changes.added]
-        first = None if isinstance(self.table, Mapping) else self.table[0]
+            columns += [column.to_list() for column in changes.added.filter(kept)]
         if isinstance(self.table, Mapping) or changes.added is not None:
             return dict(zip(labels, columns, strict=True))
-        rows = (
-            [(tuple if isinstance(first, tuple | np.void) else list)(row) for row in zip(*columns, strict=True)]
-            if _is_row(first)
-            else columns[0]
-        )
+        row_type = tuple if isinstance(self.table[0], tuple | np.void) else list
+        rows = list(map(row_type, zip(*columns, strict=True))) if _is_row(self.table[0]) else columns[0]
         if not isinstance(self.table, np.ndarray):
             return rows
         dtype = self.table.dtype
         if dtype.names:
             # A field of integers cannot hold a blank.
-            dtype = [
-                (n, float if dtype[n].kind in "iu" and None in own else dtype[n])
-                for n, own in zip(dtype.names, columns, strict=True)
-            ]
+            fields = zip(dtype.names, columns, strict=True)
+            dtype = [(name, float if dtype[name].kind in "iu" and None in own else dtype[name]) for name, own in fields]
         return np.array(rows, dtype)
 
     def per_cell(self, block: Array, names: list[str]) -> Any:

@@ -140,9 +140,8 @@ def _is_scale(record: Record, below: Sequence[Record], numeric: list[int]) -> bo
     own = rough_values([record], columns)
     steps = np.diff(own[:, 0])
     is_ordered = (steps > 0).all() or (steps < 0).all()
-    return bool(is_ordered and lie_apart(own, rough_values(below, columns)).all()) and not is_row(
-        record, below, numeric
-    )
+    stands_apart = is_ordered and lie_apart(own, rough_values(below, columns)).all()
+    return bool(stands_apart) and not is_row(record, below, numeric)
 
 
 def rough_values(records: Sequence[Record], columns: list[int]) -> Block:

@@ -55,9 +55,8 @@ class Thinned(Piece):
             own = cells.column(name)
             return Mixed(own.text[self.kept], own.numbers[self.kept]) if isinstance(own, Mixed) else own[self.kept]
 
-        return replace(
-            cells, rows=len(self.kept), column=column, lines=None if cells.lines is None else cells.lines[self.kept]
-        )
+        lines = None if cells.lines is None else cells.lines[self.kept]
+        return replace(cells, rows=len(self.kept), column=column, lines=lines)
 
     def spread(self, changes: EditPlan) -> EditPlan:
         """Changes to the rows, as changes to the whole piece."""

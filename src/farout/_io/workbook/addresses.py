@@ -67,20 +67,13 @@ class Corner:
         return Corner(row, column, self.fixed_row, self.fixed_column)
 
     def __str__(self) -> str:
-        text = ""
-        if self.column is not None:
-            text += ("$" if self.fixed_column else "") + column_letters(self.column)
-        if self.row is not None:
-            text += ("$" if self.fixed_row else "") + str(self.row)
-        return text
+        column = "" if self.column is None else ("$" if self.fixed_column else "") + column_letters(self.column)
+        row = "" if self.row is None else ("$" if self.fixed_row else "") + str(self.row)
+        return column + row
 
 
 def parse_corners(text: str) -> list[Corner]:
     return [Corner.parse(end) for end in text.split(":")]
-
-
-def spell_corners(corners: list[Corner]) -> str:
-    return ":".join(map(str, corners))
 
 
 @dataclass(frozen=True)

@@ -82,11 +82,8 @@ def set_value(cell: Element, value: str | float | date | time | None) -> None:
 
 def array_areas(sheet: Element) -> list[Area]:
     """What array, spill and data-table formulas fill. Only the first cell of each holds the formula."""
-    return [
-        Area.parse(formula.get("ref"))
-        for formula in sheet.iter("{*}f")
-        if formula.get("t") in ("array", "dataTable") and formula.get("ref")
-    ]
+    arrays = (formula for formula in sheet.iter("{*}f") if formula.get("t") in ("array", "dataTable"))
+    return [Area.parse(formula.get("ref")) for formula in arrays if formula.get("ref")]
 
 
 def merged_areas(sheet: Element) -> list[Area]:

@@ -17,7 +17,7 @@ from farout._io.workbook.shift import Obstacle, Shift
 from farout._io.workbook.understood import check_package
 from farout._wording import printable
 
-# EditPlan the tree of a part, given the name of the sheet that the part belongs to.
+# Each changes the tree of a part, given the name of the sheet that the part belongs to.
 _MOVES: dict[str, Callable[[Element, str, Mover], None]] = {
     "table": moving_sheets.move_table,
     "drawing": moving_objects.move_drawing,

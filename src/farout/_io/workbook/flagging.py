@@ -15,7 +15,7 @@ from farout._io.workbook.layout import Layout, excel_tables
 from farout._io.workbook.markup import Element, add_child, recount
 from farout._io.workbook.names import Names
 from farout._io.workbook.package import WORKBOOK_PART, Package
-from farout._io.workbook.styles import Highlighter
+from farout._io.workbook.styles import highlight
 
 # In characters: room for a new column's name and its filter button.
 _WIDTH = 16
@@ -24,11 +24,11 @@ _LOOKUPS = {"VLOOKUP", "HLOOKUP", "XLOOKUP", "INDEX", "MATCH"}
 
 
 def colour_cells(package: Package, layout: Layout, marked: dict[str, Ints]) -> None:
-    rows, highlighter = rows_of(package.edit(layout.tab.part)), Highlighter(package)
+    rows, cells = rows_of(package.edit(layout.tab.part)), []
     for name, places in marked.items():
         for line in layout.lines[places].tolist():
-            [cell] = cells_at(rows[line], line, [layout.columns[name]])
-            highlighter.colour(cell)
+            cells += cells_at(rows[line], line, [layout.columns[name]])
+    highlight(package, cells)
 
 
 def add_columns(package: Package, layout: Layout, added: pl.DataFrame) -> None:
@@ -110,10 +110,10 @@ def _widen(sheet: Element, columns: range) -> None:
     has_drawing = sheet.find("{*}drawing") is not None
     for column in columns:
         settings = _column_settings(sheet, column)
-        if settings is None and not has_drawing:
-            settings = _new_column_settings(sheet, column)
         if settings is None:
-            continue
+            if has_drawing:
+                continue
+            settings = _new_column_settings(sheet, column)
         was_hidden = settings.attrib.pop("hidden", None) in ("1", "true")
         if (was_hidden or not has_drawing) and float(settings.get("width", 0)) < _WIDTH:
             settings.attrib.update({"width": str(_WIDTH), "customWidth": "1"})

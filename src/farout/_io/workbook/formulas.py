@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from farout._io.workbook.addresses import Area, Corner, parse_corners, spell_corners
+from farout._io.workbook.addresses import Area, Corner, parse_corners
 from farout._io.workbook.cells import cells_of, rows_of
 from farout._io.workbook.markup import Element
 
@@ -79,7 +79,7 @@ class Formula:
         pieces, done = [], 0
         for reference in self.references:
             if reference.corners and (corners := change(reference)) != reference.corners:
-                pieces += [self.text[done : reference.start], spell_corners(corners)]
+                pieces += [self.text[done : reference.start], ":".join(map(str, corners))]
                 done = reference.stop
         return "".join(pieces) + self.text[done:]
 

@@ -1,6 +1,5 @@
 """Which cells a reference stands for, by way of the workbook's sheets, tables and defined names."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from farout._io.workbook.addresses import Area
@@ -55,7 +54,9 @@ class Names:
     def resolve(self, reference: Reference, home: str | None) -> list[tuple[str, Area]]:
         """The sheets and areas that it stands for."""
         found = []
-        for own in self._unfolded(reference, home):
+        inner = (own for formula in self._definitions(reference, home) for own in formula.references)
+        # A defined name also stands for the ranges that it may hand on.
+        for own in [reference, *(own for own in inner if own.call is None or own.call.name not in _GIVE_ONE_VALUE)]:
             if own.corners:
                 found += [(sheet, own.area) for sheet in self.sheets_of(own, home)]
             else:
@@ -76,14 +77,6 @@ class Names:
             "ROW" in formula.functions or any(inner.has_relative_row for inner in formula.references)
             for formula in self._definitions(reference, home)
         )
-
-    def _unfolded(self, reference: Reference, home: str | None) -> Iterator[Reference]:
-        """The reference, and for a defined name, the ranges that it may hand on."""
-        yield reference
-        for formula in self._definitions(reference, home):
-            for inner in formula.references:
-                if inner.call is None or inner.call.name not in _GIVE_ONE_VALUE:
-                    yield inner
 
     def _definitions(self, reference: Reference, home: str | None) -> list[Formula]:
         """What a defined name is, and what the names in that are."""
@@ -114,6 +107,5 @@ def _selected_rows(table: Element, selector: str, *, is_home: bool) -> Area:
     with_header, with_totals = "#headers" in items, "#totals" in items
     if (_is_own_row(selector) and is_home) or ((with_header or with_totals) and "#data" not in items):
         return replace(whole, bottom=whole.top)
-    return replace(
-        data, top=whole.top if with_header else data.top, bottom=whole.bottom if with_totals else data.bottom
-    )
+    top = whole.top if with_header else data.top
+    return replace(data, top=top, bottom=whole.bottom if with_totals else data.bottom)

@@ -4,7 +4,6 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,14 +12,13 @@ import polars as pl
 from lxml import etree
 from python_calamine import CalamineError, CalamineWorkbook
 
-from farout._arrays import Ints
 from farout._errors import CleanRefused, FaroutError, unknown
 from farout._io.bounds import MOST_WORKBOOK_BYTES, check_expansion
 from farout._io.cells.meaning import UNCALCULATED
 from farout._io.cells.precision import FLOAT_WHOLE
 from farout._io.layout.foot import LEFT_ALONE, other_table_note
 from farout._io.request import ReadOptions
-from farout._io.source import UNTYPED, Cells, Column, Hints, Piece, Rewrite, Source, from_objects, unique_names
+from farout._io.source import UNTYPED, Cells, Hints, Piece, Rewrite, Source, from_objects, unique_names
 from farout._io.workbook.addresses import Area
 from farout._io.workbook.beside import split_table
 from farout._io.workbook.grid import Grid, has_value, read_grid
@@ -42,16 +40,7 @@ _SIGNS_OF_DAMAGE = (
 )
 
 
-@dataclass(frozen=True)
-class _Sheet(Piece):
-    columns: dict[str, Column]
-    lines: Ints
-
-    def cells(self, hints: Hints | None = None) -> Cells:
-        return Cells(len(self.lines), self.columns.__getitem__, self.lines)
-
-
-class Workbook(Source):
+class Workbook(Source, Piece):
     format = "xlsx"
     first_line = 1
 
@@ -77,10 +66,9 @@ class Workbook(Source):
         total_lines = [area.top for area in totals if area.left in grid.columns]
         data_rows = [row for row in rows.data if grid.lines[row] not in total_lines]
         data = [grid.rows[row] for row in data_rows]
-        columns = {name: from_objects([_value(row[place]) for row in data]) for place, name in enumerate(self.names)}
+        self._columns = {own: from_objects([_value(row[at]) for row in data]) for at, own in enumerate(self.names)}
         lines = np.array([grid.lines[row] for row in data_rows], np.int64)
         header_line = None if rows.header is None else grid.lines[rows.header]
-        self._sheet = _Sheet(columns, lines - self.first_line)
         self._layout = Layout(tab, dict(zip(self.names, grid.columns, strict=True)), header_line, lines, beside)
         self.reading = _how_it_was_read(tab, tabs, whole, rows)
         self.notes = _notes_on(beside, total_lines)
@@ -119,7 +107,7 @@ class Workbook(Source):
         return max(grids.items(), key=lambda item: len(item[1].rows))
 
     def check_convertible(self) -> None:
-        cells = self._sheet.cells()
+        cells = self.cells()
         for name in self.names:
             if (column := cells.series(name)).dtype == pl.String and UNCALCULATED in column:
                 raise CleanRefused(
@@ -128,7 +116,10 @@ class Workbook(Source):
                 )
 
     def pieces(self) -> Iterable[Piece]:
-        return [self._sheet]
+        return [self]
+
+    def cells(self, hints: Hints | None = None) -> Cells:
+        return Cells(len(self._layout.lines), self._columns.__getitem__, self._layout.lines - 1)
 
     def rewrite(self, out: IO[bytes], plan: Rewrite) -> None:
         _, start, stop = plan.pieces[0]
@@ -157,9 +148,8 @@ def _own_width(grid: Grid, rows: TableRows) -> int:
 
 def _column_names(grid: Grid, header: int | None) -> list[str]:
     labels = [""] * len(grid.columns) if header is None else grid.texts(header, header + 1)[0]
-    return unique_names(
-        [label.strip() or f"column_{column}" for label, column in zip(labels, grid.columns, strict=True)]
-    )
+    pairs = zip(labels, grid.columns, strict=True)
+    return unique_names([label.strip() or f"column_{column}" for label, column in pairs])
 
 
 def _value(cell: Any) -> Any:

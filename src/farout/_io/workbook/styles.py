@@ -20,29 +20,20 @@ _PLAIN_STYLES = b"""<styleSheet xmlns="http://schemas.openxmlformats.org/spreads
 </styleSheet>"""
 
 
-class Highlighter:
+def highlight(package: Package, cells: list[Element]) -> None:
     """Cells share their formats, so a coloured cell gets a copy of its format that differs only in the fill."""
-
-    def __init__(self, package: Package) -> None:
-        styles = _editable_styles(package)
-        self._formats = styles.find("{*}cellXfs")
-        self._coloured: dict[int, str] = {}
-        fills = styles.find("{*}fills")
-        pattern = add_child(add_child(fills, "fill"), "patternFill", patternType="solid")
-        add_child(pattern, "fgColor", rgb=FLAG_COLOUR)
-        fills.set("count", str(len(fills)))
-        self._fill = str(len(fills) - 1)
-
-    def colour(self, cell: Element) -> None:
-        old = int(cell.get("s", 0))
-        if old not in self._coloured:
+    styles = _editable_styles(package)
+    formats, fills, coloured = styles.find("{*}cellXfs"), styles.find("{*}fills"), dict[int, str]()
+    add_child(add_child(add_child(fills, "fill"), "patternFill", patternType="solid"), "fgColor", rgb=FLAG_COLOUR)
+    for cell in cells:
+        if (old := int(cell.get("s", 0))) not in coloured:
+            coloured[old] = str(len(formats))
             # Spreadsheets show a cell whose format does not exist in the default one.
-            new = deepcopy(self._formats[old if old < len(self._formats) else 0])
-            new.attrib.update({"fillId": self._fill, "applyFill": "1"})
-            self._formats.append(new)
-            self._formats.set("count", str(len(self._formats)))
-            self._coloured[old] = str(len(self._formats) - 1)
-        cell.set("s", self._coloured[old])
+            formats.append(deepcopy(formats[old if old < len(formats) else 0]))
+            formats[-1].attrib.update({"fillId": str(len(fills) - 1), "applyFill": "1"})
+        cell.set("s", coloured[old])
+    fills.set("count", str(len(fills)))
+    formats.set("count", str(len(formats)))
 
 
 def _editable_styles(package: Package) -> Element:
