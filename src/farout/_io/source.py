@@ -46,6 +46,12 @@ class Mixed:
 Column: TypeAlias = Array | pl.Series | Mixed
 
 
+def as_series(column: Column) -> pl.Series:
+    if isinstance(column, np.ndarray):
+        return pl.Series(column, nan_to_null=True)
+    return column.text if isinstance(column, Mixed) else column
+
+
 @dataclass(frozen=True)
 class Cells:
     rows: int
@@ -57,10 +63,7 @@ class Cells:
     next_table: int | None = None
 
     def series(self, name: str) -> pl.Series:
-        column = self.column(name)
-        if isinstance(column, np.ndarray):
-            return pl.Series(name, column, nan_to_null=True)
-        return (column.text if isinstance(column, Mixed) else column).alias(name)
+        return as_series(self.column(name)).alias(name)
 
 
 class Piece(ABC):
@@ -75,6 +78,7 @@ class EditPlan:
 
     dropped: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     # By column: ascending rows, and their new values. NaN blanks the cell. Integers hold what floats cannot.
+    # Objects are labels or ISO dates as text, and there None blanks the cell.
     edits: dict[str, tuple[Ints, Array]] = field(default_factory=dict)
     # A row for each of the run's rows. One that is null throughout, such as a totals row's, gets nothing.
     added: pl.DataFrame | None = None
