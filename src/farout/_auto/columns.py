@@ -49,10 +49,8 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: flo
     tails = tail_limits(fitted_on, chance)
     _consult_logs(tails, fitted_on, np.array(kinds) == Role.MEASUREMENT, chance)
 
-    for i in np.flatnonzero(marks[:, -1] - marks[:, 0] > tuning.SCATTER_SDS * (marks[:, 3] - marks[:, 1])):
-        if kinds[i] != Role.LEVELS and (core := _without_scatter(ordered[i, : count[i]])) is not None:
-            for whole, own in zip(tails, tail_limits(core[None], chance), strict=True):
-                whole[i] = own[0]
+    is_wide = marks[:, -1] - marks[:, 0] > tuning.SCATTER_SDS * (marks[:, 3] - marks[:, 1])
+    _discount_scatter(tails, ordered, is_wide & (np.array(kinds) != Role.LEVELS), chance)
 
     rules, uninformative = [], np.full(len(ordered), np.nan)
     notes, zeros, caps = [], [], []
@@ -205,6 +203,13 @@ def _tied_rule(rule: ColumnRule, levels: Levels, kind: Role) -> tuple[ColumnRule
     if levels.point_mass() is not None:
         return rule._replace(shape="zero-inflated" if mode == 0 else f"spiked at {exact(mode)}"), mode
     return rule, np.nan
+
+
+def _discount_scatter(tails: Tails, ordered: Block, candidates: Bools, chance: float) -> None:
+    """Give the columns that have errors strewn all over them the limits of their cores."""
+    for column in np.flatnonzero(candidates):
+        if (core := _without_scatter(ordered[column][~np.isnan(ordered[column])])) is not None:
+            tails.lower[column], tails.upper[column], tails.divide[column] = np.ravel(tail_limits(core[None], chance))
 
 
 def _without_scatter(ordered: Floats) -> Floats | None:

@@ -168,8 +168,10 @@ class Context(Limits):
         for partner in self.relations.named_partners(self._relation_of[column], row):
             is_group = isinstance(self.relations.term(partner), GroupLevel)
             for line in self.relations.lines(partner):
-                quoted = is_group and row is not None
-                names.append(self.surroundings.cell(line, row[line]) if quoted else self.surroundings.name(line))
+                if is_group and row is not None:
+                    names.append(self.surroundings.cell(line, row[line]))
+                else:
+                    names.append(self.surroundings.name(line))
         return list(dict.fromkeys(names))
 
     def widened(self, rows: Block) -> "Context":

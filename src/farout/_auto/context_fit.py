@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def _grouping_lines(around: Surroundings, rows: Block, schema: Schema) -> list[i
     ordered = sort_columns(rows[lines])
     repeats = np.count_nonzero(ordered[:, 1:] == ordered[:, :-1], axis=1)
     varies = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) > 0
-    lines = [line for line, own in zip(lines, varies & (repeats >= tuning.GROUPED_SHARE * rows.shape[1])) if own]
+    lines = list(compress(lines, varies & (repeats >= tuning.GROUPED_SHARE * rows.shape[1])))
     lines.sort(key=lambda line: (not isinstance(around.keys[line], LabelColumn), line < len(around.judges)))
     return lines[: tuning.MOST_GROUPINGS]
 
@@ -81,7 +82,7 @@ def _with_populations(
     """Also, by column, the grouping that it must be judged within."""
     around, outside = context.surroundings, context.far_cells(rows)
     by = around.keys.index(schema.by) if schema.by else None
-    forced = {} if by is None else dict.fromkeys(range(len(context.judges)), (by,))
+    forced: dict[int, tuple[int, ...]] = {} if by is None else dict.fromkeys(range(len(context.judges)), (by,))
     # A far value must not vouch for another.
     groups_of = cache(lambda line: Bins.of(np.where(outside[line], np.nan, rows[line])))
     rules, notes, population = list(context.columns), list(context.notes), context.population.copy()

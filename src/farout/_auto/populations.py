@@ -13,7 +13,7 @@ from farout._checks.base import ColumnRule
 from farout._stats.groups import Grouped
 from farout._stats.levels import Levels
 from farout._stats.tails import tail_limits
-from farout._wording import beside, listing, number
+from farout._wording import beside, listing, percent
 
 
 class Population(NamedTuple):
@@ -54,7 +54,7 @@ def far_groups(
     levels = Grouped.of(np.where(far, values, np.nan), bins.numbers, bins.amount)
     # The nearer of two middle values, since the other may be an error.
     middle = np.array([levels.at((levels.sizes - 1) // 2), levels.at(levels.sizes // 2)])[:, groups] - rule.expected
-    distances = np.where(np.abs(middle[0]) < np.abs(middle[1]), *middle)
+    distances = np.where(np.abs(middle[0]) < np.abs(middle[1]), middle[0], middle[1])
     names = listing([around.cell(line, key) for key in bins.keys[groups]], 3)
     note = f"{around.name(column)} is far from the rest wherever {names}. Left alone."
     return Population(_taking_in(rule, rule.expected + tuning.POPULATION_ROOM * distances), note, (line,))
@@ -89,12 +89,10 @@ def many_alike(values: Floats, name: str, rule: ColumnRule, side: int, chance: f
     reach = max(np.exp(tail_limits(np.log(far)[None], chance).upper[0]), tuning.POPULATION_ROOM * outer)
     members = rule.expected + side * far[far <= reach]
     ends = " to ".join(dict.fromkeys(beside(end, rule.expected, 3) for end in (members.min(), members.max())))
-    note = f"{name} has a population of its own at {ends} ({number(100 * len(members) / len(values), 2)}% of the rows). Left alone."
-    return Population(
-        _taking_in(rule, np.array([rule.expected + side * reach])),
-        note,
-        span=None if goes_on and not repeats else (members.min(), members.max()),
-    )
+    note = f"{name} has a population of its own at {ends} ({percent(len(members) / len(values))} of the rows)."
+    # A tail is only more of the same, so the relations still hold in it.
+    span = None if goes_on and not repeats else (float(members.min()), float(members.max()))
+    return Population(_taking_in(rule, np.array([rule.expected + side * reach])), f"{note} Left alone.", span=span)
 
 
 def thins_out(far: Floats) -> bool:

@@ -21,7 +21,7 @@ class Surroundings:
     judges: tuple[str, ...]
     given: tuple[Key, ...]
     # For each key in `given`; empty unless it is a column of labels.
-    labels: Sequence[list[str]]
+    labels: list[list[str]]
 
     @classmethod
     def of(cls, judges: tuple[str, ...], given: Sequence[Key], batch: Batch) -> "Surroundings":

@@ -9,7 +9,7 @@ import numpy as np
 from farout._arrays import Block, Bools, Floats, Ints, column_runs
 from farout._batch import Batch, LabelColumn
 from farout._checks.base import TOO_FEW_VALUES, Check, ColumnRule
-from farout._findings.findings import Findings, Judged, Kind, Reasons
+from farout._findings.findings import Explained, Findings, Judged, Kind
 from farout._wording import beside
 
 _LARGEST = np.finfo(np.float64).max
@@ -101,7 +101,7 @@ class Limits(Check):
         block, which = batch.numbers(self.judges), self.which_rules(batch)
         return np.copysign(self.distances(block, which), block - self._rates[0][which])
 
-    def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
+    def explain(self, batch: Batch, findings: Findings) -> Explained:
         which = np.broadcast_to(self.which_rules(batch), (len(self.judges), len(batch)))
         own = which[findings.column, np.arange(len(batch))]
         # Many findings share each sentence.
@@ -110,7 +110,8 @@ class Limits(Check):
         for column, is_above in ((self.columns[case // 2], case % 2) for case in cases.tolist()):
             side, limit = ("above the upper", column.upper) if is_above else ("below the lower", column.lower)
             sentences.append(f"{side} limit of {beside(limit, column.expected)} ({column.rule})")
-        return findings, np.where(np.isinf(findings.value), "an infinite value", np.array(sentences, object)[case_of])
+        reasons = np.array(sentences, object)[case_of]
+        return Explained(findings, np.where(np.isinf(findings.value), "an infinite value", reasons))
 
     def rules(self) -> list[ColumnRule]:
         return self.columns

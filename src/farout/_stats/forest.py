@@ -41,6 +41,24 @@ def _keys(block: Block, scaling: Scaling, tile_rows: int | None = None) -> Array
     return tiles
 
 
+def _draw(
+    shape: tuple[int, ...], trees: int, rows: int, features: int, bootstrap: bool, seed: int
+) -> tuple[Array, Array, Floats]:
+    """Each tree's rows, columns and random numbers. Where trees share their rows or columns, those are given once."""
+    (width, pool), rng = shape, np.random.default_rng(seed)
+    own_rows, own_columns = bootstrap or rows < pool, features < width
+    members = np.empty((trees, rows), np.int64) if own_rows else np.arange(rows)[None]
+    columns = np.empty((trees, features), np.int64) if own_columns else np.arange(width)[None]
+    numbers = np.empty((trees, rows, 2))
+    for tree in range(trees):
+        if own_rows:
+            members[tree] = rng.choice(pool, rows, replace=bootstrap, shuffle=False)
+        if own_columns:
+            columns[tree] = rng.permutation(width)[:features]
+        rng.random(out=numbers[tree])
+    return members, columns, numbers
+
+
 @dataclass(frozen=True)
 class Forest:
     """Arrays have one row per tree; `forest_kernels.grow_tree` describes them."""
@@ -58,25 +76,19 @@ class Forest:
     def grow(
         cls, sample: Block, scaling: Scaling, trees: int, rows: int, features: int, bootstrap: bool, seed: int
     ) -> "Forest":
-        from farout._stats.forest_kernels import grow_tree
+        from farout._stats.forest_kernels import grow_trees
 
         values = _keys(fill_gaps(sample, seed), scaling)[0]
         room = rows + 1
         splits, feature = np.zeros(trees, np.int32), np.zeros((trees, room), np.uint32)
         threshold, links = np.zeros((trees, room), np.int16), np.full((trees, room, 3), -1, np.int32)
         sizes, depths = np.ones((2, trees, room, 2), np.int32)
-        (width, pool), rng = values.shape, np.random.default_rng(seed)
-        members, columns, nodes = np.arange(rows), np.arange(width), np.zeros((2 * room, 6), np.int64)
-        for tree, arrays in enumerate(zip(feature, threshold, links, sizes, depths, strict=True)):
-            if bootstrap or rows < pool:
-                members = rng.choice(pool, rows, replace=bootstrap, shuffle=False)
-            if features < width:
-                columns = rng.permutation(width)[:features]
-            splits[tree] = grow_tree(values, _levels(), members, columns, rng.random((rows, 2)), nodes, *arrays)
+        draws, nodes = _draw(values.shape, trees, rows, features, bootstrap, seed), np.zeros((2 * room, 6), np.int64)
+        grow_trees(values, _levels(), *draws, nodes, splits, feature, threshold, links, sizes, depths)
         used = int(splits.max()) + 1
         path = (depths[:, :used, 0] + average_path(depths[:, :used, 1])).astype(np.float32)
-        fields: dict[str, Array] = {"feature": feature, "threshold": threshold, "links": links, "sizes": sizes}
-        return cls(scaling, rows, splits, path=path, **{name: own[:, :used].copy() for name, own in fields.items()})
+        trimmed: list[Array] = [a[:, :used].copy() for a in (feature, threshold, links, sizes)]
+        return cls(scaling, rows, splits, trimmed[0], trimmed[1], trimmed[2], trimmed[3], path)
 
     def check(self, width: int) -> None:
         """The kernels do not check bounds, so arrays from a file are checked here."""
@@ -98,12 +110,11 @@ class Forest:
     @cached_property
     def _steps(self) -> tuple[Array, Array]:
         """The splits to sweep, and where each tree's begin."""
-        at = tree, split = np.nonzero(np.arange(self.feature.shape[1]) < self.splits[:, None])
-        left, right, old = self.links[at].T
-        # A last split into leaves of one depth changes no score, so it goes.
-        matters = (left >= 0) | (right >= 0) | (self.path[tree, old] != self.path[tree, split + 1])
-        steps = np.column_stack([self.feature[at], self.threshold[at], old, split + 1]).astype(np.int16)
-        return steps[matters], np.searchsorted(tree[matters], np.arange(len(self.splits) + 1))
+        from farout._stats.forest_kernels import list_steps
+
+        steps, ends = np.empty((self.splits.sum(), 4), np.int16), np.zeros(len(self.splits) + 1, np.int64)
+        list_steps(self.splits, self.feature, self.threshold, self.links, self.path, steps, ends)
+        return steps, ends
 
     @cached_property
     def _surprise(self) -> Array:

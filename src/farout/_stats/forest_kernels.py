@@ -30,7 +30,7 @@ def to_keys(block: Array, centre: Array, scale: Array, tiles: Array) -> None:
                 keys[i] = _key(np.float32((values[i] - middle) * factor))
 
 
-@kernel
+@inlined
 def grow_tree(
     sample: Array,
     levels: Array,
@@ -100,6 +100,44 @@ def grow_tree(
             nodes[child, 4], nodes[child, 5] = splits, side
         splits += 1
     return splits
+
+
+@kernel
+def grow_trees(
+    sample: Array,
+    levels: Array,
+    members: Array,
+    columns: Array,
+    draws: Array,
+    nodes: Array,
+    splits: Array,
+    feature: Array,
+    threshold: Array,
+    links: Array,
+    sizes: Array,
+    depths: Array,
+) -> None:
+    """`grow_tree` for each row of its arrays. `members` and `columns` may have one row for all."""
+    for t in range(len(splits)):
+        rows, chosen = members[t % len(members)], columns[t % len(columns)]
+        splits[t] = grow_tree(
+            sample, levels, rows, chosen, draws[t], nodes, feature[t], threshold[t], links[t], sizes[t], depths[t]
+        )
+
+
+@kernel
+def list_steps(
+    splits: Array, feature: Array, threshold: Array, links: Array, path: Array, steps: Array, ends: Array
+) -> None:
+    """The splits as `sweep_trees` takes them. A last split into leaves of one depth changes no score, so it goes."""
+    kept = 0
+    for tree in range(len(splits)):
+        for s in range(splits[tree]):
+            old = links[tree, s, 2]
+            steps[kept, 0], steps[kept, 1] = feature[tree, s], threshold[tree, s]
+            steps[kept, 2], steps[kept, 3] = old, s + 1
+            kept += (links[tree, s, 0] >= 0) | (links[tree, s, 1] >= 0) | (path[tree, old] != path[tree, s + 1])
+        ends[tree + 1] = kept
 
 
 @kernel
