@@ -117,7 +117,7 @@ LEAST_REACH = 3  # In spreads. A nearer residual is ordinary, however light the 
 FAR_SPREADS, FAR_SPREADS_PER_LOG = 3, 0.75  # Errors of all sizes pass for a heavy tail, so a few beyond this count.
 FEW_BREAKS, FEW_BREAKS_SHARE = 3, 0.005  # How many those may be. More finds more errors, and flags true heavy tails.
 PARTIAL_BREAKS_SHARE = 0.1  # If more of the rows that lack a partner are far, they are a kind of their own.
-LEAST_BREAK, LEAST_CAPPED_BREAK = 0.25, 0.5  # In the target's sds: less is immaterial. More where tails were overruled.
+LEAST_BREAK = 0.1  # In the target's sds: less is immaterial. More where tails were overruled.
 COMMON_BREAKS, COMMON_BREAKS_SHARE = 6, 0.005  # A relation that more rows break is only a tendency,
 LEAST_COMMON_BREAK = 1.5  # so only a break of this many of the target's sds counts.
 
@@ -189,3 +189,4 @@ SCATTER_SHOULDER = 0.25
 SPREAD_DOUBT = 5
 HANDFUL, WIDER_GAP = 4, 3
 GROUP_ROWS = 16
+NARROW_FOR_DIGITS = 1.1

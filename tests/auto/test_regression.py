@@ -12,7 +12,7 @@ def test_regressions_of_clean_columns_are_least_squares(rng):
     block[0] += 3 * block[1] - 2 * block[2]
     block[3] += 2 * block[1]
     block[2, :100] = np.nan
-    fits = regress(block, Partners(np.array([0, 3]), np.array([[1, 2, 1, 1], [1, 1, 1, 1]]), np.array([2, 1])))
+    fits, _ = regress(block, Partners(np.array([0, 3]), np.array([[1, 2, 1, 1], [1, 1, 1, 1]]), np.array([2, 1])))
     for fit, pattern, target, partners, first in ((0, 0, 0, [1, 2], 100), (0, 2, 0, [1], 100), (1, 0, 3, [1], 0)):
         design = np.column_stack([np.ones(600), *block[partners]])[first:]
         theirs = np.linalg.lstsq(design, block[target, first:])[0]

@@ -7,6 +7,7 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Block, Bools, Floats, Ints
+from farout._auto.causes import with_digits_swapped
 from farout._auto.relations import Prediction, Relations
 
 
@@ -74,6 +75,7 @@ def _guilt(relations: Relations, found: Prediction, distances: Callable[[Floats,
     slack += tuning.SLIP_ROUNDING
     power = np.rint(np.log10(np.abs(actual / expected)))
     slipped = (np.abs(np.abs(actual / expected) / 10**power - 1) < slack) & ((power != 0) != (actual * expected < 0))
+    slipped |= (np.abs(with_digits_swapped(actual) / expected - 1) < slack).any(axis=0)
     # The tighter the prediction, the less likely that a slip fits it by luck.
     evidence = np.where(slipped, tuning.SLIP_EVIDENCE * np.maximum(-np.log(slack), 0), 0)
     return np.nan_to_num(now**2 - tuning.X_IMPLIED * np.minimum(repaired, 2 * tuning.LIMIT_SDS) ** 2 + evidence)

@@ -38,6 +38,14 @@ def plausible_ranges(usual: Floats) -> Floats:
     return np.where(wider * usual > 0, wider, usual)
 
 
+def with_digits_swapped(values: Floats) -> Floats:
+    """Along a new first axis: each value with its first two digits swapped, and with its second and third."""
+    units = 10.0 ** (np.floor(np.log10(np.abs(values))) - np.arange(1, 3).reshape(2, *[1] * values.ndim))
+    # The nudge keeps 0.29 from being read as 0.28999.
+    pairs = np.floor(np.abs(values) / units + 1e-9) % 100
+    return values + np.sign(values) * 9 * (pairs % 10 - pairs // 10) * units
+
+
 def suggest(
     column: int,
     row: Sequence[float],
@@ -76,6 +84,9 @@ def suggest(
         if 0 < abs(power) <= tuning.UNIT_POWERS and fits(value / 10.0**power):
             unit = "another unit, or " if abs(power) > tuning.SLIP_POWERS else ""
             return Cause(f"{unit}a slipped decimal point?", exact(value / 10.0**power))
+    if ratio < tuning.NARROW_FOR_DIGITS:
+        for repaired in filter(fits, with_digits_swapped(np.array(value)).tolist()):
+            return Cause("two digits swapped?", exact(repaired))
     near_usual = usual_low / tuning.UNUSUAL_FOR_UNITS < value < tuning.UNUSUAL_FOR_UNITS * usual_high
     if ratio < tuning.NARROW_FOR_UNITS and not near_usual:
         for factor, units, words in _UNITS:

@@ -24,31 +24,26 @@ class Regressions(NamedTuple):
     coefficients: Floats
     # The residual standard deviation of each pattern.
     spread: Floats
-    # The residuals' robust standard deviation, with all partners known.
-    robust_spread: Floats
-
-    def where(self, kept: Array) -> "Regressions":
-        return Regressions._make(field[kept] for field in self)
 
 
-def regress(block: Block, chosen: Partners) -> Regressions:
-    """Least squares on the complete rows that the fit itself does not reject. Targets with too few are left out."""
+def regress(block: Block, chosen: Partners) -> tuple[Regressions, Ints]:
+    """Least squares on the complete rows that the fit itself does not reject. Also, which targets had enough of them."""
     most = int(chosen.amount.max(initial=1))
     members, used = np.column_stack([chosen.target, chosen.columns[:, :most]]), np.arange(most) < chosen.amount[:, None]
     complete = ~np.isnan(block)[members].any(axis=1)
     enough = np.flatnonzero(count_true(complete) >= tuning.ROWS_PER_PARTNER * chosen.amount)
-    moments, robust_spread = np.empty((len(enough), most + 2, most + 2)), np.empty(len(enough))
+    moments = np.empty((len(enough), most + 2, most + 2))
     for run in column_runs((len(enough), (most + 2) * block.shape[1])):
         some = enough[run]
         values = np.ones((len(some), most + 2, block.shape[1]))
         values[:, :-1] = block[members[some]]
         values[:, 1:-1][~used[some]] = 0
         values.swapaxes(1, 2)[~complete[some]] = 0
-        moments[run], robust_spread[run] = _robust_moments(values, complete[some])
-    return Regressions(chosen.target[enough], chosen.columns[enough], *_by_pattern(moments), robust_spread)
+        moments[run] = _robust_moments(values, complete[some])
+    return Regressions(chosen.target[enough], chosen.columns[enough], *_by_pattern(moments)), enough
 
 
-def _robust_moments(values: Floats, complete: Bools) -> tuple[Floats, Floats]:
+def _robust_moments(values: Floats, complete: Bools) -> Floats:
     """`values` holds the target, its partners and ones, shape (targets, columns, rows), with 0 in incomplete rows."""
     count = count_true(complete)
     cells, padding = _evenly_spread(complete, count)
@@ -65,7 +60,7 @@ def _robust_moments(values: Floats, complete: Bools) -> tuple[Floats, Floats]:
         else:
             weights = np.where(residuals <= slack * spread, 1.0, 0.0)
     moments = (values * weights[:, None]) @ values.swapaxes(1, 2)
-    return moments / moments[:, -1:, -1:], spread[:, 0]
+    return moments / moments[:, -1:, -1:]
 
 
 def _solve(matrices: Floats, right_sides: Floats, least_ridge: Array | float) -> Array:

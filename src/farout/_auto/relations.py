@@ -28,7 +28,7 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Relations:
-    """Arrays have one row per relation."""
+    """Arrays have one row per relation. Where a column has two, the last is its own and the other a witness."""
 
     features: Features
     terms: list[FittedTerm]

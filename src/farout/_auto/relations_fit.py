@@ -21,29 +21,30 @@ from farout._stats.tails import tail_limits
 
 def fit_relations(fitter: Fitter, recipes: list[Recipe], chance: float) -> Relations | None:
     """On a sample without the cells that are out on their own. All the relations share `chance`."""
-    relations, central = _unmeasured(fitter, recipes)
-    if not len(relations.target):
+    relations, central, is_witness = _unmeasured(fitter, recipes)
+    if is_witness.all():
         return None
     relations = _with_bands(relations, fitter.rows, central)
     relations = _with_group_spreads(relations, fitter.rows, central)
-    return _with_reach(relations, fitter.rows, central, chance / len(relations.target))
+    relations = _with_reach(relations, fitter.rows, central, chance / np.count_nonzero(~is_witness))
+    return replace(relations, floor=np.where(is_witness, np.inf, relations.floor))
 
 
-def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools]:
-    """With a band of spread 1. Also, for each relation, the rows that set their own prediction."""
-    first, central = 2 * fitter.features.width, {}
+def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools, Bools]:
+    """With a band of spread 1. Also, for each relation, the rows that set their own prediction, and whether it is a witness."""
+    first, central = 2 * fitter.features.width, np.zeros((len(recipes), fitter.rows.shape[1]), bool)
     terms: list[FittedTerm] = []
     partners = np.empty((len(recipes), tuning.MOST_PARTNERS), np.int64)
-    for own, recipe in zip(partners, recipes, strict=True):
-        used, central[recipe.target] = list(recipe.partners), np.zeros(fitter.rows.shape[1], bool)
+    for place, recipe in enumerate(recipes):
+        used = list(recipe.partners)
         if recipe.size > len(used):
             fit = fitter.fit(recipe)
             used += range(first + len(terms), first + len(terms) + len(fit.terms))
-            terms, central[recipe.target] = terms + fit.terms, fit.central
-        own[:], own[: len(used)] = used[0], used
+            terms, central[place] = terms + fit.terms, fit.central
+        partners[place], partners[place, : len(used)] = used[0], used
     values = np.vstack([fitter.values, *(term(fitter.rows, fitter.features).value for term in terms)])
     targets, sizes = np.array([(recipe.target, recipe.size) for recipe in recipes]).T
-    fits = regress(values, Partners(targets, partners, sizes))
+    fits, fitted = regress(values, Partners(targets, partners, sizes))
     # A relation with too few complete rows is left out, and its terms with it.
     kept = np.unique(fits.partners[fits.partners >= first])
     partners = np.where(fits.partners < first, fits.partners, first + np.searchsorted(kept, fits.partners))
@@ -66,7 +67,7 @@ def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools
         bounds=ones[:, :2] * [-np.inf, np.inf],
         rounding=np.array([_rounding(fitter.rows[target % fitter.features.width]) for target in fits.target]),
     )
-    return relations, np.array([central[target] for target in fits.target])
+    return relations, central[fitted], np.array([recipe.is_witness for recipe in recipes])[fitted]
 
 
 def _rounding(values: Floats) -> float:

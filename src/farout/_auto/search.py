@@ -1,7 +1,7 @@
 """Finding each column's context: terms join its prediction one at a time, for as long as each clearly improves it."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,7 @@ class Search:
     # By column: the lines of its neighbours, and a grouping that it must be judged within.
     nearby: Mapping[int, tuple[int, ...]]
     forced: Mapping[int, tuple[int, ...]]
+    uses_partners: bool = True
 
     def recipes(self, columns: Ints) -> list[Recipe]:
         """For those of the columns that have a context."""
@@ -40,8 +41,13 @@ class Search:
         for start in (0, width) if width > 1 else ():
             for target, partners, amount in zip(*choose_partners(values[start : start + width], columns), strict=True):
                 teams[start + target] = tuple((start + partners[:amount]).tolist())
-        found = (self._best(column, teams) for column in columns.tolist())
-        return [recipe for recipe in found if recipe.size]
+        found = [recipe for column in columns.tolist() if (recipe := self._best(column, teams)).size]
+        # When two columns disagree, it takes a witness that is neither of them to tell which is wrong.
+        given = [line for line in self.grouping_lines if line >= width]
+        alone = replace(self, grouping_lines=given, curve_lines=[], uses_partners=False)
+        disputed = [recipe.target % width for recipe in found if recipe.partners or recipe.curves]
+        witnesses = [alone._best(column, {})._replace(is_witness=True) for column in disputed if given or self.nearby]
+        return [*(recipe for recipe in witnesses if recipe.size), *found]
 
     def _best(self, column: int, teams: dict[int, tuple[int, ...]]) -> Recipe:
         features, groups = self.fitter.features, (self.forced[column],) if column in self.forced else ()
@@ -95,7 +101,7 @@ class Search:
         if column in self.nearby and not recipe.nearby:
             yield recipe._replace(nearby=self.nearby[column])
         first = recipe.target - column
-        strength = self._strength(left, recipe)
+        strength = self._strength(left, recipe) if self.uses_partners else np.empty(0)
         closest = np.argsort(-strength, kind="stable")[: tuning.CURVE_CANDIDATES].tolist()
         for partner in closest[: tuning.TRIED_PARTNERS]:
             if strength[partner] > tuning.PROMISING_GAIN:
