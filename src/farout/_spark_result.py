@@ -23,7 +23,7 @@ from farout._findings.records import findings_frame
 from farout._io.cells.keys import joined_ids
 from farout._io.columnar.series import to_polars
 from farout._io.edits import kept_rows
-from farout._io.loading.loader import OWN_COLUMNS
+from farout._io.request import OWN_COLUMNS
 from farout._io.output.staging import Target
 from farout._io.source import EditPlan
 from farout._scanning.scan import Scan

@@ -13,6 +13,7 @@ from farout._auto.context import Context
 from farout._auto.relations_fit import fit_relations
 from farout._auto.series import Series
 from farout._auto.spikes import fit_spikes
+from farout._auto.text import fit_text
 from farout._checks.base import Check, Method, Training
 from farout._checks.options import ALPHA_HELP, option, require_between
 from farout._schema import Role, Schema
@@ -23,6 +24,7 @@ from farout._stats.ordered import sort_columns
 class Auto(Method):
     name: ClassVar[str] = "auto"
     uses_time: ClassVar[bool] = True
+    reads_text: ClassVar[bool] = True
     least_rows: ClassVar[int] = tuning.LEAST_GROUP_ROWS
     alpha: float = option(0.05, float, ALPHA_HELP)
 
@@ -43,6 +45,10 @@ class Auto(Method):
         return schema.updated(columns).with_codes(confirm_shared(codes))
 
     def fit(self, training: Training) -> list[Check]:
+        numbers = self._fit_numbers(training) if training.schema.checked else []
+        return [*numbers, *fit_text(training, self.alpha)]
+
+    def _fit_numbers(self, training: Training) -> list[Check]:
         data, schema, chance = training.data, training.schema, self.alpha * training.share
         names, sample = schema.checked, data.sample(tuning.AUTO_SAMPLE_ROWS)
         kinds = [schema.columns[name].role for name in names]

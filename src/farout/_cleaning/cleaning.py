@@ -15,7 +15,7 @@ from farout._cleaning.planning import CELL_ACTIONS, Action, Decisions, Planner
 from farout._errors import CleanRefused
 from farout._io import writing
 from farout._io.formats import write_records
-from farout._io.loading.loader import OWN_COLUMNS
+from farout._io.request import OWN_COLUMNS
 from farout._io.output.staging import Target, staged
 from farout._io.source import EditPlan
 from farout._scanning.scan import Scan

@@ -13,7 +13,7 @@ from farout._errors import unknown
 from farout._findings.findings import Explained, Findings, Kind
 from farout._findings.records import from_zero, names_of_columns
 from farout._io.cells.precision import Precision
-from farout._io.loading.loader import OWN_COLUMNS
+from farout._io.request import OWN_COLUMNS
 from farout._io.source import EditPlan
 from farout._scanning.scanner import Scanner
 from farout._schema import Schema

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -13,6 +14,8 @@ from farout._errors import FaroutError
 from farout._io.columnar.polars_file import PolarsFile
 from farout._io.files import Origin, open_file
 from farout._io.frames import Frame, open_frame
+from farout._io.loading.choosing import first_rows, with_text_keys
+from farout._io.loading.labels_and_dates import without
 from farout._io.loading.loader import load
 from farout._io.loading.pieces import Mapper
 from farout._io.request import ReadOptions, Selection
@@ -66,10 +69,12 @@ def _open_local(given: Any, select: Callable[[Source], Selection], options: Read
 
         mapper = spark_mapper(options.master)
     streams = options.engine in ("stream", "spark") or (options.engine == "auto" and source.size > STREAM_BYTES)
-    spill, selection = scratch.folder if streams else None, select(source)
+    spill = scratch.folder if streams else None
+    selection = with_text_keys(source, select(source), partial(first_rows, source), options.date_order)
     # What is already in this process's memory is not worth sending away to be read.
     in_process = isinstance(source, Frame) or source.format == "xlsx"
     contents = load(source, selection, options, threaded if in_process else mapper, spill)
+    selection = without(selection, contents.left_out)
     keys: list[Key] = [*contents.marks, *selection.keys]
     engine = LocalEngine(
         contents.store, contents.rows, keys, contents.label_names, selection.by_key, selection.time_key, spill, mapper

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from farout._arrays import Array, Floats, Ints
+from farout._arrays import Array, Bools, Floats, Ints
 
 
 class Kind(IntEnum):
@@ -52,6 +52,12 @@ class Findings:
         return cls(row, column, kinds, value, expected, limit, score, check)
 
     @classmethod
+    def of_texts(cls, row: Ints, column: Ints, kind: Kind, score: Floats) -> "Findings":
+        """On labels or dates, which have no numbers."""
+        unknown = np.full(len(row), np.nan)
+        return cls.of_cells(row, column, kind, unknown, unknown, unknown, score)
+
+    @classmethod
     def of_rows(cls, rows: Ints, scores: Floats) -> "Findings":
         unknown = np.full(len(rows), np.nan)
         return cls.of_cells(rows, np.zeros_like(rows), Kind.ROW, unknown, unknown, unknown, scores)
@@ -62,6 +68,11 @@ class Findings:
         if len(parts) == 1:
             return parts[0]
         return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in _FIELDS))
+
+    @property
+    def on_text(self) -> Bools:
+        """Which are on a label or a date."""
+        return np.isnan(self.value) & (self.kind != Kind.ROW)
 
     def in_table(self, rows: Ints) -> "Findings":
         """Given the positions of the batch's rows."""

@@ -8,7 +8,7 @@ import polars as pl
 
 from farout._arrays import Array, Floats, Ints, places_by_key
 from farout._batch import Batch, DateColumn, LabelColumn
-from farout._findings.findings import KIND_NAMES, Explained, Findings, Kind
+from farout._findings.findings import KIND_NAMES, Explained, Findings
 from farout._io.cells.dates import date_text
 from farout._schema import Schema
 from farout._wording import spoken
@@ -35,7 +35,7 @@ def text_series(texts: Array | None, length: int) -> pl.Series:
 def cell_texts(schema: Schema, batch: Batch, findings: Findings) -> Array:
     """The label or date of each finding, and None for a number. The batch holds one row for each finding."""
     texts = np.full(len(findings), None, object)
-    on_text = np.flatnonzero(np.isnan(findings.value) & (findings.kind != Kind.ROW))
+    on_text = np.flatnonzero(findings.on_text)
     for column, places in places_by_key(findings.column[on_text]):
         columns, rows = (schema.names[column],), on_text[places]
         if (labels := batch.labels.get(LabelColumn(columns))) is not None:

@@ -35,7 +35,11 @@ def check_filled(name: str, rows: int, keys: int, values: int) -> None:
 
 def check_groups(amount: int) -> None:
     if amount > MOST_GROUPS:
-        raise FaroutError(f"`--by` gives over {MOST_GROUPS:,} groups, which is the limit. Group by a coarser column.")
+        raise too_many_groups()
+
+
+def too_many_groups() -> FaroutError:
+    return FaroutError(f"`--by` gives over {MOST_GROUPS:,} groups, which is the limit. Group by a coarser column.")
 
 
 def check_expansion(name: str, packed: int, unpacked: int) -> None:

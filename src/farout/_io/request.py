@@ -1,11 +1,16 @@
 """What the caller asks of a table."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 from farout._batch import DateColumn, LabelColumn
 from farout._errors import FaroutError, unknown
+from farout._io.cells.calendar import DateSpelling
 
 ENGINES = ("auto", "memory", "stream", "spark")
+OWN_COLUMNS = ["farout_flag", "farout_score", "farout_reason"]
+
+TextKey: TypeAlias = LabelColumn | DateColumn
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,10 @@ class Selection:
     # The unit of each column that has one; None to work that out.
     units: dict[str, str] | None = None
     # Labels and dates that checks read, besides the group and the time.
-    more: list[LabelColumn | DateColumn] = field(default_factory=list)
+    more: list[TextKey] = field(default_factory=list)
+    # Whether to find those by looking at the first rows, which also suggest how each column spells its dates.
+    finds_text: bool = False
+    date_spellings: dict[DateColumn, DateSpelling] = field(default_factory=dict)
 
     @property
     def by_key(self) -> LabelColumn | None:
@@ -68,7 +76,7 @@ class Selection:
         return DateColumn(tuple(self.time)) if self.time else None
 
     @property
-    def keys(self) -> list[LabelColumn | DateColumn]:
+    def keys(self) -> list[TextKey]:
         return [key for key in dict.fromkeys([self.by_key, self.time_key, *self.more]) if key]
 
 

@@ -3,12 +3,11 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any
 
 from farout._errors import FaroutError
-from farout._io.loading.labels_and_dates import text_keys
 from farout._io.request import ReadOptions, Selection, find_column, find_columns
 from farout._io.source import Source
 from farout._io.table import Table
@@ -62,8 +61,7 @@ class ColumnOptions:
     def selection(self, source: Source, with_text: bool) -> Selection:
         ignore, by, time, ids = (column_names(names, source) for names in (self.ignore, self.by, self.time, self.id))
         columns = None if self.columns is None else column_names(self.columns, source)
-        selection = Selection(columns, ignore, by, time, ids, self.words(source))
-        return replace(selection, more=text_keys(source, selection)) if with_text else selection
+        return Selection(columns, ignore, by, time, ids, self.words(source), finds_text=with_text)
 
     def words(self, source: Source) -> list[str]:
         """The words named as missing."""

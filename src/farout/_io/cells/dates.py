@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from farout._arrays import Floats
+from farout._arrays import Bools, Floats
 from farout._io.cells.numbers import MONTH_AND_YEAR, read_numbers
 from farout._io.source import as_text
 
@@ -19,7 +19,7 @@ _DAYS = [
     r"(?P<first>\d{1,2})(?P<separator>[-/.])\s?(?P<other>\d{1,2})[-/.]\s?(?P<year>\d{4}|\d\d)",
     rf"(?P<day>\d{{1,2}})(?:st|nd|rd|th|\.)?[-/ ]?{_NAME}[-/ ,]*(?P<year>\d{{4}}|\d\d)",
     rf"{_NAME}[-/ ](?P<day>\d{{1,2}})(?:st|nd|rd|th)?[-/ ,]+(?P<year>\d{{4}}|\d\d)",
-    rf"{_NAME}[-/ ,]*(?P<year>\d{{4}}|\d\d)",
+    rf"{_NAME}[-/ ,]*(?P<year>\d{{4}})",
     rf"(?P<year>\d{{4}})[-/ ]{_NAME}(?:[-/ ](?P<day>\d{{1,2}}))?",
     r"(?P<month>\d{1,2})[-/.](?P<year>\d{4})",
     r"(?P<year>\d{4})[- ]?m(?P<month>\d{1,2})",
@@ -30,9 +30,16 @@ _DAYS = [
     r"(?P<year>\d{4}) (?P<ordinal>\d{3})",
 ]
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+)?"
-_PATTERNS = [*(rf"^{_WEEKDAY}{day}(?:(?:t|:|,?\s+(?:at\s+)?){_CLOCK})?$" for day in _DAYS), f"^{_CLOCK}$"]
-_PATTERNS.append(rf"^{_WEEKDAY}{_NAME} +(?P<day>\d{{1,2}}) {_CLOCK} ?(?P<year>\d{{4}})$")
-
+DATE_PATTERNS = [rf"^{_WEEKDAY}{day}(?:(?:t|:|,?\s+(?:at\s+)?){_CLOCK})?$" for day in _DAYS]
+DATE_PATTERNS.append(rf"^{_WEEKDAY}{_NAME} +(?P<day>\d{{1,2}}) {_CLOCK} ?(?P<year>\d{{4}})$")
+# A clock time can order the rows. So can "Mar 20", which elsewhere may as well be a day as a month.
+_PATTERNS = [
+    *DATE_PATTERNS,
+    rf"^{_WEEKDAY}{_NAME}[-/ ,]*(?P<year>\d\d)(?:(?:t|:|,?\s+(?:at\s+)?){_CLOCK})?$",
+    f"^{_CLOCK}$",
+]
+# As POSIX has it, 69 is 1969 and 68 is 2068.
+FIRST_SHORT_YEAR = 69
 
 _YEAR, _MONTH, _DAY = r"((?:1[6-9]|2[01])\d\d)", r"(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"
 # Their digits, their parts, their spelling with separators, and the date orders under which they are dates.
@@ -88,27 +95,46 @@ def read_times(column: pl.Series, order: str | None) -> tuple[Floats, DayOrder]:
         column = dates
     elif column.dtype.is_numeric():
         return column.cast(pl.Float64).to_numpy(), DayOrder()
-    text = column.cast(pl.String).str.strip_chars(' "\t\xa0').str.to_lowercase().str.replace_all("[\xa0\u202f]", " ")
-    times, evidence = np.full(len(text), np.nan), DayOrder()
+    text = tidied(column.cast(pl.String))
+    times = np.full(len(text), np.nan)
     unread = text.is_not_null().to_numpy().copy()
     # 3.2013 is a month, not a number.
     if not _mostly(text.str.contains(MONTH_AND_YEAR)):
         times = text.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy(writable=True)
         unread &= np.isnan(times)
-    for pattern in _PATTERNS:
+    rest = np.flatnonzero(unread)
+    times[rest], unread[rest], evidence = read_by_patterns(text.gather(rest), _PATTERNS, order or "dmy")
+    if unread.any():
+        times[unread] = read_numbers(text.filter(unread), trust_points=True).values
+    return times, evidence
+
+
+def tidied(text: pl.Series) -> pl.Series:
+    return text.str.strip_chars(' "\t\xa0').str.to_lowercase().str.replace_all("[\xa0\u202f]", " ")
+
+
+def read_by_patterns(
+    text: pl.Series, patterns: list[str], order: str, first_short_year: int = FIRST_SHORT_YEAR
+) -> tuple[Floats, Bools, DayOrder]:
+    """Of tidied text without nulls. Also gives the cells that fit no pattern."""
+    times, unread, evidence = np.full(len(text), np.nan), np.ones(len(text), bool), DayOrder()
+    for pattern in patterns:
         if not (rest := np.flatnonzero(unread)).size:
             break
         rest = rest[text.gather(rest).str.contains(pattern).to_numpy()]
         if rest.size:
             parts = text.gather(rest).str.extract_groups(pattern).struct.unnest()
-            times[rest], unread[rest] = _parse(parts, order or "dmy"), False
+            times[rest], unread[rest] = _parse(parts, order, first_short_year), False
             if "first" in parts.columns:
-                firsts, others = (frozenset(parts[name].unique().cast(pl.Int64)) for name in ("first", "other"))
-                lasts = frozenset(year for year in parts["year"].unique().cast(pl.Int64) if year < 100)
+                firsts, others, years = (_whole_numbers(parts[name]) for name in ("first", "other", "year"))
+                lasts = frozenset(year for year in years if year < 100)
                 evidence = DayOrder(firsts, others, lasts, parts["separator"][0] == ".", text[int(rest[0])])
-    if unread.any():
-        times[unread] = read_numbers(text.filter(unread), trust_points=True).values
-    return times, evidence
+    return times, unread, evidence
+
+
+def _whole_numbers(digits: pl.Series) -> frozenset[int]:
+    # The patterns also match the digits of other scripts.
+    return frozenset(digits.unique().cast(pl.Int64, strict=False).drop_nulls())
 
 
 def _mostly(cells: pl.Series) -> bool:
@@ -130,7 +156,7 @@ def _seconds(stamps: pl.Series) -> Floats:
     return stamps.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
 
 
-def _parse(parts: pl.DataFrame, order: str) -> Floats:
+def _parse(parts: pl.DataFrame, order: str, first_short_year: int) -> Floats:
     """The patterns only tell the parts of a time apart. Polars knows the calendar, and refuses 31 February."""
 
     def part(name: str, absent: str = "0") -> pl.Expr:
@@ -140,9 +166,9 @@ def _parse(parts: pl.DataFrame, order: str) -> Floats:
     if "first" in parts.columns:
         by_letter = dict(zip(order, [part("first"), part("other"), year], strict=True))
         year, month, day = by_letter["y"], by_letter["m"], by_letter["d"]
-    year = with_century(year)
+    year = with_century(year, first_short_year)
     if "quarter" in parts.columns:
-        month = (3 * pl.col("quarter").cast(pl.Int64) - 2).cast(pl.String)
+        month = (3 * pl.col("quarter").cast(pl.Int64, strict=False) - 2).cast(pl.String)
     if "week" in parts.columns:
         date, spelling = [year, part("week"), pl.lit("1")], "%G %V %u"
     elif "ordinal" in parts.columns:
@@ -154,7 +180,7 @@ def _parse(parts: pl.DataFrame, order: str) -> Floats:
     midnight = pl.concat_str(date, separator=" ").str.to_date(spelling, strict=False).dt.epoch("s")
 
     def number(name: str) -> pl.Expr:
-        return part(name).str.replace(",", ".").cast(pl.Float64)
+        return part(name).str.replace(",", ".").cast(pl.Float64, strict=False)
 
     half_day = pl.col("half").replace_strict({"a": 0, "p": 12}, default=None)
     hour = pl.coalesce(number("hour") % 12 + half_day, number("hour"))
@@ -172,6 +198,7 @@ def date_text(seconds: float) -> str:
     return str(np.datetime64(int(seconds // 1), "s")).replace("T", " ").removesuffix(" 00:00:00")
 
 
-def with_century(year: pl.Expr) -> pl.Expr:
-    """As POSIX has it, 69 is 1969 and 68 is 2068."""
-    return year.str.zfill(2).str.replace("^(69|[7-9][0-9])$", "19${1}").str.replace("^([0-9]{2})$", "20${1}")
+def with_century(year: pl.Expr, first_short_year: int = FIRST_SHORT_YEAR) -> pl.Expr:
+    year = year.str.zfill(2)
+    century = pl.when(year >= f"{first_short_year:02}").then(pl.lit("19")).otherwise(pl.lit("20"))
+    return pl.when(year.str.contains("^[0-9]{2}$")).then(century + year).otherwise(year)

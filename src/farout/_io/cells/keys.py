@@ -1,6 +1,7 @@
 """The group, the time and the id of each row, from one or more columns."""
 
 import re
+from collections.abc import Sequence
 from itertools import takewhile
 
 import numpy as np
@@ -8,15 +9,16 @@ import polars as pl
 
 from farout._arrays import Array
 from farout._errors import FaroutError
-from farout._io.bounds import check_groups
+from farout._io import bounds
 from farout._io.cells.dates import DayOrder, with_century
 from farout._io.cells.meaning import Evidence, OddCells
 from farout._io.cells.numbers import MISSING_WORDS, Form
-from farout._io.request import Selection
 from farout._io.source import Source, as_text
 from farout._wording import count, listing
 
 NO_KEY = "(missing)"
+# Among numbers these two stand for a gap, but among labels they are answers.
+_NO_LABELS = [word for word in MISSING_WORDS if word not in ("none", "nil")]
 _PART_NAMES = {
     "year": "year yyyy yy yr y jahr année año",
     "month": "month mm mo mon m monat mois mes",
@@ -36,20 +38,46 @@ def read_groups(columns: list[pl.Series]) -> tuple[Array, list[str]]:
     for column in columns[1:]:
         more_numbers, more_keys = _distinct(column)
         pairs, numbers = np.unique(numbers.astype(np.int64) * len(more_keys) + more_numbers, return_inverse=True)
-        check_groups(len(pairs))
+        bounds.check_groups(len(pairs))
         keys = [f"{keys[pair // len(more_keys)]} / {more_keys[pair % len(more_keys)]}" for pair in pairs.tolist()]
     return numbers, keys
 
 
+def read_labels(column: pl.Series, missing_words: Sequence[str]) -> tuple[Array, list[str]] | None:
+    """As `read_groups`, for a column that nobody named. None if it has too many labels."""
+    numbers, text = _numbered_text(column)
+    if len(text) > bounds.MOST_GROUPS and text.n_unique() > bounds.MOST_GROUPS:
+        return None
+    # Undecodable bytes all look alike, so such labels cannot be told apart.
+    unknown = is_missing_word(text, missing_words) | text.str.contains("\ufffd", literal=True)
+    return numbers, text.set(unknown, NO_KEY).to_list()
+
+
+def is_missing_word(text: pl.Series, more_words: Sequence[str]) -> pl.Series:
+    return text.str.strip_chars().str.to_lowercase().is_in([*_NO_LABELS, *more_words])
+
+
+def numbered(column: pl.Series) -> tuple[Array, pl.Series]:
+    """Each cell's place among the distinct values, and those values."""
+    distinct = column.unique(maintain_order=True)
+    if column.dtype == pl.String:
+        return column.cast(pl.Enum(distinct)).to_physical().to_numpy(), distinct
+    return column.replace_strict(distinct, pl.int_range(len(distinct), dtype=pl.Int32, eager=True)).to_numpy(), distinct
+
+
 def _distinct(column: pl.Series) -> tuple[Array, list[str]]:
+    numbers, text = _numbered_text(column)
+    bounds.check_groups(len(text))
+    return numbers, [key or NO_KEY for key in text.to_list()]
+
+
+def _numbered_text(column: pl.Series) -> tuple[Array, pl.Series]:
     if not column.dtype.is_integer():
         column = as_text(column.fill_nan(None) if column.dtype.is_float() else column).fill_null("")
-    distinct = column.unique(maintain_order=True)
-    check_groups(len(distinct))
-    numbers = column.replace_strict(distinct, pl.int_range(len(distinct), dtype=pl.Int32, eager=True)).to_numpy()
+    numbers, distinct = numbered(column)
     # 7, "7" and "7.0" are one group, so that a model fitted on a file works on a frame.
     text = as_text(distinct).fill_null("").str.strip_chars(' \t\xa0"').str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
-    return numbers, [key or NO_KEY for key in text.to_list()]
+    return numbers, text
 
 
 def check_labels(source: Source, keys: list[str]) -> None:
@@ -127,18 +155,17 @@ def _take_clock(parts: dict[str, pl.Series]) -> list[pl.Series]:
     return [pl.select(pl.concat_str([hour, *later], separator=":")).to_series()]
 
 
-def unread_times(stamps: pl.Series, times: Array) -> Evidence:
+def unread_times(stamps: pl.Series, times: Array, more_words: Sequence[str] = ()) -> Evidence:
     rows, evidence = np.flatnonzero(np.isnan(times)), Evidence()
     evidence.forms[Form.PLAIN] = len(times) - len(rows)
     if len(rows):
         text = as_text(stamps).fill_null("")
-        missing = text.gather(rows).str.strip_chars().str.to_lowercase().is_in(MISSING_WORDS).to_numpy()
+        missing = text.gather(rows).str.strip_chars().str.to_lowercase().is_in([*MISSING_WORDS, *more_words]).to_numpy()
         evidence.words = OddCells.at(rows[~missing], text)
     return evidence
 
 
-def check_times(source: Source, selection: Selection, bad: Evidence, day_order: DayOrder, order: str | None) -> None:
-    name = " ".join(selection.time)
+def check_times(source: Source, name: str, bad: Evidence, day_order: DayOrder, order: str | None) -> None:
     if order is None:
         raise FaroutError(
             f"{source.name}: dates such as {day_order.example!r} in column {name!r} can be read in several orders. "

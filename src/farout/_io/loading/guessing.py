@@ -9,6 +9,7 @@ import polars as pl
 
 from farout._io.cells.meaning import Evidence, read_columns
 from farout._io.cells.spelling import Spelling, file_mark, settle_spellings
+from farout._io.loading.labels_and_dates import DateReading
 from farout._io.request import ReadOptions, Selection
 from farout._io.source import DELIMITED_FORMATS, Cells, Hints, Source, as_text
 
@@ -23,7 +24,7 @@ class Guess:
     selection: Selection
     # Where the label of a totals row may be.
     label_columns: list[str]
-    date_order: str | None
+    dates: DateReading
     spill: Path | None
     hints: Hints = field(default_factory=dict)
     trust_points: bool = False
@@ -37,11 +38,11 @@ class Guess:
 
 
 def glimpse(cells: Cells, name: str) -> pl.Series:
-    return as_text(cells.series(name)[_spread_rows(cells.rows)])
+    return as_text(cells.series(name)[spread_rows(cells.rows)])
 
 
 @lru_cache(maxsize=8)
-def _spread_rows(rows: int) -> pl.Series:
+def spread_rows(rows: int) -> pl.Series:
     return pl.Series(np.arange(0, rows, rows // _GLIMPSE + 1, dtype=np.uint32))
 
 
@@ -50,7 +51,8 @@ def first_guess(
 ) -> tuple[Guess, dict[str, Evidence]]:
     """For these columns. Also gives what the first rows showed."""
     spellings = dict.fromkeys(names, Spelling(options.decimal or "."))
-    guess = Guess(spellings, [], selection, source.names[:3], options.date_order, spill)
+    dates = DateReading(options.date_order, selection.date_spellings)
+    guess = Guess(spellings, [], selection, source.names[:3], dates, spill)
     if source.format not in DELIMITED_FORMATS:
         return guess, {}
     head = source.head

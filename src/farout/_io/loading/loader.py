@@ -17,13 +17,12 @@ from farout._io.cells.spelling import Spelling, ambiguous, file_mark, settle_spe
 from farout._io.frames import Frame
 from farout._io.layout.foot import LEFT_ALONE, other_table_note
 from farout._io.loading.guessing import first_guess
+from farout._io.loading.labels_and_dates import without
 from farout._io.loading.pieces import Lines, Mapper, Pass, read_pieces
 from farout._io.loading.store import MatrixPart, Store
-from farout._io.request import ReadOptions, Selection
+from farout._io.request import OWN_COLUMNS, ReadOptions, Selection, TextKey
 from farout._io.source import NUMBER, TEXT, UNTYPED, Piece, Source
 from farout._wording import listing
-
-OWN_COLUMNS = ["farout_flag", "farout_score", "farout_reason"]
 
 
 @dataclass
@@ -50,6 +49,12 @@ class Contents:
     # The decimal mark, if the table shows one.
     file_mark: str | None = None
     notes: list[str] = field(default_factory=list)
+    # The labels and dates that were asked for but are of no use, and what each holds.
+    left_out: dict[TextKey, str] = field(default_factory=dict)
+
+    def leave_out(self, reasons: dict[TextKey, str]) -> None:
+        self.left_out |= reasons
+        self.skipped |= {str(key): why for key, why in reasons.items() if str(key) not in self.marks}
 
 
 def candidates(source: Source, selection: Selection) -> tuple[list[str], dict[str, str]]:
@@ -83,27 +88,34 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
             read.evidence[name].forms[Form.POINT] += own.forms[Form.POINT]
         evidence = {name: read.evidence[name] for name in names}
         spellings = settle_spellings(evidence, source, selection, options)
-        date_order = options.date_order or read.seen.day_order.settle()
+        dates = read.seen.date_reading(options.date_order)
         misread = any(guess.misread(name, spelling, evidence[name]) for name, spelling in spellings.items())
-        if not misread and date_order in (None, guess.date_order or "dmy"):
+        if not misread and not guess.dates.misread(dates):
             break
         settled = guess.spellings | spellings
         text = [name for name in names if name not in settled]
-        date_order = guess.date_order if date_order == "dmy" else date_order
-        guess = replace(guess, spellings=settled, text=text, date_order=date_order, hints={}, trust_points=False)
+        guess = replace(guess, spellings=settled, text=text, dates=dates, hints={}, trust_points=False)
 
     if not read.store.starts[-1]:
         raise FaroutError(f"{source.name} has {'no' if source.first_line is None else 'a header but no'} rows.")
     for name, spelling in spellings.items():
         if spelling.mark is None:
             raise ambiguous(source, name, evidence[name])
+    left_out = read.seen.left_out(selection, options.date_order)
     if selection.time:
-        check_times(source, selection, read.seen.bad_times, read.seen.day_order, date_order)
+        order = options.date_order or read.seen.day_order.settle()
+        check_times(source, " ".join(selection.time), read.seen.bad_times, read.seen.day_order, order)
     for name, own in evidence.items():
         if name not in spellings or not own.numbers:
             skipped[name] = "no values" if name in spellings else own.why_text
     contents = _assemble(read, {name: own for name, own in spellings.items() if name not in skipped}, skipped)
-    check_labels(source, [name for names in contents.label_names.values() for name in names])
+    if selection.by_key:
+        check_labels(source, contents.label_names[selection.by_key])
+    contents.leave_out(left_out)
+    if selection.finds_text:
+        # The first rows took these for text.
+        contents.left_out |= {key: NUMBER for key in selection.more if str(key) in contents.marks}
+    contents.unreadable |= read.seen.unreadable(without(selection, contents.left_out))
     contents.file_mark = options.decimal or file_mark(evidence)
     if read.seen.bad_times.words.count:
         contents.unreadable[" ".join(selection.time)] = read.seen.bad_times.words
@@ -132,7 +144,7 @@ def _assemble(read: Pass, spellings: dict[str, Spelling], skipped: dict[str, str
         skipped,
         [piece.piece for piece in read.pieces],
         read.lines,
-        read.seen.names,
+        read.seen.label_names,
         unreadable={name: own.words for name, own in evidence.items() if own.words.count},
         foreign={name: own.foreign for name, own in evidence.items() if own.foreign.count},
         fractions={name for name, own in spellings.items() if own.units.percent_as_fraction},

@@ -111,7 +111,7 @@ def _load_piece(guess: Guess, piece: Piece) -> LoadedPiece:
         labels = dict.fromkeys([*guess.label_columns, *guess.text[:3]])
         candidates = find_candidates([cells.series(name) for name in labels], cells.rows)
         offsets = None if cells.lines[-1] == cells.rows - 1 else cells.lines.astype(np.int32)
-    others, seen = read_labels_and_dates(cells.series, chosen, guess.date_order)
+    others, seen = read_labels_and_dates(cells.series, chosen, guess.dates)
     part = MemoryPart(cells.rows, {**columns, **others})
     kept = DiskPart.write(new_path(guess.spill), part) if guess.spill else part
     evidence = {name: column.evidence for name, column in read.items()}

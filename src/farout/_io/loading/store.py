@@ -80,9 +80,9 @@ class Store:
 
     def _fill(self, index: int, keys: Sequence[Key], rows: slice | Ints, out: Block) -> None:
         self.parts[index].read(keys, rows, out)
-        for key in (key for key in self.codes if key in keys):
-            own = out[keys.index(key)]
-            own[:] = self.codes[key][index][own.astype(np.intp)]
+        for key, own in zip(keys, out, strict=True) if self.codes else ():
+            if isinstance(key, LabelColumn):
+                own[:] = self.codes[key][index][own.astype(np.intp)]
 
     def whole_columns(self) -> dict[Key, Array]:
         """The table's own columns, if each lies in memory in one piece."""
@@ -94,8 +94,9 @@ class Store:
         if isinstance(only := self.parts[0], MatrixPart):
             return only.view(keys, slice(start, stop))
         whole = self.whole_columns()
-        if keys and all(key in whole and key not in self.codes for key in keys):
-            return [whole[key][start:stop] for key in keys]
+        if keys and all(key in whole for key in keys):
+            cells = ((key, whole[key][start:stop]) for key in keys)
+            return [self.codes[key][0][own] if isinstance(key, LabelColumn) else own for key, own in cells]
         return self.read(keys, start, stop)
 
     def read(self, keys: Sequence[Key], start: int, stop: int) -> Block:

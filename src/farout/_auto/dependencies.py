@@ -1,0 +1,165 @@
+"""A label that breaks a dependency which the other rows keep, as a city fixes its state."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from farout._arrays import Array, Ints
+from farout._auto.blaming_columns import most_involved
+from farout._auto.label_tables import LabelTables
+from farout._batch import Batch, LabelColumn
+from farout._checks.base import Check, ColumnRule
+from farout._findings.findings import Explained, Findings, Judged, Kind
+from farout._layouts import saves
+from farout._wording import exact, listing
+
+
+class _Break(NamedTuple):
+    """One row's break of one dependency."""
+
+    # Places in `given`.
+    source: int
+    target: int
+    # The row's entry in the arrays of the check.
+    entry: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dependencies(Check):
+    """`given` holds the columns in its dependencies: labels, and whole numbers that fix a label.
+
+    A column's value is its number, or its label's place in `labels`.
+    """
+
+    # For each of `given`: the labels that it had in fitting, or else what its numbers count from.
+    labels: list[list[str]]
+    origins: list[int]
+    # For each dependency: the places in `given` of its source and its target, and where its entries start.
+    pairs: Array
+    starts: Array
+    # For each entry: a value of the source (ascending), the target's usual value there, and how many rows have that.
+    keys: Array
+    usual: Array
+    rows: Array
+    # Ascending, the exceptions that are too frequent to be slips, each as `exception_number` gives it.
+    exceptions: Array
+
+    @cached_property
+    def _tables(self) -> LabelTables:
+        return LabelTables()
+
+    def _name(self, column: int) -> str:
+        return str(self.given[column])
+
+    def _look_up(self, column: int, names: list[str]) -> Array:
+        places = {label: place for place, label in enumerate(self.labels[column])}
+        return np.array([places.get(name, np.nan) for name in names], np.float64)
+
+    def _values(self, batch: Batch, column: int) -> Array:
+        """NaN where a cell is missing, or holds a label that fitting never saw."""
+        key = self.given[column]
+        if isinstance(key, LabelColumn) and key in batch.labels:
+            return self._tables.of_rows(column, batch.labels[key], partial(self._look_up, column))
+        return batch.numbers((key,))[0] if isinstance(key, str) and key in batch.names else np.full(len(batch), np.nan)
+
+    def _breaks(self, batch: Batch) -> dict[int, list[_Break]]:
+        values = [self._values(batch, column) for column in range(len(self.given))]
+        broken = defaultdict(list)
+        for (source, target), start, stop in zip(self.pairs.tolist(), self.starts, self.starts[1:], strict=False):
+            entry = start + np.searchsorted(self.keys[start : stop - 1], values[source])
+            differs = (self.keys[entry] == values[source]) & (np.abs(values[target] - self.usual[entry]) > 0)
+            rows = np.flatnonzero(differs)
+            rows = rows[~np.isin(exception_number(entry[rows], values[target][rows]), self.exceptions)]
+            for row, own in zip(rows.tolist(), entry[rows].tolist(), strict=True):
+                broken[row].append(_Break(source, target, own))
+        return broken
+
+    def _verdicts(self, batch: Batch) -> Iterator[tuple[int, int, list[_Break]]]:
+        """Each row that breaks a dependency, the column to blame, and its breaks with the best attested first."""
+        for row, breaks in self._breaks(batch).items():
+            breaks.sort(key=lambda own: -self.rows[own.entry])
+            # Of a source and its target, doubt the target: it has an expected value.
+            suspicion = {own.target: float(self.rows[own.entry]) for own in reversed(breaks)}
+            blamed = most_involved([own[:2] for own in breaks], suspicion)
+            yield row, blamed, [own for own in breaks if blamed in own[:2]]
+
+    def _shown_in(self, blamed: int, breaks: list[_Break]) -> int:
+        """A column that it does not judge, such as an id, has its finding on a label that it should fix."""
+        name = self._name(blamed)
+        return self.judges.index(name if name in self.judges else self._name(breaks[0].target))
+
+    def judge(self, batch: Batch) -> Judged:
+        found = [
+            (row, self._shown_in(blamed, own), self.rows[own[0].entry]) for row, blamed, own in self._verdicts(batch)
+        ]
+        rows, columns, agreeing = np.array(found, np.int64).reshape(-1, 3).T
+        return Judged(Findings.of_texts(rows, columns, Kind.LABEL, 1 + np.log10(agreeing) / 2))
+
+    def _text(self, column: int, value: float) -> str:
+        if isinstance(self.given[column], LabelColumn):
+            return self.labels[column][int(value)]
+        return str(int(value) + self.origins[column]) if value % 1 == 0 else exact(value)
+
+    def explain(self, batch: Batch, findings: Findings) -> Explained:
+        reasons, given, expected, causes = np.full((4, len(findings)), None, object)
+        for row, blamed, breaks in self._verdicts(batch):
+            fixing = [own for own in breaks if own.target == blamed]
+            source, target, entry = (fixing or breaks)[0]
+            key, usual = self._text(source, self.keys[entry]), self._text(target, self.usual[entry])
+            given[row] = f"{self._name(source)} = {key}"
+            if fixing:
+                reasons[row] = f"{self.rows[entry]:,} rows with {given[row]} have {usual}"
+                expected[row], causes[row] = usual, f"not the usual label for {given[row]}"
+            else:
+                others = listing((self._name(own.target) for own in breaks), 4)
+                reasons[row] = (
+                    f"{others} all differ from the other rows with {given[row]}: a wrong {self._name(source)}?"
+                )
+                if self._name(source) in self.judges:
+                    given[row] = ", ".join(self._name(own.target) for own in breaks)
+        return Explained(findings, reasons, given, expected, causes)
+
+    def _sources(self, name: str) -> list[str]:
+        return [self._name(source) for source, target in self.pairs.tolist() if self._name(target) == name]
+
+    def rules(self) -> list[ColumnRule]:
+        return [ColumnRule(np.nan, rule="in keeping with the row's other labels", shape="labels")] * len(self.judges)
+
+    def remark_on_column(self, column: int) -> str:
+        sources = self._sources(self.judges[column])
+        return f"It follows from {listing(sources, 4)}, and a row that breaks this is flagged." if sources else ""
+
+    def context(self) -> list[str]:
+        return [f"{name} given {sources[0]}" for name in self.judges if (sources := self._sources(name))]
+
+    @property
+    def holds_labels(self) -> bool:
+        return True
+
+    def validate(self) -> None:
+        if not len(self.labels) == len(self.origins) == len(self.given) or len(self.starts) != len(self.pairs) + 1:
+            raise ValueError("its dependencies do not match its columns")
+        if not len(self.keys) == len(self.usual) == len(self.rows) == self.starts[-1]:
+            raise ValueError("its dependencies differ in length")
+        if not all(isinstance(label, str) for own in self.labels for label in own):
+            raise ValueError("a label is not text")
+        for (_, target), start, stop in zip(self.pairs.tolist(), self.starts, self.starts[1:], strict=False):
+            if self._name(target) not in self.judges or self.usual[start:stop].max() >= len(self.labels[target]):
+                raise ValueError("a dependency expects a label that it does not have")
+
+
+def exception_number(entries: Ints, labels: Array) -> Ints:
+    """One number for an entry and a label of the target."""
+    return (entries.astype(np.int64) << 32) + labels.astype(np.int64)
+
+
+saves(
+    Dependencies,
+    "dependencies",
+    {"labels": list, "origins": list}
+    | dict.fromkeys(["pairs", "starts", "keys", "usual", "rows", "exceptions"], np.ndarray),
+)

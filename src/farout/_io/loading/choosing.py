@@ -1,0 +1,89 @@
+"""Which columns hold labels and which hold dates, judged by a table's first rows so that every engine agrees."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import chain, islice
+
+import numpy as np
+import polars as pl
+
+from farout._batch import DateColumn, LabelColumn
+from farout._io.cells.calendar import DateSpelling, read_dates, settle_dates
+from farout._io.cells.keys import is_missing_word
+from farout._io.cells.meaning import read_columns
+from farout._io.loading.guessing import spread_rows
+from farout._io.request import OWN_COLUMNS, Selection, TextKey
+from farout._io.source import DATES, TEXT, UNTYPED, Source, as_text
+
+# Given names and a number of rows, the first cells of each of those columns.
+FirstRows = Callable[[list[str], int], dict[str, pl.Series]]
+
+# Each costs time in every piece of a file and in every batch.
+MOST_TEXT_COLUMNS = 500
+_FIRST_ROWS, _FIRST_CELLS, _LEAST_FIRST_ROWS = 10_000, 200_000, 200
+# A text column holds dates if this share of its cells are dates, and ids if this share of many is distinct.
+_NEARLY_ALL = 0.9
+_MANY_CELLS = 1_000
+
+
+def first_rows(source: Source, names: list[str], rows: int) -> dict[str, pl.Series]:
+    parts: dict[str, list[pl.Series]] = {name: [] for name in names}
+    for cells in chain([source.head], (piece.cells() for piece in islice(source.pieces(), 1, None))):
+        for name in names:
+            parts[name].append(cells.series(name).head(rows))
+        if (rows := rows - cells.rows) <= 0 or cells.next_table is not None:
+            break
+    # The pieces of an untyped source may each have a type of their own.
+    return {
+        name: pl.concat(own if len({part.dtype for part in own}) == 1 else map(as_text, own))
+        for name, own in parts.items()
+    }
+
+
+def with_text_keys(source: Source, selection: Selection, fetch: FirstRows, named_order: str | None) -> Selection:
+    """With the columns of labels and of dates that have no other part to play, if the selection asks for them."""
+    taken = {*selection.ignore, *selection.by, *selection.time, *selection.id, *OWN_COLUMNS}
+    free = set(source.names if selection.columns is None else selection.columns) - taken
+    names = [name for name, kind in source.kinds.items() if name in free and kind in (TEXT, UNTYPED, DATES)]
+    if not selection.finds_text or not names:
+        return selection
+    cells = fetch(names, int(np.clip(_FIRST_CELLS // len(source.names), _LEAST_FIRST_ROWS, _FIRST_ROWS)))
+    untyped = {
+        name: own for name, own in cells.items() if source.kinds[name] == UNTYPED and not own.dtype.is_temporal()
+    }
+    glimpses = {name: own[spread_rows(len(own))] for name, own in untyped.items()}
+    numeric = {
+        n
+        for n, own in read_columns(dict(glimpses), selection.missing_words, True).items()
+        if own.evidence.numbers and own.evidence.is_numeric
+    }
+    found = (_key(cells[name].alias(name), selection) for name in names if name not in numeric)
+    keys = list(islice(filter(None, found), MOST_TEXT_COLUMNS))
+    orders = {key: read_dates(cells[str(key)], DateSpelling())[1] for key in keys if isinstance(key, DateColumn)}
+    likely = {key: own for key, own in settle_dates(orders, named_order).items() if own}
+    return replace(selection, more=keys, date_spellings=likely)
+
+
+def _key(cells: pl.Series, selection: Selection) -> TextKey | None:
+    columns = (cells.name,)
+    if cells.dtype.is_temporal():
+        # Durations and times of day are neither.
+        return DateColumn(columns) if cells.dtype in (pl.Date, pl.Datetime) else None
+    text = as_text(cells).drop_nulls()
+    distinct = text.unique(maintain_order=True)
+    if not len(distinct := distinct.filter(~is_missing_word(distinct, selection.missing_words))):
+        return None
+    text = text.filter(text.is_in(distinct.implode()))
+    if _are_dates(text[spread_rows(len(text))]):
+        return DateColumn(columns)
+    return LabelColumn(columns) if len(text) < _MANY_CELLS or len(distinct) < _NEARLY_ALL * len(text) else None
+
+
+def _are_dates(text: pl.Series) -> bool:
+    # Most labels have no digits, which is quick to see.
+    if text.str.contains("[0-9]{2}").sum() < _NEARLY_ALL * len(text):
+        return False
+    times, evidence = read_dates(text, DateSpelling("dmy"))
+    if evidence.firsts:
+        times = np.fmax(times, read_dates(text, DateSpelling("mdy"))[0])
+    return bool(np.isfinite(times).mean() >= _NEARLY_ALL)
