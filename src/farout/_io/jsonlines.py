@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from typing import IO, Any
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from farout._errors import FaroutError
 from farout._io.bounds import check_cell, check_filled
+from farout._io.edits import in_place_of
 from farout._io.source import UNTYPED, Cells, EditPlan, Hints, Piece, Rewrite, Source, from_objects, unique_names
 from farout._io.textfile import Run, TextFile, piece_bytes
 
@@ -59,22 +61,31 @@ class JsonPiece(Piece):
         lines, found = self.objects()
         places = list(found)
         for name, (rows, values) in changes.edits.items():
+            key = self.keys[name]
+            # A missing value has no type of its own.
+            usual = next((own[key] for own in found.values() if own.get(key) is not None), None)
             for row, value in zip(rows.tolist(), values.tolist(), strict=True):
-                line, old = lines[places[row]], found[places[row]][self.keys[name]]
-                new: object = int(value) if value % 1 == 0 and not isinstance(old, float) else value
-                new = None if value != value else plan.style(name).write(value, old) if isinstance(old, str) else new
-                start, stop = _value_span(line, self.keys[name])
-                lines[places[row]] = line[:start] + json.dumps(new, ensure_ascii=False) + line[stop:]
+                line, own = lines[places[row]], found[places[row]]
+                new = in_place_of(usual if own.get(key) is None else own[key], value, partial(plan.style, name))
+                if key in own:
+                    start, stop = _value_span(line, key)
+                    lines[places[row]] = line[:start] + json.dumps(new, ensure_ascii=False) + line[stop:]
+                elif new is not None:
+                    lines[places[row]] = _extended(line, {key: new})
         if changes.added is not None:
             for place, added in zip(places, changes.added.iter_rows(named=True), strict=False):
                 if all(value is None for value in added.values()):
                     continue
-                before, brace, after = lines[place].rpartition("}")
                 strict = {key: "inf" if value == np.inf else value for key, value in added.items()}
-                lines[place] = f"{before}, {json.dumps(strict, ensure_ascii=False)[1:-1]}{brace}{after}"
+                lines[place] = _extended(lines[place], strict)
         dropped = {places[row] for row in changes.dropped.tolist()}
         kept = (line for place, line in enumerate(lines) if place not in dropped)
         return self.file.newline.decode().join(kept).encode(errors="surrogateescape")
+
+
+def _extended(line: str, more: dict[str, Any]) -> str:
+    before, brace, after = line.rpartition("}")
+    return f"{before}, {json.dumps(more, ensure_ascii=False)[1:-1]}{brace}{after}"
 
 
 def _value_span(line: str, key: str) -> tuple[int, int]:

@@ -75,6 +75,7 @@ class EditPlan:
 
     dropped: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     # By column: ascending rows, and their new values. NaN blanks the cell. Integers hold what floats cannot.
+    # Objects are labels or ISO dates as text, and there None blanks the cell.
     edits: dict[str, tuple[Ints, Array]] = field(default_factory=dict)
     # A row for each of the run's rows. One that is null throughout, such as a totals row's, gets nothing.
     added: pl.DataFrame | None = None

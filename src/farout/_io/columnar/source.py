@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 
@@ -17,6 +16,7 @@ from farout._io.columnar.parquet import ParquetFile, open_parquet
 from farout._io.columnar.pieces import Groups, bounded_runs
 from farout._io.columnar.polars_file import PolarsFile
 from farout._io.columnar.stored import StoredFile, reading
+from farout._io.edits import blanks
 from farout._io.scratch import Scratch
 from farout._io.source import NUMBER, TEXT, Piece, Rewrite, Source
 
@@ -117,8 +117,6 @@ class Columnar(Source, ArrowWritable):
         if matters and not plan.added_names:
             for _, start, stop in plan.pieces:
                 changes = plan.changes(start, stop)
-                blanked |= {
-                    self.columns.places[name] for name, edit in changes.edits.items() if np.isnan(edit[1]).any()
-                }
+                blanked |= {self.columns.places[name] for name, edit in changes.edits.items() if blanks(edit[1]).any()}
                 drops_rows = drops_rows or len(changes.dropped) > 0
         return blanked, drops_rows

@@ -8,6 +8,7 @@ from farout._errors import CleanRefused
 from farout._io.delimited.dialect import ROW_NAMES
 from farout._io.delimited.piece import TextPiece
 from farout._io.delimited.records import QUOTE, Records, field_text
+from farout._io.edits import blanks
 from farout._io.output.defusing import defused
 from farout._io.source import EditPlan, Rewrite
 
@@ -28,6 +29,10 @@ def spliced(piece: TextPiece, changes: EditPlan, plan: Rewrite) -> bytes:
     starts, stops, texts = [records.starts[dropped]], [records.stops[dropped]], [b""] * len(dropped)
     columns = {name: place for place, name in enumerate(piece.names)}
     for name, (rows, values) in changes.edits.items():
+        lacking = records.widths[records.filled[rows]] <= columns[name]
+        if not blanks(values[lacking]).all():
+            raise CleanRefused(f"A line ends before the column {name!r}. To fill that cell, write an .xlsx file.")
+        rows, values = rows[~lacking], values[~lacking]
         first, last = records.field_edges(records.filled[rows], columns[name])
         style = plan.style(name)
         ends = records.bytes[[records.starts[records.filled[rows]], records.ends[records.filled[rows]] - 1]]
@@ -36,7 +41,8 @@ def spliced(piece: TextPiece, changes: EditPlan, plan: Rewrite) -> bytes:
             old = data[start:stop]
             # Quotes that only shielded a delimiter go with it.
             keeps_quotes = QUOTE in old and (quoted or piece.dialect.delimiter not in old)
-            texts.append(_field(piece, style.write(value, field_text(old)), old, name, keeps_quotes))
+            text = (value or "") if values.dtype == object else style.write(value, field_text(old))
+            texts.append(_field(piece, text, old, name, keeps_quotes, is_label=isinstance(value, str)))
         starts.append(first)
         stops.append(last)
     if changes.added is not None:
@@ -64,23 +70,27 @@ def with_names(header: TextPiece, names: list[str]) -> bytes:
     return _splice(data, places, places, added)
 
 
-def _field(piece: TextPiece, text: str, old: bytes, name: str, quoted: bool) -> bytes:
+def _field(piece: TextPiece, text: str, old: bytes, name: str, quoted: bool, *, is_label: bool) -> bytes:
     """New text as a field that takes the place of an old one."""
     dialect = piece.dialect
     if dialect.is_spaced:
         text = text.strip() or _SPACED_GAP
+    breaks = '"\r\n' + ("" if dialect.cuts else " \t" if dialect.aligned else chr(dialect.delimiter))
     # A lone empty field would be an empty line, which readers skip.
-    splits = chr(dialect.delimiter) in text and not dialect.cuts
-    if quoted or splits or (not text and len(piece.names) == 1):
-        text = f'"{text}"'
-    if not dialect.aligned:
-        return text.encode()
+    if quoted or any(mark in text for mark in breaks) or (not text and len(piece.names) == 1):
+        text = '"' + text.replace('"', '""') + '"'
     room = old.decode(errors="replace")
+    # A label starts where the old one did, such as after ", ". A number ends where the old one did.
+    stop = len(room.rstrip())
+    if is_label:
+        stop = len(room) - len(room.lstrip(" ")) + len(text.lstrip(" "))
+    if not dialect.aligned:
+        return (text.rjust(stop) if is_label and room.strip() else text).encode()
     if dialect.cuts and len(text) > len(room) and name != piece.names[-1]:
         raise CleanRefused(
             f"The new value {text} is too wide for the aligned column {name!r}. Write a .tsv or .xlsx file."
         )
-    return text.rjust(len(room.rstrip())).ljust(len(room)).encode()
+    return text.rjust(min(stop, len(room))).ljust(len(room)).encode()
 
 
 def _appended(piece: TextPiece, records: Records, fields: list[bytes], unnamed: int = 0) -> tuple[Ints, list[bytes]]:

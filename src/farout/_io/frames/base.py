@@ -2,8 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from decimal import Decimal
-from numbers import Integral
+from datetime import date, time
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import polars as pl
 from farout._arrays import Array, Ints
 from farout._io.cells.precision import Precision
 from farout._io.cells.style import Style
-from farout._io.edits import NewValues
+from farout._io.edits import NewValues, in_place_of
 from farout._io.source import Cells, Column, EditPlan, Hints, Mixed, Piece, Source
 
 Styles = Callable[[str], Style]
@@ -48,16 +48,14 @@ class Frame(Source, Piece):
 def edited_objects(cells: Array, rows: Ints, values: NewValues, style: Callable[[], Style]) -> Array:
     """Each new value takes the type of the one that it replaces."""
     cells = cells.copy()
+    # A missing cell has no type of its own.
+    usual = next(filter(_is_typed, cells), None) if values.dtype == object else None
     for row, value in zip(rows.tolist(), values.tolist(), strict=True):
         old = cells[row]
-        if value != value:
-            cells[row] = np.nan if isinstance(old, float) else None
-        elif isinstance(old, str):
-            cells[row] = style().write(value, old)
-        elif isinstance(old, Decimal):
-            cells[row] = Decimal(repr(value))
-        elif isinstance(old, Integral) and value % 1 == 0:
-            cells[row] = int(value)
-        else:
-            cells[row] = value
+        new = in_place_of(old if usual is None or _is_typed(old) else usual, value, style)
+        cells[row] = np.nan if new is None and isinstance(old, float) else new
     return cells
+
+
+def _is_typed(cell: Any) -> bool:
+    return isinstance(cell, str | Real | date | time) and cell == cell

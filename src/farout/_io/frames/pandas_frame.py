@@ -13,7 +13,7 @@ from farout._arrays import Array, Ints
 from farout._io.cells.precision import Precision
 from farout._io.columnar import ArrowWritable
 from farout._io.columnar.series import kind_of_field, to_polars
-from farout._io.edits import NewValues, kept_rows, kept_runs
+from farout._io.edits import NewValues, blanks, kept_rows, kept_runs
 from farout._io.frames.base import Frame, Styles, edited_objects
 from farout._io.source import (
     NOT_NUMBERS,
@@ -90,9 +90,11 @@ class PandasFrame(Frame, ArrowWritable):
         cells = edited_objects(column.astype(object).to_numpy(), rows, values, lambda: style(name))
         if isinstance(dtype, pd.CategoricalDtype):
             return _edited_categories(column.array, rows, cells[rows])
-        if isinstance(dtype, pd.SparseDtype) and dtype.kind in "iu" and np.isnan(values).any():
+        if isinstance(dtype, pd.SparseDtype) and dtype.kind in "iu" and blanks(values).any():
             # An integer cannot be missing.
             dtype = pd.SparseDtype(float, dtype.fill_value)
+        if dtype == np.dtype(bool) and blanks(values).any():
+            dtype = pd.BooleanDtype()
         edited = pd.Series(cells, column.index, object)
         # Given bare objects, pandas would guess a new type for them.
         return edited if dtype == np.dtype(object) else edited.astype(dtype).array
@@ -181,7 +183,7 @@ def _as_series(column: Any) -> pl.Series:
 
 
 def _edited_numbers(column: Any, rows: Ints, values: NewValues) -> Any:
-    blank, array = np.isnan(values), column.array.copy()
+    blank, array = blanks(values), column.array.copy()
     if isinstance(column.dtype, np.dtype):
         # A NumPy integer cannot be missing, so blanking makes the column the nullable integer of its size.
         array = pd.array(array.to_numpy()) if column.dtype.kind != "f" and blank.any() else array.to_numpy()

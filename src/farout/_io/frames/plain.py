@@ -9,7 +9,7 @@ import polars as pl
 
 from farout._arrays import Array
 from farout._errors import FaroutError
-from farout._io.edits import kept_rows
+from farout._io.edits import blanks, kept_rows
 from farout._io.frames.base import Frame, Styles, edited_objects
 from farout._io.source import (
     NUMBER,
@@ -57,8 +57,8 @@ class ArrayFrame(Frame):
             return pl.DataFrame({name: self.column(name) for name in self.names}).hstack(changes.added)
         if not changes.edits:
             return self.array.compress(kept_rows(self.rows, changes), axis=0)
-        blanks = any(np.isnan(values).any() for _, values in changes.edits.values())
-        array = self.array.astype(np.float64 if blanks and self.array.dtype.kind != "f" else self.array.dtype)
+        has_blanks = any(blanks(values).any() for _, values in changes.edits.values())
+        array = self.array.astype(np.float64 if has_blanks and self.array.dtype.kind != "f" else self.array.dtype)
         for name, (rows, values) in changes.edits.items():
             array[(rows, _place(name))[: array.ndim]] = values
         return array
@@ -89,7 +89,14 @@ class PlainFrame(Frame):
         column = np.fromiter(self.columns[self.places[name]], object, self.rows)
         if name not in changes.edits:
             return column
-        return edited_objects(column, *changes.edits[name], lambda: style(name))
+        rows, values = changes.edits[name]
+        column = edited_objects(column, rows, values, lambda: style(name))
+        if isinstance(self.table, np.ndarray):
+            dtype = self.table.dtype[self.places[name]] if self.table.dtype.names else self.table.dtype
+            if dtype.kind in "SU":
+                # NumPy would spell out None.
+                column[rows[blanks(values)]] = ""
+        return column
 
     def _edited_dicts(self, dicts: list[Mapping[Any, Any]], changes: EditPlan, style: Styles) -> list[dict[Any, Any]]:
         """Each row keeps its own keys, in its own order."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from datetime import date, time
 
 from farout._io.workbook.addresses import Area, address, column_number
 from farout._io.workbook.markup import Element, add_child
@@ -57,7 +58,7 @@ def cells_at(row: Element, line: int, columns: Iterable[int]) -> list[Element]:
     return found
 
 
-def set_value(cell: Element, value: str | float | None) -> None:
+def set_value(cell: Element, value: str | float | date | time | None) -> None:
     """Keeps the cell's format. Text is stored as text, so it cannot become a formula."""
     del cell[:]
     cell.attrib.pop("t", None)
@@ -66,9 +67,15 @@ def set_value(cell: Element, value: str | float | None) -> None:
     if isinstance(value, bool):
         cell.set("t", "b")
         add_child(cell, "v").text = str(int(value))
+    elif isinstance(value, date | time):
+        cell.set("t", "d")
+        add_child(cell, "v").text = value.isoformat()
     elif isinstance(value, str) or math.isinf(value):
         cell.set("t", "inlineStr")
-        add_child(add_child(cell, "is"), "t").text = printable(str(value))[:_MOST_CHARACTERS]
+        text = add_child(add_child(cell, "is"), "t")
+        text.text = "\n".join(map(printable, str(value).split("\n")))[:_MOST_CHARACTERS]
+        if text.text != text.text.strip():
+            text.set("{http://www.w3.org/XML/1998/namespace}space", "preserve")
     else:
         add_child(cell, "v").text = repr(value).removesuffix(".0")
 

@@ -1,17 +1,20 @@
 """Applying a plan to one sheet in place, so that the rest of the workbook is copied untouched."""
 
-import math
+from datetime import datetime
+from functools import partial
+from typing import Any
 
 import polars as pl
 
 from farout._errors import CleanRefused
+from farout._io.edits import in_place_of
 from farout._io.source import EditPlan, Rewrite
 from farout._io.workbook.addresses import Area
 from farout._io.workbook.cells import array_areas, cells_at, rows_of, set_value
 from farout._io.workbook.dropping import drop_rows
 from farout._io.workbook.flagging import add_columns, colour_cells
 from farout._io.workbook.layout import Layout
-from farout._io.workbook.markup import add_child
+from farout._io.workbook.markup import Element, add_child
 from farout._io.workbook.package import WORKBOOK_PART, Package
 
 _CONTENT_TYPES = {
@@ -59,8 +62,14 @@ def _edit_cells(package: Package, layout: Layout, changes: EditPlan, plan: Rewri
                     raise _refusal(f"Cell {where} is part of the array formula or data table in {array}", name)
             if cell.find("{*}f") is not None:
                 raise _refusal(f"Changing cell {where} would lose its formula", name)
-            is_text = cell.get("t", "n") != "n"
-            set_value(cell, plan.style(name).write(value) if is_text and not math.isnan(value) else value)
+            set_value(cell, in_place_of(_stand_in(cell, value), value, partial(plan.style, name)))
+
+
+def _stand_in(cell: Element, new: float | str | None) -> Any:
+    """A value of the type that a cell holds. A date is stored as a number, so only the new value tells them apart."""
+    if cell.get("t", "n") not in ("n", "d", "b"):
+        return ""
+    return datetime.min if isinstance(new, str) and new[4:5] == "-" else 0.0
 
 
 def _refusal(cause: str, column: str) -> CleanRefused:
