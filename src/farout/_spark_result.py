@@ -23,20 +23,23 @@ from farout._findings.records import findings_frame
 from farout._io.cells.keys import joined_ids
 from farout._io.columnar.series import to_polars
 from farout._io.edits import kept_rows
-from farout._io.request import OWN_COLUMNS
 from farout._io.output.staging import Target
-from farout._io.source import EditPlan
+from farout._io.request import OWN_COLUMNS
+from farout._io.source import TEXT, EditPlan
+from farout._io.table import with_own_dates
 from farout._scanning.scan import Scan
 from farout.result import ActionName, Result
 
-# Given a batch, and the cells of its id columns.
+# Given a batch, and the cells of its id columns and of its dates that are text.
 Step = Callable[[Batch, pl.DataFrame], pl.DataFrame]
 
 _FINDINGS = (
     "row long, line long, kind string, column string, value double, expected double, score double, reason string, "
     "text string, expected_text string, given string"
 )
-_CHANGES = "row long, column string, action string, old double, new double, reason string"
+_CHANGES = (
+    "row long, column string, action string, old double, new double, reason string, old_text string, new_text string"
+)
 _FLAGS = dict(zip(OWN_COLUMNS, [types.BooleanType(), types.DoubleType(), types.StringType()], strict=True))
 # Inside, the struct that tells what becomes of a row, and its field for whether the row stays.
 _CHANGE, _KEPT = "change", "kept"
@@ -47,34 +50,36 @@ class SparkResult(Result):
         super().__init__(scan)
         assert isinstance(scan.table, SparkTable)
         self._table, self._engine = scan.table, scan.table.engine
+        self._text_dates = [name for name in scan.table.date_columns if self._source.kinds[name] == TEXT]
 
     def _mapped(self, step: Step, schema: types.StructType | str) -> DataFrame:
         fields, batch_of = self._engine.reader(self._scan.checklist.reads)
-        ids = {name: self._engine.fields[name] for name in self._table.selection.id}
+        spelled = {name: self._engine.fields[name] for name in [*self._table.selection.id, *self._text_dates]}
         empty = self._engine.frame.sparkSession.createDataFrame([], schema)
         wanted = empty.limit(0).toArrow().schema
 
         def run(tables: ArrowBatches) -> Iterator[pa.RecordBatch]:
             for table in filter(len, tables):
-                cells = pl.DataFrame({name: to_polars(table.column(own)) for name, own in ids.items()})
+                cells = pl.DataFrame({name: to_polars(table.column(own)) for name, own in spelled.items()})
                 with np.errstate(all="ignore"):
                     out = step(batch_of(block_of(table, fields)), cells).to_arrow()
                 yield from out.rename_columns(wanted.names).cast(wanted).to_batches()
 
-        return readable(self._engine.frame, [*fields, *ids.values()]).mapInArrow(run, empty.schema)
+        return readable(self._engine.frame, [*fields, *spelled.values()]).mapInArrow(run, empty.schema)
 
     @cached_property
     def findings(self) -> Any:
-        scanner, schema = self._scan.scanner, self._scan.schema
+        scanner, schema, ids, dates = self._scan.scanner, self._scan.schema, self._table.selection.id, self._text_dates
 
-        def step(batch: Batch, ids: pl.DataFrame) -> pl.DataFrame:
+        def step(batch: Batch, cells: pl.DataFrame) -> pl.DataFrame:
             found = scanner.find(batch)
             rows = batch[found.row]
             frame = findings_frame(schema, rows, scanner.checklist.explain(rows, found))
             frame = frame.insert_column(1, pl.repeat(None, len(frame), dtype=pl.Int64, eager=True).alias("line"))
-            return frame.with_columns(joined_ids(ids[found.row])) if ids.width else frame
+            frame = with_own_dates(frame, "text", dates, lambda at, names: cells[found.row[at], names])
+            return frame.with_columns(joined_ids(cells[found.row, ids])) if ids else frame
 
-        more = [f"{name} string" for name, used in (("group", schema.by), ("id", self._table.selection.id)) if used]
+        more = [f"{name} string" for name, used in (("group", schema.by), ("id", ids)) if used]
         return self._mapped(step, ", ".join([_FINDINGS, *more])).orderBy(sql.desc("score"), "row")
 
     @cached_property
@@ -100,8 +105,14 @@ class SparkResult(Result):
         return self._mapped(lambda batch, _: pl.DataFrame(list(checklist.cell_scores(batch))), schema)
 
     def changes(self, action: ActionName) -> Any:
-        planner = Cleaning.by(self._scan, action).planner
-        return self._mapped(lambda batch, _: planner.log(batch), _CHANGES)
+        planner, dates = Cleaning.by(self._scan, action).planner, self._text_dates
+
+        def step(batch: Batch, cells: pl.DataFrame) -> pl.DataFrame:
+            log = planner.log(batch)
+            rows = np.searchsorted(batch.rows, log["row"].to_numpy())
+            return with_own_dates(log, "old_text", dates, lambda at, names: cells[rows[at], names])
+
+        return self._mapped(step, _CHANGES)
 
     def clean(
         self,
@@ -163,9 +174,11 @@ def _new_texts(changes: EditPlan, name: str, rows: int) -> Array:
     return texts
 
 
-def _exact_text(value: float) -> str:
-    if value != value:
+def _exact_text(value: float | str | None) -> str:
+    if value is None or value != value:
         return ""
+    if isinstance(value, str):
+        return value
     # An integer type does not take 1e+16 or 5.0.
     return str(int(value)) if value % 1 == 0 else repr(value)
 

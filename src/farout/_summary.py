@@ -10,12 +10,13 @@ import numpy as np
 import polars as pl
 
 from farout._arrays import Block, Floats, Ints
-from farout._batch import Batch, Key
+from farout._batch import Batch, Key, LabelColumn
 from farout._checks.base import Check, ColumnRule, without_codes
 from farout._cleaning.cleaning import STRUCTURE_SHARE, Cleaning
 from farout._cleaning.effects import Statistics
 from farout._findings.findings import Findings, Kind
 from farout._io.output.staging import Target
+from farout._io.source import TEXT
 from farout._scanning.checklist import Checks, rules_of
 from farout._scanning.options import column_names
 from farout._scanning.scan import Scan
@@ -61,6 +62,8 @@ class Summary:
     flagged_cells: dict[str, int]
     codes: list[CodeCount]
     notes: list[str]
+    # What cells were judged against, such as "price within product".
+    context: list[str]
     details: "Details"
 
     @classmethod
@@ -69,7 +72,10 @@ class Summary:
         judged = rules_of(scan.checklist.checks)
         if scan.checklist.groups:
             judged = {name: ColumnRule(rule.expected, rule="set for each group") for name, rule in judged.items()}
+        lacking = {str(key) for key in scan.checklist.absent} - set(schema.checked)
+        judged = {name: rule for name, rule in judged.items() if name not in lacking}
         skipped = table.contents.skipped | {name: own.skipped for name, own in schema.columns.items() if own.skipped}
+        skipped |= {str(key): why for key, why in table.contents.left_out.items() if scan.by_model}
         rules = {
             name: judged.get(name) or ColumnRule(np.nan, skipped=spoken(skipped.get(name, "not in the model")))
             for name in table.source.names
@@ -94,7 +100,8 @@ class Summary:
             rules=rules,
             flagged_cells=dict.fromkeys(rules, 0) | dict(zip(schema.names, counts.by_column.tolist(), strict=True)),
             codes=codes,
-            notes=list(map(spoken, _notes(scan, groups))),
+            notes=list(map(spoken, _notes(scan, groups) + _read_as_labels(scan, judged))),
+            context=list(dict.fromkeys(phrase for check in scan.checklist.checks for phrase in check.context())),
             details=Details(scan),
         )
 
@@ -112,7 +119,7 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
     notes = scan.table.notes() + checklist.notes
     if scan.by_model and checklist.checks:
         known = {*checklist.groups, *checklist.small_groups}
-        if unseen := [group for group in groups if group not in known]:
+        if known and (unseen := [group for group in groups if group not in known]):
             notes.append(f"Groups that the model never saw fell back to its whole table: {listing(unseen)}.")
         if empty := list(compress(scan.schema.checked, np.isnan(Details(scan).statistics().mean))):
             notes.append(f"The model expects numbers in {listing(empty)}, but this table has none there.")
@@ -126,6 +133,13 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
             "Try `--by` or another method."
         )
     return notes
+
+
+def _read_as_labels(scan: Scan, judged: dict[str, ColumnRule]) -> list[str]:
+    """A column that nearly passed for numbers must not seem to have had its numbers checked."""
+    skipped = scan.table.contents.skipped
+    labels = [str(key) for key in scan.schema.text if isinstance(key, LabelColumn) and str(key) in judged]
+    return [f"{name} was checked only as labels. It holds {skipped[name]}." for name in labels if skipped[name] != TEXT]
 
 
 class Details:
@@ -143,7 +157,8 @@ class Details:
         return column_names([wanted], self._scan.table.source)[0]
 
     def worst(self, amount: int) -> pl.DataFrame:
-        return pl.concat(self._scan.records(amount))
+        """Their records, and the `cause` of each."""
+        return pl.concat(self._scan.records(amount, causes=True))
 
     def findings(self, names: Sequence[str] | None = None) -> Findings:
         """All that are held, or those on these columns and on whole rows."""
@@ -187,7 +202,7 @@ class Details:
 
     def _sample(self, keys: list[Key], size: int) -> Batch:
         engine = self._scan.engine
-        return engine.take(keys, engine.derived(keys, lambda batch: batch.block, len(keys)).sample_positions(size))
+        return engine.take(keys, engine.derived(keys, lambda batch: batch.block, len(keys) or 1).sample_positions(size))
 
     def series(self, name: str, size: int, rows: Ints) -> tuple[Block, Block]:
         """The value, the time and the group's number: of a sample, and of these rows."""

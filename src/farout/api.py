@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Never
 
 from farout._arrays import quiet
+from farout._checks.base import Method
 from farout._engines.base import Engine
 from farout._engines.opening import open_table
 from farout._errors import FaroutError, unknown
@@ -13,6 +14,7 @@ from farout._io.table import Table
 from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, MethodName, Missing, keywords_set
 from farout._registry import make_method, methods_taking, option_names
 from farout._saved.model_file import Fitted, read_model
+from farout._scanning.checklist import Checklist
 from farout._scanning.fitting import fit_checks
 from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, as_list, take_reading
 from farout._scanning.scan import scan_table
@@ -37,11 +39,14 @@ def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> t
     with_text = any(method.reads_text for method in methods)
     opened, engine = open_table(table, lambda source: columns.selection(source, with_text), reading)
     schema = opened.schema().with_codes(columns.codes(opened))
-    return (
-        opened,
-        engine,
-        [Fitted(method, opened.rows, fit_checks(opened, engine, schema, method)) for method in methods],
-    )
+
+    def fitted(method: Method) -> Checklist:
+        # Beside a method that can judge a table without numbers, the others just flag nothing.
+        if with_text and not method.reads_text and not schema.checked:
+            return Checklist(schema, [], notes=[f"{method.name} checks only numbers, and this table has none."])
+        return fit_checks(opened, engine, schema, method)
+
+    return opened, engine, [Fitted(method, opened.rows, fitted(method)) for method in methods]
 
 
 def _scan_all(table: Any, names: Sequence[str], keywords: dict[str, Any]) -> dict[str, Result]:

@@ -139,14 +139,25 @@ class Comparison:
         judged = sorted({schema.places[name] for name in names} | set(found.column.tolist()))
         vote = Vote(
             judges=tuple(schema.names[place] for place in judged),
+            given=tuple(key for key in self._table.selection.more if schema.places[str(key)] in judged),
             cut_off=at_least - 0.5,
             methods=list(self.results),
             ballots=self._ballots,
             cells=replace(found, column=np.searchsorted(judged, found.column)),
             median=median[judged],
+            expected_labels=self._expected_labels(),
         )
         options = self._scans[0].options | {"method": None, "methods": list(self.results), "at_least": at_least}
         return result_of(scan_table(self._table, self._engine, Checklist(schema, [vote]), "consensus", options))
+
+    def _expected_labels(self) -> dict[tuple[int, str], str | None]:
+        """By row and column, what the methods expect in place of a label or a date."""
+        expected: dict[tuple[int, str], str | None] = {}
+        for scan in reversed(self._scans):
+            if len(found := (own := scan.all_findings())[own.on_text]):
+                records = scan.described(found).select("row", "column", "expected_text")
+                expected |= {(row, name): text for row, name, text in records.iter_rows()}
+        return expected
 
     def _without(self, bits: int) -> Statistics:
         """The columns that every method checks, without the rows that these methods flag."""

@@ -20,13 +20,17 @@ from farout._io.source import Source
 from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, Missing, keywords_set
 from farout._registry import methods_taking
 from farout._saved.model_file import FORMAT, Fitted, dumps
-from farout._scanning.checklist import Checklist, rules_of
-from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, column_names, take_reading
+from farout._scanning.checklist import rules_of
+from farout._scanning.matching import as_read, selection_for, spelled_as
+from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, take_reading
 from farout._scanning.scan import scan_table
 from farout._wording import count, listing
 from farout.result import Result, result_of
 
 HOLDS_ROWS = "This model holds rows of the training data. Share it only where you would share the data."
+HOLDS_LABELS = (
+    "This model holds labels or group values from the training data. Share it only where you would share those."
+)
 _MADE_UP_NAME = re.compile(r"(column_)?[0-9]+")
 
 
@@ -70,7 +74,7 @@ class Model:
     def columns(self) -> list[dict[str, Any]]:
         """One dict per fitted column, with the keys of `Result.columns`, in the order that `score` expects.
 
-        With `by`, these are the limits of the whole table.
+        These are the columns of numbers. With `by`, the limits are those of the whole table.
 
         Examples
         --------
@@ -78,7 +82,8 @@ class Model:
         >>> [(column["name"], column["lower"], column["upper"]) for column in model.columns]
         [('km', 8.5, 14.5)]
         """
-        return [column_record(name, rule) for name, rule in rules_of(self._checklist.checks).items()]
+        rules, numeric = rules_of(self._checklist.checks), set(self._checklist.schema.checked)
+        return [column_record(name, rule) for name, rule in rules.items() if name in numeric]
 
     @property
     def cut_off(self) -> float:
@@ -117,7 +122,8 @@ class Model:
         Parameters
         ----------
         table : path, frame, array, list or dict of lists
-            Any table that `farout.scan` takes. It must have the fitted columns; others are ignored.
+            Any table that `farout.scan` takes. It must have the fitted columns of numbers, and those named in `by`
+            and `time`. If it lacks another column that the model reads, such as one of labels, a note says so.
         id : str, int or list of them, optional
             Columns to show with each finding. By default, those named in fitting, where the table has them.
         missing : number, str, list or dict, optional
@@ -152,15 +158,11 @@ class Model:
 
         def select(source: Source) -> Selection:
             nonlocal checklist
-            checklist = _spelled_as(source, checklist)
-            return _selection(source, checklist, id, named.words(source))
+            checklist = spelled_as(source, checklist)
+            return selection_for(source, checklist, id, named.words(source))
 
         opened, own_engine = open_table(table, select, reading)
-        for name in opened.selection.columns or ():
-            if (why := opened.contents.skipped.get(name, "no values")) != "no values":
-                raise FaroutError(
-                    f"Column {name!r} held numbers when the model was fitted, but here it holds {why}. Convert it."
-                )
+        checklist = as_read(opened, checklist)
         if confirmed := named.codes(opened):
             checklist = replace(checklist, schema=checklist.schema.with_codes(confirmed))
         options = {"model": self._loaded_from or "MODEL.json", **options}
@@ -176,7 +178,7 @@ class Model:
         ----------
         rows : array-like, dict or frame
             Bare numbers in the order of `columns`, of shape (columns,) or (rows, columns); or a record or a frame,
-            whose columns are matched by name.
+            whose columns are matched by name. Only numbers are judged, and without the labels that `scan` would read.
 
         Returns
         -------
@@ -186,7 +188,7 @@ class Model:
         Raises
         ------
         FaroutError
-            If the rows do not match the fitted columns, or if the model needs groups or labels.
+            If the rows do not match the fitted columns, or if the model needs groups.
 
         Examples
         --------
@@ -197,7 +199,7 @@ class Model:
         [False, True]
         """
         schema = self._checklist.schema
-        if schema.by or self._fitted.method.reads_text:
+        if schema.by or not schema.checked:
             raise FaroutError("This model reads groups or labels, so it needs a table with their columns. Use scan.")
         columns = _named_columns(rows, schema.checked)
         try:
@@ -228,7 +230,8 @@ class Model:
         Warns
         -----
         UserWarning
-            For "knn" and "ensemble", whose models hold rows of the training data.
+            For "knn" and "ensemble", whose models hold rows of the training data, and for any model that holds
+            labels or group values from it.
 
         Examples
         --------
@@ -242,56 +245,21 @@ class Model:
             inputs.append(self._loaded_from)
         with staged([path], inputs, overwrite or is_replaceable(path, FORMAT)) as (draft,):
             draft.write_text(dumps(self._fitted), encoding="utf-8")
-        if self._fitted.method.keeps_rows:
-            warnings.warn(HOLDS_ROWS, stacklevel=2)
+        if self._privacy_warning:
+            warnings.warn(self._privacy_warning, stacklevel=2)
+
+    @property
+    def _privacy_warning(self) -> str | None:
+        return HOLDS_ROWS if self._fitted.method.keeps_rows else HOLDS_LABELS if self._checklist.holds_labels else None
 
     def __repr__(self) -> str:
-        return f"<farout.Model {self.method}: {count(len(self.columns), 'column')}>"
+        return f"<farout.Model {self.method}: {count(len(rules_of(self._checklist.checks)), 'column')}>"
 
 
 def _no_such_option(name: str) -> FaroutError:
     if name not in (*COLUMN_OPTIONS, "method") and not methods_taking(name):
         return unknown("option", name, ["id", "missing", *READING_OPTIONS])
     return FaroutError(f"A fitted model takes no option {name!r}: its method and columns are set. Fit a new one.")
-
-
-def _spelled_as(source: Source, checklist: Checklist) -> Checklist:
-    """With the table's own letter case and spacing for each column that the checks need."""
-    schema = checklist.schema
-    # A column that fitting skipped is read only for its codes, so the table may lack it.
-    absent = [name for name, _ in schema.codes if name not in schema.checked and not _has(source, name)]
-    if absent:
-        bare = {name: replace(schema.columns[name], codes=()) for name in absent}
-        checklist = replace(checklist, schema=schema.updated(bare))
-    time = schema.time
-    keys = [*checklist.reads, time] if time else checklist.reads
-    needed = [name for key in keys for name in ((key,) if isinstance(key, str) else key.columns)]
-    if lacking := [name for name in needed if not _has(source, name)]:
-        lack = unknown("column", lacking[0], source.names)
-        raise FaroutError(f"The model needs a column that this table lacks. {lack}")
-    spelling = {name: find_column(name, source.names) for name in needed if name not in source.kinds}
-    return checklist.renamed(spelling) if spelling else checklist
-
-
-def _has(source: Source, name: str) -> bool:
-    try:
-        return name in source.kinds or bool(find_column(name, source.names))
-    except FaroutError:
-        return False
-
-
-def _selection(source: Source, checklist: Checklist, ids: ColumnNames, words: list[str]) -> Selection:
-    schema = checklist.schema
-    return Selection(
-        columns=[key for key in checklist.reads if isinstance(key, str)],
-        by=list(schema.by.columns if schema.by else ()),
-        time=list(schema.time.columns if schema.time else ()),
-        id=column_names([name for name in schema.id if _has(source, name)] if ids is None else ids, source),
-        more=[key for key in checklist.reads if not isinstance(key, str)],
-        missing_words=[*schema.missing_words, *words],
-        origins=schema.origins,
-        units=schema.units,
-    )
 
 
 def _named_columns(rows: Any, names: tuple[str, ...]) -> list[Any] | None:

@@ -243,8 +243,8 @@ class Result:
         Returns
         -------
         dict
-            With `method`, `rows`, `flagged_rows`, `findings`, `codes`, `columns`, `notes`, `read_as`, `unreadable`
-            and, with `by`, `groups`. It is strict JSON: infinities are "inf" and "-inf", and NaN is None.
+            With `method`, `rows`, `flagged_rows`, `findings`, `codes`, `columns`, `context`, `notes`, `read_as`,
+            `unreadable` and, with `by`, `groups`. It is strict JSON: infinities are "inf" and "-inf", and NaN is None.
 
         Examples
         --------
@@ -259,6 +259,7 @@ class Result:
             "findings": strict_records(pl.concat(self._scan.records())),
             "codes": self.codes,
             "columns": self.columns,
+            "context": self._summary.context,
             "notes": self.notes,
             "read_as": self._summary.reading or None,
             "unreadable": self._scan.table.unreadable(),
@@ -337,7 +338,8 @@ class Result:
         action : {"drop", "cap", "blank", "impute", "flag"}
             "drop" removes each flagged row. "cap" moves each flagged cell to its limit, "blank" empties it, and
             "impute" writes its expected value; the last two also treat certain `codes`. "flag" adds the columns
-            `farout_flag`, `farout_score` and `farout_reason`.
+            `farout_flag`, `farout_score` and `farout_reason`. "cap" leaves labels and dates as they are, and "impute"
+            leaves those without an `expected_text`.
         output : str or path-like, optional
             A file to write instead of returning the table. Its ending picks the format.
         log : str or path-like, optional
@@ -387,7 +389,8 @@ class Result:
         Returns
         -------
         frame
-            One record per change, with `row`, `line`, `column`, `action`, `old`, `new` and `reason`.
+            One record per change, with `row`, `line`, `column`, `action`, `old`, `new` and `reason`. A label or a
+            date is in `old_text` and `new_text`.
 
         Raises
         ------

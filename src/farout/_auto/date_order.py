@@ -22,10 +22,10 @@ from farout._wording import count, listing
 
 @dataclass(frozen=True, kw_only=True)
 class DateOrder(Check):
-    # For each column, in days: the bounds outside which a date is far or a placeholder, and its first and last usual day.
+    # For each column, in days: outside `bounds` a date is far or a placeholder, and nearly all lie within `usual`.
     bounds: Floats
     usual: Floats
-    # For each order: the earlier and the later column, the seconds in their finest common unit, and the rows that keep it.
+    # For each order: its earlier and its later column, the seconds in their common unit, and the rows that keep it.
     orders: Array
 
     def _verdicts(self, batch: Batch) -> Iterator[tuple[int, int, int, int]]:

@@ -1,6 +1,7 @@
 """A date that a wide gap parts from the rest of its column."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -79,22 +80,20 @@ class FarDates(Check):
         # A century is no worse than a decade by enough to outrank every other finding.
         return Judged(Findings.of_texts(rows, np.zeros_like(rows), Kind.COLUMN, 1 + np.log(distance / self.gap)))
 
+    @cached_property
     def _span(self) -> str:
-        first, last = date_text(self.first * DAY), date_text(self.last * DAY)
-        return f"on {first}" if first == last else f"from {first} to {last}"
+        return " to ".join(dict.fromkeys(date_text(day * DAY) for day in (self.first, self.last)))
 
     def explain(self, batch: Batch, findings: Findings) -> Explained:
         reasons = []
         for day in np.floor(seconds_in(batch, self.judges[0]) / DAY).tolist():
             side, days = ("before", self.first - day) if day < self.first else ("after", day - self.last)
             distance = count(round(days / _YEAR_DAYS), "year") if days > 2 * _YEAR_DAYS else count(int(days), "day")
-            reasons.append(
-                f"{distance} {side} the other dates, which lie {self._span()}".replace("lie from", "run from")
-            )
+            reasons.append(f"{distance} {side} the other dates ({self._span})")
         return Explained(findings, np.array(reasons, object))
 
     def rules(self) -> list[ColumnRule]:
-        return [ColumnRule(np.nan, rule=f"not far from the dates {self._span()}", shape="dates")]
+        return [ColumnRule(np.nan, rule=f"not far from the usual dates ({self._span})", shape="dates")]
 
     def validate(self) -> None:
         if not (self.first <= self.last and self.gap > 0) or self.spared.shape[1:] != (2,):

@@ -5,7 +5,6 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
-from os.path import commonprefix
 
 from farout._auto import text_tuning as tuning
 
@@ -43,7 +42,8 @@ def slip_between(label: str, common: str) -> Slip | None:
     if len(label) != len(label.lower()) or len(common) != len(common.lower()):
         return None
     wrong, right = label.lower(), common.lower()
-    at = len(commonprefix([wrong, right]))
+    shortest = min(len(wrong), len(right))
+    at = next((place for place in range(shortest) if wrong[place] != right[place]), shortest)
     slip, letters = _edit(wrong, right, at)
     # In scripts without case, one character is a whole syllable or word.
     if slip is None or not all(letter != letter.upper() for letter in letters):

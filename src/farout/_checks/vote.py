@@ -7,7 +7,7 @@ import numpy as np
 from farout._arrays import Array, Floats
 from farout._batch import Batch
 from farout._checks.base import Check, ColumnRule
-from farout._findings.findings import Findings, Judged, Reasons
+from farout._findings.findings import Explained, Findings, Judged
 from farout._wording import listing
 
 
@@ -25,6 +25,8 @@ class Vote(Check):
     # In row order, the methods' findings on cells. Of several on one cell, the first method's.
     cells: Findings
     median: Floats
+    # By row and column, for the findings on labels and dates.
+    expected_labels: dict[tuple[int, str], str | None]
 
     def judge(self, batch: Batch) -> Judged:
         votes = np.bitwise_count(self.ballots[batch.rows]).astype(np.float64)
@@ -34,10 +36,12 @@ class Vote(Check):
         findings = Findings.join([cells, Findings.of_rows(whole, votes[whole])])
         return Judged(replace(findings, score=votes[findings.row]), votes)
 
-    def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
+    def explain(self, batch: Batch, findings: Findings) -> Explained:
         ballots, which = np.unique(self.ballots[batch.rows], return_inverse=True)
         sentences = [f"its row is flagged by {listing(voters(self.methods, ballot), 12)}" for ballot in ballots]
-        return findings, np.array(sentences, object)[which]
+        cells = zip(batch.rows.tolist(), findings.column.tolist(), strict=True)
+        expected = [self.expected_labels.get((row, self.judges[column])) for row, column in cells]
+        return Explained(findings, np.array(sentences, object)[which], expected_text=np.array(expected, object))
 
     def rules(self) -> list[ColumnRule]:
         return [ColumnRule(median, rule="judged by vote") for median in self.median.tolist()]

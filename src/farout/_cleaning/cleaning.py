@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,12 +14,12 @@ from farout._cleaning.planning import CELL_ACTIONS, Action, Decisions, Planner
 from farout._errors import CleanRefused
 from farout._io import writing
 from farout._io.formats import write_records
-from farout._io.request import OWN_COLUMNS
 from farout._io.output.staging import Target, staged
+from farout._io.request import OWN_COLUMNS
 from farout._io.source import EditPlan
 from farout._scanning.scan import Scan
 from farout._stats.data import Data
-from farout._wording import listing, percent
+from farout._wording import percent
 
 # From this share of flagged rows on, they are probably structure and not noise.
 STRUCTURE_SHARE = 0.3
@@ -39,7 +38,7 @@ class Cleaning:
     @property
     def refusal(self) -> str | None:
         """Why it cannot apply to these findings at all."""
-        action, schema, counts = self.decisions.default, self.scan.schema, self.scan.counts
+        action, counts = self.decisions.default, self.scan.counts
         if action not in CELL_ACTIONS:
             return None
         if counts.whole_rows:
@@ -47,10 +46,18 @@ class Cleaning:
                 "These findings are whole rows, so no single cell is known to be wrong and there is none to "
                 f"{action.name.lower()}. Use drop or flag, or a method that judges cells, such as auto."
             )
-        text = [name for name in compress(schema.names, counts.by_column) if name not in schema.checked]
-        if text and action != Action.BLANK:
-            return f"There is no number to {action.name.lower()} in {listing(text)}. Use blank, drop or flag."
         return None
+
+    @cached_property
+    def left_alone(self) -> dict[str, int]:
+        """By column, how many findings on labels and dates it leaves as they are, having nothing to write there."""
+        schema = self.scan.schema
+        found = dict(zip(schema.names, self.scan.counts.by_column.tolist(), strict=True))
+        text = {name: cells for name, cells in found.items() if cells and name not in schema.checked}
+        if not text or not self.decisions.include(Action.CAP, Action.IMPUTE):
+            return {}
+        columns, cells = np.unique(np.concatenate(self.scan.each_batch(self.planner.left_alone)), return_counts=True)
+        return {schema.names[column]: own for column, own in zip(columns.tolist(), cells.tolist(), strict=True)}
 
     def check_allowed(self, force: bool) -> None:
         table = self.scan.table
@@ -84,7 +91,11 @@ class Cleaning:
         if self.refusal:
             raise CleanRefused(self.refusal)
         names = self.changeable if self.decisions.include(Action.CAP, Action.IMPUTE) else []
-        precisions = {self.scan.schema.places[name]: self.scan.table.precision(name) for name in names}
+        precisions = {
+            self.scan.schema.places[name]: self.scan.table.precision(name)
+            for name in names
+            if name in self.scan.table.contents.marks
+        }
         return Planner(self.scan.scanner, self.decisions, precisions)
 
     def data(self) -> Data:
@@ -103,7 +114,7 @@ class Cleaning:
     def log(self) -> Iterator[pl.DataFrame]:
         table, reads = self.scan.table, self.scan.checklist.reads
         for start, stop in spans(0, table.rows, 16 * block_rows(len(reads))):
-            yield table.located(self.planner.log(self.scan.engine.take(reads, np.arange(start, stop))))
+            yield table.located(self.planner.log(self.scan.engine.take(reads, np.arange(start, stop))), "old_text")
 
     def run(self, output: Target | None, log: Target | None, overwrite: bool) -> Any:
         """The new table, or None after writing it to `output`."""

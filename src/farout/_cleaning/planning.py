@@ -7,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from farout._arrays import Array, Block, Floats, Ints, places_by_key
+from farout._arrays import Array, Block, Bools, Floats, Ints, places_by_key
 from farout._batch import Batch
 from farout._errors import unknown
 from farout._findings.findings import Explained, Findings, Kind
-from farout._findings.records import from_zero, names_of_columns
+from farout._findings.records import cell_texts, from_zero, names_of_columns, text_series
+from farout._io.cells.keys import NO_KEY
 from farout._io.cells.precision import Precision
 from farout._io.request import OWN_COLUMNS
 from farout._io.source import EditPlan
 from farout._scanning.scanner import Scanner
-from farout._schema import Schema
+from farout._schema import Role, Schema
 from farout._wording import exact
 
 _MOST_REASONS = 5
@@ -77,6 +78,8 @@ class _Steps(NamedTuple):
     new: Floats
     # The position of the finding, or -1 for a code.
     finding: Ints
+    # What `impute` writes over a label or a date; otherwise None.
+    new_text: Array
 
     def where(self, chosen: Array) -> "_Steps":
         return _Steps._make(own[chosen] for own in self)
@@ -104,17 +107,35 @@ class Planner:
     @property
     def reads_cells(self) -> bool:
         """Whether `plan` looks at a batch's cells, and not only at its positions."""
-        treats_codes = bool(self.decisions.treated_codes(self.schema))
-        return self.scanner.known is None or treats_codes or self.decisions.include(Action.FLAG)
+        known, treats_codes = self.scanner.known, bool(self.decisions.treated_codes(self.schema))
+        if known is None or treats_codes or self.decisions.include(Action.FLAG):
+            return True
+        return self.decisions.include(Action.IMPUTE) and bool(known.on_text.any())
+
+    def _new_texts(self, batch: Batch, findings: Findings, actions: Array) -> Array:
+        texts = np.full(len(findings), None, object)
+        if len(imputed := np.flatnonzero(findings.on_text & (actions == Action.IMPUTE))):
+            texts[imputed] = self._explained(batch, findings[imputed]).expected_text
+        return texts
+
+    def left_alone(self, batch: Batch) -> Ints:
+        """The columns of the findings on labels and dates for which their action has nothing to write."""
+        findings = self.scanner.find(batch)
+        treated = self._steps(batch, findings).finding
+        return findings.column[findings.on_text & ~np.isin(np.arange(len(findings)), treated)]
 
     def _steps(self, batch: Batch, findings: Findings) -> _Steps:
         actions = self.decisions.actions(batch.rows[findings.row], findings.column)
         capped = np.where(np.isfinite(findings.limit), findings.limit, findings.expected)
         new = np.choose(actions, [np.nan, capped, np.nan, findings.expected, findings.value])
-        parts = [_Steps(findings.row, findings.column, actions, findings.value, new, np.arange(len(findings)))]
+        texts = self._new_texts(batch, findings, actions)
+        own = _Steps(findings.row, findings.column, actions, findings.value, new, np.arange(len(findings)), texts)
+        # A label has no limit, and a date that is left can still be mended by hand.
+        is_left = findings.on_text & np.isin(actions, [Action.CAP, Action.IMPUTE]) & ~texts.astype(bool)
+        parts = [own.where(~is_left)]
         parts += [self._code_steps(batch, place, findings) for place in self.decisions.treated_codes(self.schema)]
         steps = _Steps._make(map(np.concatenate, zip(*parts, strict=True)))
-        written = np.flatnonzero(np.isin(steps.action, [Action.CAP, Action.IMPUTE]))
+        written = np.flatnonzero(np.isin(steps.action, [Action.CAP, Action.IMPUTE]) & ~steps.new_text.astype(bool))
         # A capped value is rounded away from the old one, so that it ends up inside the limit.
         inwards = np.where(steps.action == Action.CAP, np.sign(steps.new - steps.old), 0)
         for column, places in places_by_key(steps.column[written]):
@@ -133,7 +154,7 @@ class Planner:
         if action == Action.IMPUTE and len(rows):
             new = self.scanner.checklist.expected(batch[rows], name)
         column, actions = np.full(len(rows), self.schema.places[name]), np.full(len(rows), action, np.int8)
-        return _Steps(rows, column, actions, values[rows], new, np.full(len(rows), -1))
+        return _Steps(rows, column, actions, values[rows], new, np.full(len(rows), -1), np.full(len(rows), None))
 
     def plan(self, batch: Batch) -> EditPlan:
         findings = self.scanner.find(batch)
@@ -142,16 +163,18 @@ class Planner:
         return EditPlan(
             dropped=steps.dropped,
             edits={
-                names[column]: (edits.row[places], self._exact(edits.new[places], names[column]))
+                names[column]: (edits.row[places], self._new_values(edits.where(places), names[column]))
                 for column, places in places_by_key(edits.column)
             },
             added=self._flags(batch, findings[flagged.finding]) if self.decisions.include(Action.FLAG) else None,
             marked={names[column]: flagged.row[places] for column, places in places_by_key(flagged.column)},
         )
 
-    def _exact(self, values: Floats, name: str) -> Array:
-        """Counted from an origin, new values become integers, since floats would lose their last digits."""
-        origin = self.schema.columns[name].origin
+    def _new_values(self, edits: _Steps, name: str) -> Array:
+        values, origin = edits.new, self.schema.columns[name].origin
+        if self.schema.columns[name].role in (Role.LABEL, Role.DATE):
+            return edits.new_text
+        # Counted from an origin, new values become integers, since floats would lose their last digits.
         return np.rint(values).astype(np.int64) + origin if origin and not np.isnan(values).any() else values
 
     def applied(self, batch: Batch) -> Block:
@@ -178,17 +201,30 @@ class Planner:
         by_row = joined.agg(worst_first.head(_MOST_REASONS).str.join(" | "))
         reason = pl.repeat(None, len(batch), dtype=pl.String, eager=True).scatter(by_row["row"], by_row["text"])
         # A score of 0 would vouch for a row in which there was nothing to check.
-        judged = self.schema.without_codes(batch).numbers(self.schema.checked)
         scores = np.round(self.scanner.scores(batch), 4)
-        scores[np.isnan(judged).all(axis=0) & reason.is_null().to_numpy()] = np.nan
+        scores[~self._has_checked_cell(batch) & reason.is_null().to_numpy()] = np.nan
         columns = [reason.is_not_null(), pl.Series(scores, nan_to_null=True), reason]
         return pl.DataFrame(dict(zip(OWN_COLUMNS, columns, strict=True)))
+
+    def _has_checked_cell(self, batch: Batch) -> Bools:
+        numbers = self.schema.without_codes(batch).numbers(self.schema.checked)
+        found: Bools = np.count_nonzero(~np.isnan(numbers), axis=0) > 0
+        judged = {name for check in self.scanner.checklist.checks for name in check.judges}
+        for key, (codes, names) in batch.labels.items():
+            if str(key) in judged and not found.all():
+                found |= codes != (names.index(NO_KEY) if NO_KEY in names else -1)
+        for date, seconds in batch.dates.items():
+            if str(date) in judged:
+                found |= ~np.isnan(seconds)
+        return found
 
     def log(self, batch: Batch) -> pl.DataFrame:
         """A record for each changed cell or, for drop and flag, for each finding behind a changed row."""
         findings, reasons = self._explained(batch, self.scanner.find(batch))[:2]
         steps = self._steps(batch, findings)
         old = from_zero(self.schema, steps.column, steps.old)
+        # A code has no finding, so its -1 picks the None at the end.
+        old_text = np.append(cell_texts(self.schema, batch[findings.row], findings), [None])[steps.finding]
         why = [
             reasons[finding] if finding >= 0 else f'{exact(value)} stands for "missing"'
             for finding, value in zip(steps.finding, old, strict=True)
@@ -201,5 +237,7 @@ class Planner:
                 "old": old,
                 "new": from_zero(self.schema, steps.column, steps.new),
                 "reason": pl.Series(why, dtype=pl.String),
+                "old_text": text_series(old_text, len(why)),
+                "new_text": text_series(steps.new_text, len(why)),
             }
         )

@@ -1,6 +1,7 @@
 """A table once read: its numbers for the methods, and the untouched original for people and for cleaning."""
 
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,6 +29,19 @@ from farout._wording import count, listing
 
 _STYLE_ROWS = 2_000
 _ROLES = {TEXT: Role.LABEL, UNTYPED: Role.LABEL, DATES: Role.DATE}
+
+
+def with_own_dates(
+    records: pl.DataFrame, text_field: str, names: list[str], cells: Callable[[Ints, list[str]], pl.DataFrame]
+) -> pl.DataFrame:
+    """A batch holds dates as seconds. `cells` gives their text, for some of the records and some columns."""
+    on_dates = records["column"].is_in(names) & records[text_field].is_not_null()
+    if not len(places := np.flatnonzero(on_dates.to_numpy())):
+        return records
+    columns = records["column"].gather(places)
+    found = cells(places, columns.unique().to_list())
+    texts = [row[name] for row, name in zip(found.iter_rows(named=True), columns, strict=True)]
+    return records.with_columns(records[text_field].scatter(places, pl.Series(texts, dtype=pl.String)))
 
 
 @dataclass
@@ -115,9 +129,14 @@ class Table:
             return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
         return pl.concat([part[1] for part in parts])[np.argsort(np.concatenate([part[0] for part in parts]))]
 
-    def located(self, records: pl.DataFrame) -> pl.DataFrame:
-        """With the line of each record's row, and its id if the caller named one."""
+    @property
+    def date_columns(self) -> list[str]:
+        return [str(key) for key in self.selection.more if isinstance(key, DateColumn)]
+
+    def located(self, records: pl.DataFrame, text_field: str) -> pl.DataFrame:
+        """With the line of each record's row, its id if the caller named one, and each date as the table spells it."""
         rows = records["row"].to_numpy()
+        records = with_own_dates(records, text_field, self.date_columns, lambda at, names: self.texts(rows[at], names))
         records = records.insert_column(1, self.lines(rows))
         return records.with_columns(joined_ids(self.texts(rows, self.selection.id))) if self.selection.id else records
 

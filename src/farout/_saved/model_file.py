@@ -49,6 +49,7 @@ def dumps(model: Fitted) -> str:
         "options": {name: encoded(value) for name, value in asdict(model.method).items()},
         "rows": model.rows,
         "holds_training_rows": model.method.keeps_rows,
+        "holds_labels": checklist.holds_labels,
         "by": schema.by.columns if schema.by else [],
         "time": schema.time.columns if schema.time else [],
         "id": schema.id,

@@ -32,6 +32,8 @@ class Checklist:
     groups: dict[str, Checks] = field(default_factory=dict)
     small_groups: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # What its checks would read, but the table at hand lacks. They take those cells for missing.
+    absent: frozenset[Key] = frozenset()
 
     @cached_property
     def _every_check(self) -> list[Check]:
@@ -41,11 +43,16 @@ class Checklist:
     def reads(self) -> list[Key]:
         keys: list[Key] = [*self.schema.checked, *(name for name, _ in self.schema.codes)]
         keys += [key for given in dict.fromkeys(check.given for check in self._every_check) for key in given]
+        keys = [key for key in keys if key not in self.absent]
         return list(dict.fromkeys([*keys, self.schema.by] if self.schema.by else keys))
 
     @cached_property
     def neighbours(self) -> int:
         return max((check.neighbours for check in self._every_check), default=0)
+
+    @property
+    def holds_labels(self) -> bool:
+        return bool(self.groups or self.small_groups) or any(check.holds_labels for check in self._every_check)
 
     @property
     def cut_off(self) -> float:

@@ -12,7 +12,7 @@ from farout._arrays import Bools, Floats, Ints, spans
 from farout._batch import Batch
 from farout._engines.base import Engine, Out
 from farout._findings.findings import Findings, Kind
-from farout._findings.records import findings_frame
+from farout._findings.records import findings_frame, text_series
 from farout._io.output.staging import Target
 from farout._io.table import Table
 from farout._scanning.checklist import Checklist
@@ -96,18 +96,20 @@ class Scan:
         distinct, places = np.unique(rows, return_inverse=True)
         return self.engine.take(self.checklist.reads, distinct)[places]
 
-    def records(self, amount: int | None = None) -> Iterator[pl.DataFrame]:
+    def records(self, amount: int | None = None, *, causes: bool = False) -> Iterator[pl.DataFrame]:
         """The worst findings or all of them, worst first, in at least one frame."""
         findings = self.all_findings() if amount is None or amount > MOST_HELD else self.held
         findings = findings if amount is None else findings.worst(amount)
         order, step = findings.worst_first(), _EXPLAINED_CELLS // max(len(self.checklist.reads), 4)
         for start, stop in spans(0, len(order), step) or [(0, 0)]:
-            yield self.described(findings[order[start:stop]])
+            yield self.described(findings[order[start:stop]], causes=causes)
 
-    def described(self, findings: Findings) -> pl.DataFrame:
-        """Findings in any order, with their lines, reasons, groups and ids."""
+    def described(self, findings: Findings, *, causes: bool = False) -> pl.DataFrame:
+        """Findings in any order, with their lines, reasons, groups and ids. Only the screen needs their `causes`."""
         batch = self.batch_at(findings.row)
-        return self.table.located(findings_frame(self.schema, batch, self.checklist.explain(batch, findings)))
+        explained = self.checklist.explain(batch, findings)
+        records = self.table.located(findings_frame(self.schema, batch, explained), "text")
+        return records.with_columns(cause=text_series(explained.causes, len(records))) if causes else records
 
 
 class _Seen(NamedTuple):

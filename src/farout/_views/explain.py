@@ -9,7 +9,7 @@ from farout._stats.moments import extremes, moments
 from farout._summary import RowAccount, Summary
 from farout._views import phrases
 from farout._views.layout import paragraph, screen, table
-from farout._views.terminal import SHOWN_FINDINGS, findings_table
+from farout._views.terminal import findings_table
 from farout._wording import beside, count, exact, number
 
 _SHOWN_GROUPS = 30
@@ -54,7 +54,8 @@ def _cell_verdict(summary: Summary, account: RowAccount, name: str) -> str:
     rule, value = account.rules.get(name) or summary.rules[name], account.values.get(name)
     for found in account.findings.iter_rows(named=True):
         if found["column"] == name and found["kind"] != "row":
-            return f"FLAGGED: {found['reason']}"
+            expected = f" (expected {found['expected_text']})" if found["expected_text"] else ""
+            return f"FLAGGED: {found['reason']}{expected}"
     if value is not None and any(own.code.matches(np.array(value)) for own in summary.codes if own.column == name):
         return "a code, so not judged"
     if rule.skipped:
@@ -87,6 +88,8 @@ def _column(summary: Summary, name: str) -> str:
             facts.append(f"Taken for: {'; '.join(filter(None, [rule.shape, rule.why]))}.")
         if limits := ": ".join(filter(None, [phrases.limits(rule), rule.rule])):
             facts.append(f"Limits: {limits}.")
+    elif rule.shape:
+        facts.insert(0, f"{name} holds {rule.shape}. The rule: {rule.rule}.")
     facts += filter(None, (check.remark_on_column(column) for check, column in details.checks_on(name)))
     facts += [f"Note: {note}" for note in summary.notes if f" {name} " in f" {note} ".replace(",", " ")]
     groups = [
@@ -102,5 +105,5 @@ def _column(summary: Summary, name: str) -> str:
     return screen(
         [line for fact in facts for line in paragraph(fact)],
         table(["group", "limits", "shape"], groups) if any(group[1] for group in groups) else [],
-        [verdict, *findings_table(found.head(SHOWN_FINDINGS))],
+        [verdict, *findings_table(found, total)],
     )

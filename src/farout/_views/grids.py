@@ -1,6 +1,9 @@
 """The pictures that are grids of cells: flagged rows by columns, and correlation matrices."""
 
+from typing import Any
+
 import numpy as np
+import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -14,6 +17,7 @@ from farout._views.scenes import Scenes
 from farout._wording import count
 
 _MAP_ROWS, _MAP_COLUMNS, _MATRIX_COLUMNS = 40, 30, 16
+_ON_TEXT = "a label or a date"
 
 
 def _label(axes: Axes, across: list[str], down: list[str]) -> None:
@@ -31,25 +35,39 @@ def _label(axes: Axes, across: list[str], down: list[str]) -> None:
     axes.spines[:].set_visible(False)
 
 
+def _direction(found: dict[str, Any]) -> str:
+    if found["text"]:
+        return _ON_TEXT
+    return "too high" if (found["value"] or 0) > (found["expected"] or 0) else "too low"
+
+
+def _write_texts(axes: Axes, findings: list[dict[str, Any]], place: dict[int, int]) -> None:
+    """Beside each row, the worst of its flagged labels and dates."""
+    for row, found in {found["row"]: found for found in reversed(findings)}.items():
+        words = " → ".join(shorten(own, 20) for own in (found["text"], found["expected_text"]) if own)
+        axes.text(1.01, place[row], words, transform=axes.get_yaxis_transform(), va="center", fontsize=8.5, **LITERAL)
+
+
 def cell_map(scenes: Scenes, title: str) -> Figure:
     summary, worst_columns = scenes.summary, scenes.ranked[:_MAP_COLUMNS]
     found = summary.details.worst(20 * _MAP_ROWS)
     rows = found["row"].unique(maintain_order=True).head(_MAP_ROWS).to_numpy()
-    names = [name for name in summary.details.numeric if name in worst_columns]
-    figure = new_figure(max(7, 2 + 0.35 * len(names)), 2.4 + 0.2 * len(rows), title)
+    numeric = [name for name in summary.details.numeric if name in worst_columns]
+    with_text = found.filter(pl.col("text").is_not_null(), pl.col("row").is_in(rows.tolist()))
+    text = with_text["column"].unique(maintain_order=True).head(_MAP_COLUMNS).to_list()
+    names = [*numeric, *text] or summary.checked[:_MAP_COLUMNS]
+    figure = new_figure(max(7, 2 + 0.35 * len(names) + (3 if text else 0)), 2.4 + 0.2 * len(rows), title)
     axes = figure.add_subplot()
-    missing = np.isnan(summary.details.at(rows).numbers(tuple(names))).T
+    missing = np.zeros((len(rows), len(names)), bool)
+    missing[:, : len(numeric)] = np.isnan(summary.details.at(rows).numbers(tuple(numeric))).T
+    if text:
+        missing[:, len(numeric) :] = summary.details.texts(rows, text).select(pl.all().is_null()).to_numpy()
     cells = np.where(missing[:, :, None], 1.0, np.array([0.91, 0.93, 0.95]))
     place = {row: i for i, row in enumerate(rows.tolist())}
-    for label, marker, colour, high in (
-        ("too high", "^", COLOURS["flag"], True),
-        ("too low", "v", COLOURS["curve"], False),
-    ):
-        own = [
-            f
-            for f in found.iter_rows(named=True)
-            if f["row"] in place and f["column"] in names and ((f["value"] or 0) > (f["expected"] or 0)) == high
-        ]
+    shown = [f for f in found.iter_rows(named=True) if f["row"] in place and f["column"] in names]
+    marks = [("too high", "^", COLOURS["flag"]), ("too low", "v", COLOURS["curve"])] if numeric else []
+    for label, marker, colour in [*marks, (_ON_TEXT, "D", COLOURS["flag"])] if text or not numeric else marks:
+        own = [f for f in shown if _direction(f) == label]
         axes.scatter(
             [names.index(f["column"]) for f in own],
             [place[f["row"]] for f in own],
@@ -59,6 +77,7 @@ def cell_map(scenes: Scenes, title: str) -> Figure:
             label=label,
             zorder=3,
         )
+    _write_texts(axes, [f for f in shown if f["text"]], place)
     if len(rows):
         axes.pcolormesh(
             np.arange(len(names) + 1) - 0.5, np.arange(len(rows) + 1) - 0.5, cells, edgecolors="white", linewidth=1
@@ -66,7 +85,7 @@ def cell_map(scenes: Scenes, title: str) -> Figure:
     axes.set(xlim=(-0.5, len(names) - 0.5), ylim=(max(len(rows), 1) - 0.5, -0.5))
     _label(axes, names, summary.details.places(rows))
     set_title(axes, f"The worst {count(len(rows), 'row')}; a blank cell is missing" if len(rows) else "")
-    figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     return figure
 
 

@@ -10,6 +10,8 @@ from farout._scanning.options import as_list
 from farout._summary import Summary
 from farout._wording import IN_COMMAND, beside, count, exact, listing, percent
 
+_SHOWN_CONTEXT = 3
+
 
 def verdict(summary: Summary) -> str:
     if not summary.checked:
@@ -22,7 +24,19 @@ def verdict(summary: Summary) -> str:
 
 def overview(summary: Summary) -> str:
     rows = count(summary.rows, "row") + (f" in {count(len(summary.groups), 'group')}" if summary.groups else "")
-    return f"{rows}, {count(len(summary.checked), 'column')} checked with {summary.method}"
+    checked = f"{rows}, {count(len(summary.checked), 'column')} checked with {summary.method}"
+    shown, more = summary.context[:_SHOWN_CONTEXT], len(summary.context) - _SHOWN_CONTEXT
+    context = ", ".join(shown) + (f" and {more:,} more" if more > 0 else "")
+    return f"{checked}; {context}" if context else checked
+
+
+def left_alone(summary: Summary, action: str) -> list[str]:
+    """On the labels and dates that an action does not change."""
+    if not (left := summary.details.cleaning(action).left_alone):
+        return []
+    why = "a label or a date has no limit" if action == "cap" else "no value is expected there"
+    cells = f"{count(sum(left.values()), 'cell')} in {listing(left)}"
+    return [f"{action} leaves {cells} unchanged, as {why}. blank and drop treat every finding."]
 
 
 def skipped_by_reason(summary: Summary) -> dict[str, list[str]]:

@@ -18,7 +18,7 @@ _PANEL, _SQUARE, _WIDE = (4.1, 3.1), (7.0, 5.4), (10.0, 2.8)
 
 
 def _scenes(summary: Summary) -> Scenes:
-    if not summary.details.numeric:
+    if not summary.details.numeric and not summary.checked:
         raise FaroutError("No column was checked, so there is nothing to draw.")
     return Scenes(summary)
 
@@ -26,7 +26,9 @@ def _scenes(summary: Summary) -> Scenes:
 def _implied_kind(summary: Summary, column: str | None, against: str | None, action: str | None) -> str:
     if against is not None:
         return "series" if summary.details.column(against) in summary.time else "scatter"
-    if column is not None or len(summary.checked) == 1:
+    numeric = [name for name in summary.checked if name in summary.details.numeric]
+    flags_text = any(summary.flagged_cells[name] for name in summary.checked if name not in numeric)
+    if column is not None or (len(numeric) == 1 and (action or not flags_text)):
         return "series" if summary.time and not action else "column"
     return "correlations" if action else "map" if summary.flagged_rows else "scores"
 
@@ -48,6 +50,8 @@ def plot(summary: Summary, column: str | None, against: str | None, kind: str | 
         return grids.correlations(summary, action or "drop")
     if kind == "scores":
         return figure_of([[scenes.scores()]], title, (8.0, 4.0))
+    if column is None and not scenes.ranked:
+        raise FaroutError(f"A {kind} plot needs a column of numbers, and none was checked. Use `--kind map`.")
     name = scenes.ranked[0] if column is None else scenes.column(column)
     if kind == "scatter":
         return figure_of(
@@ -76,7 +80,9 @@ def plot_comparison(summaries: list[Summary], column: str | None, against: str |
     shared = [name for name in every[0].ranked if all(name in own.details.numeric for own in every)]
     named = [every[0].column(name) for name in (column, against) if name is not None]
     if not (names := list(dict.fromkeys(named + shared))[:2]):
-        raise FaroutError("The methods checked no column in common, so there is nothing to draw side by side.")
+        raise FaroutError(
+            "The methods checked no column of numbers in common, so there is nothing to draw side by side."
+        )
     charts: list[Chart] = []
     for own in every:
         y, *x = map(own.column, names)

@@ -36,7 +36,7 @@ def render(summary: Summary, action: str | None) -> str:
         findings=_findings(summary),
         remarks=phrases.remarks(summary),
         columns=_columns(scenes),
-        unshown=max(len(summary.checked) - _MOST_PANELS, 0),
+        unshown=max(len(set(summary.checked) & set(summary.details.numeric)) - _MOST_PANELS, 0),
         relations=[svg(scenes.relation(column), 460, 330) for column in scenes.broken_relations()[:_MOST_RELATIONS]],
         effect=_effect(scenes, action or "drop"),
         skipped=phrases.skipped_by_reason(summary),
@@ -118,6 +118,7 @@ def _effect(scenes: Scenes, action: str) -> dict[str, Any] | None:
         "columns": [(before.names[column], figures(column)) for column in moved],
         "pairs": moved_pairs(before.names, before.correlations(), after.correlations()),
         "charts": charts,
+        "left": phrases.left_alone(summary, action),
         "others": listing(
             other
             for other in ("drop", "cap", "blank", "impute")

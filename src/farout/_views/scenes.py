@@ -34,7 +34,8 @@ class Scenes:
         if (name := self.details.column(wanted)) not in self.details.numeric:
             why = self.summary.rules[name].skipped
             state = f"was skipped ({why})" if why else "holds no numbers"
-            raise FaroutError(f"Column {name!r} {state}, so there is nothing to draw.")
+            hint = "" if why else " The plot of `--kind map` shows its findings."
+            raise FaroutError(f"Column {name!r} {state}, so there is nothing to draw.{hint}")
         return name
 
     @cached_property
@@ -105,7 +106,7 @@ class Scenes:
     def broken_relations(self) -> list[str]:
         """The columns with a finding of that kind, those with most first."""
         names = self.details.names_of(self.details.findings(), Kind.RELATION)
-        return [] if self.summary.method == "consensus" else names
+        return [] if self.summary.method == "consensus" else [name for name in names if name in self.details.numeric]
 
     def relation(self, name: str) -> Chart:
         """A column against what the others imply for it. Unlike a band over one partner, this is the very test."""

@@ -1,5 +1,6 @@
 """What the command prints."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,9 @@ from farout._views.layout import paragraph, screen, table
 from farout._wording import IN_COMMAND, beside, count, exact, listing, number, percent, printable
 
 SHOWN_FINDINGS = 12
+# Each must be explained before its cause is known, which takes time.
+_GROUPED_FINDINGS = 2_000
+_SHOWN_PLACES = 4
 _SHOWN_COLUMNS = 30
 _PREVIEWED_COLUMNS = 8
 _EFFECTS = "The largest change (before > after) from dropping each method's rows"
@@ -46,31 +50,58 @@ def finding_cells(findings: pl.DataFrame) -> tuple[list[str], list[list[str]]]:
     rows = []
     for found in findings.iter_rows(named=True):
         value, expected = found["value"], found["expected"]
-        numbers = ["" if value is None else number(value, 9), "" if expected is None else beside(expected, value, 3)]
+        cell = found["text"] or "" if value is None else number(value, 9)
+        usual = found["expected_text"] or "" if expected is None else beside(expected, value, 3)
         rows.append(
             [
                 f"{found[place]:,}",
                 found.get("id") or "",
                 found.get("group") or "",
                 found["column"],
-                *numbers,
+                cell,
+                usual,
                 found["reason"],
             ]
         )
     return [place, "id", "group", "column", "value", "expected", "why"], rows
 
 
-def findings_table(findings: pl.DataFrame) -> list[str]:
-    return table(*finding_cells(findings), right=["line", "row", "value", "expected"]) if len(findings) else []
+def findings_table(findings: pl.DataFrame, total: int) -> list[str]:
+    """Of the worst findings among `total`, as `Details.worst` gives them. Those with one cause take one line."""
+    groups = by_cause(findings)[:SHOWN_FINDINGS]
+    if not groups:
+        return []
+    header, rows = finding_cells(findings[[group[0] for group in groups]])
+    for row, group in zip(rows, groups, strict=True):
+        if len(group) > 1:
+            row[-1] += f" ({_alike(findings[group], header[0], is_whole=len(findings) == total)})"
+    has_text = any(findings["text"][group[0]] for group in groups)
+    lines = table(header, rows, right=["line", "row", *([] if has_text else ["value", "expected"])])
+    if (more := total - sum(map(len, groups))) > 0:
+        lines.append(f"  ... {more:,} more: {'--findings out.csv' if IN_COMMAND.get() else 'result.findings'}")
+    return lines
+
+
+def by_cause(findings: pl.DataFrame) -> list[list[int]]:
+    """The places of the findings that share a column and a cause, or else a value and a reason. Worst first."""
+    groups = defaultdict(list)
+    fields = findings.select("kind", "column", "cause", "value", "text", "reason")
+    for place, (kind, column, cause, *cell) in enumerate(fields.iter_rows()):
+        # A whole row has no cell that another could share.
+        groups[place if kind == "row" else (column, cause or tuple(cell))].append(place)
+    return list(groups.values())
+
+
+def _alike(findings: pl.DataFrame, place: str, *, is_whole: bool) -> str:
+    first = ", ".join(map(str, findings[place].sort().head(_SHOWN_PLACES)))
+    rest = ", ..." if len(findings) > _SHOWN_PLACES else ""
+    return f"{'' if is_whole else 'at least '}{len(findings):,} alike: {place}s {first}{rest}"
 
 
 def _findings(summary: Summary) -> list[str]:
     if not summary.flagged_rows:
         return [f"{phrases.verdict(summary)}."]
-    lines = [phrases.verdict(summary), *findings_table(summary.details.worst(SHOWN_FINDINGS))]
-    if (more := summary.findings - SHOWN_FINDINGS) > 0:
-        lines.append(f"  ... {more:,} more: {'--findings out.csv' if IN_COMMAND.get() else 'result.findings'}")
-    return lines
+    return [phrases.verdict(summary), *findings_table(summary.details.worst(_GROUPED_FINDINGS), summary.findings)]
 
 
 def _limits(summary: Summary) -> list[str]:
@@ -129,17 +160,27 @@ def preview_text(summary: Summary) -> str:
         title += f", in the {_PREVIEWED_COLUMNS} columns that move most"
     remarks = [f"flag keeps all {summary.rows:,} rows and every value, and adds three columns."]
     remarks += filter(None, [details.cleaning("cap").refusal])
+    remarks += [sentence for action in after for sentence in phrases.left_alone(summary, action)]
     if summary.codes:
         remarks.append("A code that stays counts as its number above. Only blank and impute treat the certain ones.")
     options = f"--action {'|'.join([*after, 'flag'])} -o clean{Path(summary.name).suffix or '.csv'}"
     options += " --force" if summary.share >= STRUCTURE_SHARE else ""
     remarks += [*_notes(summary), f"Nothing was written. To clean, add: {options}"]
     lines = table(["column", "action", "rows", "mean", "sd", "total"], rows, ["rows"])
-    return screen(top, _codes(summary), [title, *lines], _paragraphs(remarks))
+    effects = (
+        [title, *lines]
+        if rows
+        else [f"drop would leave {count(after['drop'].rows, 'row')}. No mean or spread would move."]
+    )
+    return screen(top, _codes(summary), effects, _paragraphs(remarks))
 
 
 def cleaned_text(summary: Summary, action: str, output: str, log: str | None) -> str:
-    rows, cells = count(summary.flagged_rows, "row"), count(summary.findings, "cell")
+    cleaning = summary.details.cleaning(action)
+    rows, cells = (
+        count(summary.flagged_rows, "row"),
+        count(summary.findings - sum(cleaning.left_alone.values()), "cell"),
+    )
     done = {
         "drop": f"Dropped {rows}, leaving {summary.rows - summary.flagged_rows:,}",
         "flag": f"Flagged {rows}",
@@ -147,9 +188,10 @@ def cleaned_text(summary: Summary, action: str, output: str, log: str | None) ->
         "blank": f"Blanked {cells}",
         "impute": f"Imputed {cells}",
     }[action]
-    if coded := summary.details.cleaning(action).coded_cells:
+    if coded := cleaning.coded_cells:
         done += f" and {count(coded, 'coded cell')}"
     lines, treats_codes = [f"{done}. Wrote {listing(filter(None, [output, log]))}."], action in ("blank", "impute")
+    lines += phrases.left_alone(summary, action)
     if left := [
         f"{exact(code.value)} in {name}" for name, code, _ in summary.codes if not (code.certain and treats_codes)
     ]:
@@ -194,7 +236,9 @@ def comparison_text(report: dict[str, Any], name: str) -> str:
             "Rows flagged, and how many of them each other method flags too",
             *table(["method", "rows", "share", *names], counts, ["rows", "share", *names]),
         ],
-        [_EFFECTS, *table(["method", "mean", "sd", "correlation"], effects)] if report["at_least"]["1"] else [],
+        [_EFFECTS, *table(["method", "mean", "sd", "correlation"], effects)]
+        if report["at_least"]["1"] and before
+        else [],
         ["Rows that most methods agree on", *table([place, "votes", "methods"], agreed, [place, "votes"])]
         if agreed
         else [],

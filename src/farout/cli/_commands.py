@@ -14,10 +14,10 @@ from farout._forks import uses_polars
 from farout._io.formats import output_format
 from farout._io.output.staging import check_targets
 from farout._io.output.streams import is_standard_output, output_name
+from farout._scanning.checklist import rules_of
 from farout._views import terminal
 from farout._wording import count, percent, printable, spoken
 from farout.cli._parser import scan_options
-from farout.model import HOLDS_ROWS
 from farout.result import Result
 
 
@@ -124,12 +124,10 @@ def _fit(arguments: Namespace) -> Outcome:
     model = api.fit(arguments.file, **_without(scan_options(arguments), "model", "methods", "at_least"))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.save(arguments.output, overwrite=arguments.overwrite)
-    method, rows, checklist = model._fitted
-    done = f"Fitted {model.method} on {count(rows, 'row')} and {count(len(model.columns), 'column')}."
+    _, rows, checklist = model._fitted
+    done = f"Fitted {model.method} on {count(rows, 'row')} and {count(len(rules_of(checklist.checks)), 'column')}."
     done += f" Wrote {output_name(arguments.output)}."
-    notes = [
-        f"Note: {spoken(note)}" for note in ([*checklist.notes, HOLDS_ROWS] if method.keeps_rows else checklist.notes)
-    ]
+    notes = [f"Note: {spoken(note)}" for note in filter(None, [*checklist.notes, model._privacy_warning])]
     return Outcome("\n".join(map(printable, [done, *notes])))
 
 

@@ -66,7 +66,7 @@ def _read_others(text: pl.Series, spelling: DateSpelling) -> tuple[Floats, DayOr
 
 
 def settle_dates(evidence: Mapping[Name, DayOrder], named: str | None) -> dict[Name, DateSpelling | None]:
-    """A column's own cells decide, or else the order that the user named, or else the other columns. None if none do."""
+    """A column's own cells decide, or else the order that was named, or else the other columns. None if none do."""
     shown = {name: _shown_order(own) for name, own in evidence.items()}
     others = set(shown.values()) - {None}
     fallback = named or (others.pop() if len(others) == 1 else None)
