@@ -15,11 +15,12 @@ from farout._checks.base import Check, ColumnRule, without_codes
 from farout._cleaning.cleaning import STRUCTURE_SHARE, Cleaning
 from farout._cleaning.effects import Statistics
 from farout._findings.findings import Findings, Kind
+from farout._findings.grouping import Alike
 from farout._io.output.staging import Target
 from farout._io.source import TEXT
 from farout._scanning.checklist import Checks, rules_of
 from farout._scanning.options import column_names
-from farout._scanning.scan import Scan
+from farout._scanning.scan import MOST_HELD, Scan
 from farout._schema import Code
 from farout._stats.data import Data
 from farout._wording import listing, percent, spoken
@@ -101,7 +102,7 @@ class Summary:
             flagged_cells=dict.fromkeys(rules, 0) | dict(zip(schema.names, counts.by_column.tolist(), strict=True)),
             codes=codes,
             notes=list(map(spoken, _notes(scan, groups) + _read_as_labels(scan, judged))),
-            context=list(dict.fromkeys(phrase for check in scan.checklist.checks for phrase in check.context())),
+            context=_context(scan),
             details=Details(scan),
         )
 
@@ -135,6 +136,12 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
     return notes
 
 
+def _context(scan: Scan) -> list[str]:
+    phrases = dict.fromkeys(phrase for check in scan.checklist.checks for phrase in check.context())
+    absent = [f" {key} " for key in scan.checklist.absent]
+    return [phrase for phrase in phrases if not any(name in f" {phrase} " for name in absent)]
+
+
 def _read_as_labels(scan: Scan, judged: dict[str, ColumnRule]) -> list[str]:
     """A column that nearly passed for numbers must not seem to have had its numbers checked."""
     skipped = scan.table.contents.skipped
@@ -157,8 +164,19 @@ class Details:
         return column_names([wanted], self._scan.table.source)[0]
 
     def worst(self, amount: int) -> pl.DataFrame:
-        """Their records, and the `cause` of each."""
-        return pl.concat(self._scan.records(amount, causes=True))
+        return pl.concat(self._scan.records(amount))
+
+    def alike(self, groups: int, name: str | None = None) -> Alike:
+        """The worst findings by cause: of the table, or of one column."""
+        scan = self._scan
+        found = scan.held if len(scan.held) >= min(groups, scan.counts.findings) else scan.all_findings()
+        if name is not None:
+            # Which column a whole row is put down to shows only once it is explained.
+            if scan.counts.whole_rows:
+                found = found.worst(MOST_HELD)
+                found = self._checklist.explain(scan.batch_at(found.row), found).findings
+            found = found[found.column == self._schema.places[name]]
+        return scan.alike(found, groups)
 
     def findings(self, names: Sequence[str] | None = None) -> Findings:
         """All that are held, or those on these columns and on whole rows."""

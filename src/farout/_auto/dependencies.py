@@ -26,6 +26,8 @@ class _Break(NamedTuple):
     target: int
     # The row's entry in the arrays of the check.
     entry: int
+    # In a panel, the entry of the key that lacks this very row; otherwise None.
+    short: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,8 @@ class Dependencies(Check):
     # For each dependency: the places in `given` of its source and its target, and where its entries start.
     pairs: Array
     starts: Array
+    # For each dependency: the number of rows that nearly every key has, as in a panel, or else 0.
+    full: Array
     # For each entry: a value of the source (ascending), the target's usual value there, and how many rows have that.
     keys: Array
     usual: Array
@@ -51,6 +55,15 @@ class Dependencies(Check):
     @cached_property
     def _tables(self) -> LabelTables:
         return LabelTables()
+
+    @cached_property
+    def _short_keys(self) -> dict[tuple[int, int], int]:
+        """By dependency and usual label, the entry of the only key that is one row short."""
+        numbers = np.repeat(np.arange(len(self.pairs)), np.diff(self.starts))
+        entries = defaultdict(list)
+        for entry in np.flatnonzero(self.rows == self.full[numbers] - 1).tolist():
+            entries[int(numbers[entry]), int(self.usual[entry])].append(entry)
+        return {key: own[0] for key, own in entries.items() if len(own) == 1}
 
     def _name(self, column: int) -> str:
         return str(self.given[column])
@@ -69,13 +82,16 @@ class Dependencies(Check):
     def _breaks(self, batch: Batch) -> dict[int, list[_Break]]:
         values = [self._values(batch, column) for column in range(len(self.given))]
         broken = defaultdict(list)
-        for (source, target), start, stop in zip(self.pairs.tolist(), self.starts, self.starts[1:], strict=False):
+        for number, (source, target) in enumerate(self.pairs.tolist()):
+            start, stop = self.starts[number : number + 2]
             entry = start + np.searchsorted(self.keys[start : stop - 1], values[source])
             differs = (self.keys[entry] == values[source]) & (np.abs(values[target] - self.usual[entry]) > 0)
             rows = np.flatnonzero(differs)
             rows = rows[~np.isin(exception_number(entry[rows], values[target][rows]), self.exceptions)]
             for row, own in zip(rows.tolist(), entry[rows].tolist(), strict=True):
-                broken[row].append(_Break(source, target, own))
+                is_extra = self.rows[own] == self.full[number]
+                short = self._short_keys.get((number, int(values[target][row]))) if is_extra else None
+                broken[row].append(_Break(source, target, own, short))
         return broken
 
     def _verdicts(self, batch: Batch) -> Iterator[tuple[int, int, list[_Break]]]:
@@ -84,6 +100,8 @@ class Dependencies(Check):
             breaks.sort(key=lambda own: -self.rows[own.entry])
             # Of a source and its target, doubt the target: it has an expected value.
             suspicion = {own.target: float(self.rows[own.entry]) for own in reversed(breaks)}
+            # But where this key has a row too many, and one that would fit has a row too few, the key is wrong.
+            suspicion |= {own.source: np.inf for own in breaks if own.short is not None}
             blamed = most_involved([own[:2] for own in breaks], suspicion)
             yield row, blamed, [own for own in breaks if blamed in own[:2]]
 
@@ -104,23 +122,30 @@ class Dependencies(Check):
             return self.labels[column][int(value)]
         return str(int(value) + self.origins[column]) if value % 1 == 0 else exact(value)
 
+    def _key(self, source: int, entry: int) -> str:
+        return f"{self._name(source)} = {self._text(source, self.keys[entry])}"
+
+    def _words(self, blamed: int, breaks: list[_Break]) -> tuple[str, str, str | None]:
+        """The reason, what the cell was judged against, and the expected label if there is one."""
+        for source, target, entry, _ in breaks:
+            if target == blamed:
+                given, usual = self._key(source, entry), self._text(target, self.usual[entry])
+                return f"{self.rows[entry]:,} rows with {given} have {usual}", given, usual
+        key, name = self._key(blamed, breaks[0].entry), self._name(blamed)
+        others = [self._name(own.target) for own in breaks]
+        reason = f"the other rows with {key} have another {listing(others, 4)}"
+        short = next((own.short for own in breaks if own.short is not None), None)
+        if short is not None:
+            reason += f", and {self._key(blamed, short)} is one row short"
+        if name not in self.judges:
+            return f"{reason}: a wrong {name}?", key, None
+        return reason, ", ".join(others), None if short is None else self._text(blamed, self.keys[short])
+
     def explain(self, batch: Batch, findings: Findings) -> Explained:
         reasons, given, expected, causes = np.full((4, len(findings)), None, object)
         for row, blamed, breaks in self._verdicts(batch):
-            fixing = [own for own in breaks if own.target == blamed]
-            source, target, entry = (fixing or breaks)[0]
-            key, usual = self._text(source, self.keys[entry]), self._text(target, self.usual[entry])
-            given[row] = f"{self._name(source)} = {key}"
-            if fixing:
-                reasons[row] = f"{self.rows[entry]:,} rows with {given[row]} have {usual}"
-                expected[row], causes[row] = usual, f"not the usual label for {given[row]}"
-            else:
-                others = listing((self._name(own.target) for own in breaks), 4)
-                reasons[row] = (
-                    f"{others} all differ from the other rows with {given[row]}: a wrong {self._name(source)}?"
-                )
-                if self._name(source) in self.judges:
-                    given[row] = ", ".join(self._name(own.target) for own in breaks)
+            reasons[row], given[row], expected[row] = self._words(blamed, breaks)
+            causes[row] = expected[row] and f"{expected[row]} is usual for {given[row]}"
         return Explained(findings, reasons, given, expected, causes)
 
     def _sources(self, name: str) -> list[str]:
@@ -141,7 +166,9 @@ class Dependencies(Check):
         return True
 
     def validate(self) -> None:
-        if not len(self.labels) == len(self.origins) == len(self.given) or len(self.starts) != len(self.pairs) + 1:
+        if not len(self.labels) == len(self.origins) == len(self.given) or not len(self.starts) - 1 == len(
+            self.pairs
+        ) == len(self.full):
             raise ValueError("its dependencies do not match its columns")
         if not len(self.keys) == len(self.usual) == len(self.rows) == self.starts[-1]:
             raise ValueError("its dependencies differ in length")
@@ -161,5 +188,5 @@ saves(
     Dependencies,
     "dependencies",
     {"labels": list, "origins": list}
-    | dict.fromkeys(["pairs", "starts", "keys", "usual", "rows", "exceptions"], np.ndarray),
+    | dict.fromkeys(["pairs", "starts", "full", "keys", "usual", "rows", "exceptions"], np.ndarray),
 )

@@ -170,9 +170,16 @@ def _dependency(counts: _Counts, least_differences: float) -> _Dependency | None
         return None
     kept = agreeing >= tuning.LEAST_AGREEING
     is_slip = (rows == 1) | (tuning.RARE_RATIO * rows**2 <= agreeing[group])
+    if not kept.any():
+        return None
     exceptions = ~is_usual & ~is_slip & kept[group]
     entries = (np.cumsum(kept) - 1)[group[exceptions]]
     return _Dependency(keys[is_usual][kept], labels[is_usual][kept], agreeing[kept], entries, labels[exceptions])
+
+
+def _full_size(rows: Ints) -> int:
+    sizes, keys = np.unique(rows, return_counts=True)
+    return int(sizes[keys.argmax()]) if keys.max() >= max(tuning.PANEL_KEYS, tuning.PANEL_SHARE * len(rows)) else 0
 
 
 def _check(schema: Schema, sample: Batch, held: dict[Pair, _Dependency], judged: list[LabelColumn]) -> Dependencies:
@@ -194,6 +201,7 @@ def _check(schema: Schema, sample: Batch, held: dict[Pair, _Dependency], judged:
         origins=[schema.columns[key].origin if isinstance(key, str) else 0 for key in given],
         pairs=np.array([[given.index(key) for key in pair] for pair in held], np.int64),
         starts=starts,
+        full=np.array([_full_size(own.rows) for own in held.values()], np.int64),
         keys=np.concatenate([own.keys for own in held.values()]),
         usual=np.concatenate([own.usual for own in held.values()]).astype(np.int64),
         rows=np.concatenate([own.rows for own in held.values()]).astype(np.int64),

@@ -41,6 +41,8 @@ MOST_BREAKS_SHARE = 0.01
 LEAST_LIFT = 10
 # A key needs this many rows that agree before another can be said to differ.
 LEAST_AGREEING = 2
+# A table is a panel if this share of the keys, and this many, have the same number of rows.
+PANEL_SHARE, PANEL_KEYS = 0.5, 2
 
 # Dates
 

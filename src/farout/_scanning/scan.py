@@ -12,7 +12,8 @@ from farout._arrays import Bools, Floats, Ints, spans
 from farout._batch import Batch
 from farout._engines.base import Engine, Out
 from farout._findings.findings import Findings, Kind
-from farout._findings.records import findings_frame, text_series
+from farout._findings.grouping import Alike, by_cause
+from farout._findings.records import findings_frame
 from farout._io.output.staging import Target
 from farout._io.table import Table
 from farout._scanning.checklist import Checklist
@@ -23,6 +24,7 @@ from farout._stats.data import chained
 # Outside memory only the worst findings are held; the others are found again when asked for.
 MOST_HELD = 5_000
 _EXPLAINED_CELLS = 2_000_000
+_MOST_GROUPED = 2_000
 
 
 class Counts(NamedTuple):
@@ -96,20 +98,32 @@ class Scan:
         distinct, places = np.unique(rows, return_inverse=True)
         return self.engine.take(self.checklist.reads, distinct)[places]
 
-    def records(self, amount: int | None = None, *, causes: bool = False) -> Iterator[pl.DataFrame]:
+    def records(self, amount: int | None = None) -> Iterator[pl.DataFrame]:
         """The worst findings or all of them, worst first, in at least one frame."""
         findings = self.all_findings() if amount is None or amount > MOST_HELD else self.held
         findings = findings if amount is None else findings.worst(amount)
         order, step = findings.worst_first(), _EXPLAINED_CELLS // max(len(self.checklist.reads), 4)
         for start, stop in spans(0, len(order), step) or [(0, 0)]:
-            yield self.described(findings[order[start:stop]], causes=causes)
+            yield self.described(findings[order[start:stop]])
 
-    def described(self, findings: Findings, *, causes: bool = False) -> pl.DataFrame:
-        """Findings in any order, with their lines, reasons, groups and ids. Only the screen needs their `causes`."""
+    def described(self, findings: Findings) -> pl.DataFrame:
+        """Findings in any order, with their lines, reasons, groups and ids."""
+        batch = self.batch_at(findings.row)
+        return self.table.located(findings_frame(self.schema, batch, self.checklist.explain(batch, findings)), "text")
+
+    def alike(self, findings: Findings, groups: int) -> Alike:
+        """The worst few groups among these findings. Only so many are looked at as can be explained quickly."""
+        among, most = len(findings), min(_MOST_GROUPED, _EXPLAINED_CELLS // max(len(self.checklist.reads), 4))
+        # Whole rows are slow to explain, and are never grouped.
+        findings = findings.worst(groups if self.counts.whole_rows == self.counts.findings else max(most, groups))
+        findings = findings[findings.worst_first()]
         batch = self.batch_at(findings.row)
         explained = self.checklist.explain(batch, findings)
-        records = self.table.located(findings_frame(self.schema, batch, explained), "text")
-        return records.with_columns(cause=text_series(explained.causes, len(records))) if causes else records
+        records = findings_frame(self.schema, batch, explained)
+        members = by_cause(records, explained.causes)[:groups]
+        places = self.table.lines(findings.row).fill_null(pl.Series(findings.row)).to_numpy()
+        worst = self.table.located(records[[int(own[0]) for own in members]], "text")
+        return Alike(worst, [np.sort(places[own]) for own in members], len(findings), among)
 
 
 class _Seen(NamedTuple):

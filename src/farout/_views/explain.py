@@ -1,15 +1,13 @@
 """Why a row or a column was flagged, or why not."""
 
 import numpy as np
-import polars as pl
 
 from farout._errors import FaroutError
-from farout._scanning.scan import MOST_HELD
 from farout._stats.moments import extremes, moments
 from farout._summary import RowAccount, Summary
 from farout._views import phrases
 from farout._views.layout import paragraph, screen, table
-from farout._views.terminal import findings_table
+from farout._views.terminal import SHOWN_FINDINGS, findings_table
 from farout._wording import beside, count, exact, number
 
 _SHOWN_GROUPS = 30
@@ -54,8 +52,8 @@ def _cell_verdict(summary: Summary, account: RowAccount, name: str) -> str:
     rule, value = account.rules.get(name) or summary.rules[name], account.values.get(name)
     for found in account.findings.iter_rows(named=True):
         if found["column"] == name and found["kind"] != "row":
-            expected = f" (expected {found['expected_text']})" if found["expected_text"] else ""
-            return f"FLAGGED: {found['reason']}{expected}"
+            expected = f"expected {found['expected_text']}; " if found["expected_text"] else ""
+            return f"FLAGGED: {expected}{found['reason']}"
     if value is not None and any(own.code.matches(np.array(value)) for own in summary.codes if own.column == name):
         return "a code, so not judged"
     if rule.skipped:
@@ -97,8 +95,8 @@ def _column(summary: Summary, name: str) -> str:
         for group, rules in details.group_rules(_SHOWN_GROUPS).items()
         if name in rules
     ]
-    found = details.worst(MOST_HELD).filter(pl.col("column") == name)
-    total = max(len(found), summary.flagged_cells[name])
+    found = details.alike(SHOWN_FINDINGS, name)
+    total = max(found.among, summary.flagged_cells[name])
     verdict = (
         f"{count(total, 'finding')}{', the worst first' if total > 1 else ''}" if total else "Nothing in it is flagged."
     )

@@ -92,7 +92,7 @@ def cell_map(scenes: Scenes, title: str) -> Figure:
 def correlations(summary: Summary, action: str) -> Figure:
     before, after = summary.details.statistics().correlations(), summary.details.statistics(action).correlations()
     if len(before) < 2:
-        raise FaroutError("Correlations need two checked columns.")
+        raise FaroutError("Correlations need two checked columns of numbers.")
     change = np.nan_to_num(np.abs(after - before)).max(axis=1)
     shown = np.sort(np.argsort(-change, kind="stable")[:_MATRIX_COLUMNS])
     names = tuple(summary.details.numeric[column] for column in shown)

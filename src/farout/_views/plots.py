@@ -76,7 +76,7 @@ def plot(summary: Summary, column: str | None, against: str | None, kind: str | 
 
 
 def plot_comparison(summaries: list[Summary], column: str | None, against: str | None) -> Figure:
-    every = list(map(_scenes, summaries))
+    every = list(map(Scenes, summaries))
     shared = [name for name in every[0].ranked if all(name in own.details.numeric for own in every)]
     named = [every[0].column(name) for name in (column, against) if name is not None]
     if not (names := list(dict.fromkeys(named + shared))[:2]):

@@ -1,6 +1,5 @@
 """What the command prints."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,14 +9,13 @@ import polars as pl
 
 from farout._cleaning.cleaning import STRUCTURE_SHARE
 from farout._cleaning.planning import ACTIONS
+from farout._findings.grouping import Alike
 from farout._summary import Summary
 from farout._views import phrases
 from farout._views.layout import paragraph, screen, table
 from farout._wording import IN_COMMAND, beside, count, exact, listing, number, percent, printable
 
 SHOWN_FINDINGS = 12
-# Each must be explained before its cause is known, which takes time.
-_GROUPED_FINDINGS = 2_000
 _SHOWN_PLACES = 4
 _SHOWN_COLUMNS = 30
 _PREVIEWED_COLUMNS = 8
@@ -66,42 +64,26 @@ def finding_cells(findings: pl.DataFrame) -> tuple[list[str], list[list[str]]]:
     return [place, "id", "group", "column", "value", "expected", "why"], rows
 
 
-def findings_table(findings: pl.DataFrame, total: int) -> list[str]:
-    """Of the worst findings among `total`, as `Details.worst` gives them. Those with one cause take one line."""
-    groups = by_cause(findings)[:SHOWN_FINDINGS]
-    if not groups:
+def findings_table(alike: Alike, total: int) -> list[str]:
+    """A line for each group, out of `total` findings."""
+    if not alike.places:
         return []
-    header, rows = finding_cells(findings[[group[0] for group in groups]])
-    for row, group in zip(rows, groups, strict=True):
-        if len(group) > 1:
-            row[-1] += f" ({_alike(findings[group], header[0], is_whole=len(findings) == total)})"
-    has_text = any(findings["text"][group[0]] for group in groups)
-    lines = table(header, rows, right=["line", "row", *([] if has_text else ["value", "expected"])])
-    if (more := total - sum(map(len, groups))) > 0:
+    header, rows = finding_cells(alike.records)
+    for row, places in zip(rows, alike.places, strict=True):
+        if len(places) > 1:
+            first = ", ".join(map(str, places[:_SHOWN_PLACES])) + (", ..." if len(places) > _SHOWN_PLACES else "")
+            row[-1] += f" ({'at least ' if alike.seen < total else ''}{len(places):,} alike: {header[0]}s {first})"
+    numbers = [] if alike.records["text"].count() else ["value", "expected"]
+    lines = table(header, rows, right=["line", "row", *numbers])
+    if (more := total - sum(map(len, alike.places))) > 0:
         lines.append(f"  ... {more:,} more: {'--findings out.csv' if IN_COMMAND.get() else 'result.findings'}")
     return lines
-
-
-def by_cause(findings: pl.DataFrame) -> list[list[int]]:
-    """The places of the findings that share a column and a cause, or else a value and a reason. Worst first."""
-    groups = defaultdict(list)
-    fields = findings.select("kind", "column", "cause", "value", "text", "reason")
-    for place, (kind, column, cause, *cell) in enumerate(fields.iter_rows()):
-        # A whole row has no cell that another could share.
-        groups[place if kind == "row" else (column, cause or tuple(cell))].append(place)
-    return list(groups.values())
-
-
-def _alike(findings: pl.DataFrame, place: str, *, is_whole: bool) -> str:
-    first = ", ".join(map(str, findings[place].sort().head(_SHOWN_PLACES)))
-    rest = ", ..." if len(findings) > _SHOWN_PLACES else ""
-    return f"{'' if is_whole else 'at least '}{len(findings):,} alike: {place}s {first}{rest}"
 
 
 def _findings(summary: Summary) -> list[str]:
     if not summary.flagged_rows:
         return [f"{phrases.verdict(summary)}."]
-    return [phrases.verdict(summary), *findings_table(summary.details.worst(_GROUPED_FINDINGS), summary.findings)]
+    return [phrases.verdict(summary), *findings_table(summary.details.alike(SHOWN_FINDINGS), summary.findings)]
 
 
 def _limits(summary: Summary) -> list[str]:

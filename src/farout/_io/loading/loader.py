@@ -7,7 +7,8 @@ and only a file whose later rows prove the guess wrong is read again.
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from farout._batch import LabelColumn
+from farout._arrays import Ints
+from farout._batch import Key, LabelColumn
 from farout._errors import FaroutError
 from farout._io.cells.keys import check_labels, check_times
 from farout._io.cells.meaning import OddCells
@@ -134,7 +135,9 @@ def _as_matrix(source: Source, selection: Selection) -> MatrixPart | None:
 
 
 def _assemble(read: Pass, spellings: dict[str, Spelling], skipped: dict[str, str]) -> Contents:
-    codes = {key: [read.seen.codes_of(key, piece.seen) for piece in read.pieces] for key in read.seen.names}
+    codes: dict[Key, list[Ints]] = {
+        key: [read.seen.codes_of(key, piece.seen) for piece in read.pieces] for key in read.seen.names
+    }
     evidence = {name: read.evidence[name] for name in spellings}
     origins = {name: own.origin for name, own in spellings.items() if own.origin}
     return Contents(

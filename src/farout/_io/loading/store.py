@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from farout._arrays import Array, Block, Ints
-from farout._batch import Columns, Key, LabelColumn
+from farout._batch import Columns, Key
 
 
 @dataclass
@@ -72,7 +72,7 @@ Part = MemoryPart | MatrixPart | DiskPart
 class Store:
     parts: list[Part]
     # For each column of labels and each part, the table's code for each of the part's own.
-    codes: dict[LabelColumn, list[Ints]] = field(default_factory=dict)
+    codes: dict[Key, list[Ints]] = field(default_factory=dict)
     starts: list[int] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -81,7 +81,7 @@ class Store:
     def _fill(self, index: int, keys: Sequence[Key], rows: slice | Ints, out: Block) -> None:
         self.parts[index].read(keys, rows, out)
         for key, own in zip(keys, out, strict=True) if self.codes else ():
-            if isinstance(key, LabelColumn):
+            if key in self.codes:
                 own[:] = self.codes[key][index][own.astype(np.intp)]
 
     def whole_columns(self) -> dict[Key, Array]:
@@ -95,8 +95,8 @@ class Store:
             return only.view(keys, slice(start, stop))
         whole = self.whole_columns()
         if keys and all(key in whole for key in keys):
-            cells = ((key, whole[key][start:stop]) for key in keys)
-            return [self.codes[key][0][own] if isinstance(key, LabelColumn) else own for key, own in cells]
+            cells = ((self.codes.get(key), whole[key][start:stop]) for key in keys)
+            return [own if codes is None else codes[0][own] for codes, own in cells]
         return self.read(keys, start, stop)
 
     def read(self, keys: Sequence[Key], start: int, stop: int) -> Block:
