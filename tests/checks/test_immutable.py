@@ -8,7 +8,7 @@ from tables import ALL, sensors
 
 import farout
 
-pytestmark = [pytest.mark.parametrize("method", ALL), pytest.mark.filterwarnings("ignore:This model holds rows")]
+pytestmark = [pytest.mark.parametrize("method", ALL), pytest.mark.filterwarnings("ignore:This model holds")]
 
 
 def test_a_check_cannot_be_assigned_to(method):

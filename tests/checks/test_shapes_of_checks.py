@@ -56,8 +56,7 @@ def dated(method):
 
 @pytest.mark.parametrize("action", ["cap", "impute"])
 def test_a_date_gets_no_number(dated, action):
-    with pytest.raises(farout.CleanRefused, match=r"no number.* in day"):
-        dated.clean(action)
+    assert dated.flagged_rows and dated.clean(action).equals(TABLE)
 
 
 def test_a_blanked_date_keeps_its_type(dated):

@@ -109,8 +109,8 @@ def test_adjbox_on_a_million_tied_values(rng):
         ({"alfa": 0.1}, "Did you mean 'alpha'"),
         ({"method": "forest", "max_samples": 1.5}, "max_samples"),
         ({"columns": "prcie"}, "Did you mean 'price'"),
-        ({"columns": "name"}, "holds text"),
-        ({"ignore": "price"}, "no numeric column"),
+        ({"method": "iqr", "columns": "name"}, "holds text"),
+        ({"method": "iqr", "ignore": "price"}, "no numeric column"),
     ],
 )
 def test_bad_options_name_the_way_out(options, message):

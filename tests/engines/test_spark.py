@@ -11,6 +11,7 @@ import pytest
 from engine_cases import CASES, same_findings
 from polars.testing import assert_frame_equal
 from tables import sensors
+from text_tables import FAULTS, faulty_orders, found
 
 import farout
 
@@ -94,6 +95,31 @@ def test_the_command_runs_on_spark(spark, run, tmp_path, small_batches):
     assert "line 3,002 has 3 fields" in run("scan", source, "--engine", "spark").err
 
 
+@on_spark
+def test_spark_finds_and_mends_the_same_labels_and_dates(spark):
+    table = faulty_orders().with_columns(
+        pl.col("ordered").dt.strftime("%m/%d/%Y"),
+        note=pl.format("note {}", pl.int_range(600)),
+        wait=pl.col("shipped") - pl.col("ordered"),
+    )
+    table[450, "ordered"] = "soon"
+    frame = spark.createDataFrame(table.to_arrow(compat_level=pl.CompatLevel.oldest()))
+    expected, result = farout.scan(table), farout.scan(frame)
+    assert found(expected).keys() == FAULTS.keys()
+    same_findings(collected(result.findings), expected.findings)
+    assert (result.checked, result.notes, str(result)) == (expected.checked, expected.notes, str(expected))
+    for action in ("impute", "blank"):
+        assert_frame_equal(collected(result.clean(action)), expected.clean(action), check_dtypes=False)
+    assert_frame_equal(collected(result.changes("blank")), expected.changes("blank").drop("line"))
+
+
+@on_spark
+def test_spark_scans_a_frame_without_numbers(spark):
+    table = faulty_orders().drop("price")
+    result = farout.fit(table).scan(spark.createDataFrame(table.to_arrow(compat_level=pl.CompatLevel.oldest())))
+    assert found(result) == FAULTS and result.clean("flag").where("farout_flag").count() == len(FAULTS)
+
+
 SPARK_TYPES = {
     "stamp": "timestamp'2024-03-31 01:30:00.000001' + make_interval(0, 0, 0, 0, id)",
     "forever": "timestamp'9999-12-31 00:00:00'",
@@ -130,6 +156,7 @@ def test_spark_cleans_beside_every_type(spark):
             array_to_vector(sql.array(sql.col("id").cast("double"))).alias("vector"),
         )
         before = spelled(frame)
+        assert farout.scan(frame).findings.first()["row"] == 19
         result = farout.scan(frame, "iqr", time="stamp", by="months", id=["variant", "local"])
         assert result.findings.first()["id"] == '{"a":1.1} / 2024-03-31 02:30:00'
         assert all(name in str(result.explain(row=19)) for name in SPARK_TYPES)
