@@ -38,6 +38,14 @@ def test_a_key_with_two_frequent_labels_keeps_both():
     assert scanned(table) == {7: ("country", "Spain", "France")}
 
 
+def test_a_dependency_may_hold_for_only_some_keys(rng):
+    work = np.array(["retired", "employed"] * 200)
+    table = pl.DataFrame(
+        {"work": work, "sector": np.where(work == "retired", "none", rng.choice(["retail", "health"], 400))}
+    )
+    assert scanned(with_cells(table, 0, sector="retail")) == {0: ("sector", "retail", "none")}
+
+
 def test_a_nearly_constant_label_depends_on_nothing(places):
     assert scanned(places.with_columns(status=pl.Series(["returned"] + ["delivered"] * 599))) == {}
 

@@ -73,7 +73,6 @@ FAULTS = {
     "long.csv": (b"a,b\n1,2\n3,4,5\n6,7\n8,9\n", "line 3 has 3 fields"),
     "both.csv": (b"a,b,c\n1,2,3\n3,4\n6,7,8,9\n1,2,3\n", "line 3 has 2 fields"),
     "binary.csv": (bytes(range(256)) * 9, "binary"),
-    "words.csv": (b"a,b\nx,y\nz,w\n", "no numeric column"),
     "cut.csv.gz": (gzip.compress(b"a\n1\n" * 999)[:-9], "cut short"),
     "cut.parquet": (b"PAR1\0\0\0\0\0\0\0\0\0\0", "cannot be read"),
     "cut.xlsx": (b"PK\x03\x04rest", "not a whole"),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from farout._arrays import Array, Floats, Ints
+from farout._arrays import Array, Bools, Floats, Ints
 from farout._auto import text_tuning as tuning
 from farout._auto.dependencies import Dependencies, exception_number
 from farout._batch import Batch, LabelColumn
@@ -161,14 +161,22 @@ def _dependency(counts: _Counts, least_differences: float) -> _Dependency | None
     group = np.cumsum(is_usual) - 1
     sizes, agreeing = np.bincount(group, rows), rows[is_usual]
     # A key's first row agrees with itself, so only the others are evidence.
-    evidence, breaks = (sizes - 1).sum(), rows[~is_usual].sum()
-    by_label = np.bincount(labels, rows * (1 - 1 / sizes[group]))
-    differences = by_label.sum() - by_label.max()
-    if breaks > max(1, tuning.MOST_BREAKS_SHARE * evidence):
-        return None
-    if differences < least_differences + tuning.LEAST_LIFT * breaks:
-        return None
+    evidence, breaks = sizes - 1, sizes - agreeing
+    by_label = np.bincount(labels, rows * (evidence / sizes)[group])
+
+    def holds(chosen: Bools, differences: float) -> bool:
+        """For these keys, given how many of their rows would differ if the two columns were unrelated."""
+        broken = breaks[chosen].sum()
+        is_rare = broken <= max(1, tuning.MOST_BREAKS_SHARE * evidence[chosen].sum())
+        return bool(is_rare and differences >= least_differences + tuning.LEAST_LIFT * broken)
+
     kept = agreeing >= tuning.LEAST_AGREEING
+    if not holds(sizes > 0, by_label.sum() - by_label.max()):
+        # It may still hold for some keys: those who do not work have no employer.
+        differences = evidence * (1 - by_label[labels[is_usual]] / by_label.sum())
+        kept = (breaks <= 1) & (differences >= tuning.FIRM_DIFFERENCES)
+        if sizes[kept].sum() < tuning.FIRM_SHARE * sizes.sum() or not holds(kept, differences[kept].sum()):
+            return None
     is_slip = (rows == 1) | (tuning.RARE_RATIO * rows**2 <= agreeing[group])
     if not kept.any():
         return None

@@ -34,13 +34,16 @@ MOST_SCREENED_NUMBERS = 200
 MOST_DEPENDENCIES = 60
 MOST_VALUE_PAIRS = 200_000
 # A pair passes the screen if rows with one key disagree at most this share as often as any two rows do.
-SCREEN_RATIO = 0.15
+SCREEN_RATIO = 0.8
 # A dependency that more than this share of the rows break is only a tendency. One break is allowed in any table.
-MOST_BREAKS_SHARE = 0.01
+MOST_BREAKS_SHARE = 0.02
 # Without the dependency, this many times more rows would differ from their key's usual label.
-LEAST_LIFT = 10
+LEAST_LIFT = 5
 # A key needs this many rows that agree before another can be said to differ.
 LEAST_AGREEING = 2
+# Where it does not hold for all keys, a key is firm if at most one of its rows differs where this many would by
+# chance. The firm keys must have this share of the rows.
+FIRM_DIFFERENCES, FIRM_SHARE = 20, 0.2
 # A table is a panel if this share of the keys, and this many, have the same number of rows.
 PANEL_SHARE, PANEL_KEYS = 0.5, 2
 

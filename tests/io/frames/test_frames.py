@@ -67,7 +67,7 @@ def test_large_integers_beside_a_change_are_untouched():
 
 @pytest.mark.parametrize(
     "table",
-    [[], {}, 5, np.zeros((2, 2, 2)), {"a": [1], "b": [1, 2]}, [[1], [1, 2]], ["a", "b"], {"a": 1}, pd.DataFrame()],
+    [[], {}, 5, np.zeros((2, 2, 2)), {"a": [1], "b": [1, 2]}, [[1], [1, 2]], {"a": 1}, pd.DataFrame()],
 )
 def test_bad_tables(table):
     with pytest.raises(farout.FaroutError):

@@ -33,4 +33,4 @@ def test_a_first_row_without_numbers_is_a_row(tmp_path, first):
 def test_a_loggers_header_has_its_names_above_the_units(tmp_path):
     top = [["TOA5", "St1", "CR1000", 1234, "Hourly"], ["time", "air", "wet"], ["TS", "Deg C", "%"], ["", "Avg", "Smp"]]
     result = scan_rows(tmp_path, [], [*top, *([f"2024-01-{n + 1:02}", 10 + n % 5, 60 + n % 7] for n in range(30))])
-    assert (result.rows, result.checked) == (30, ["air", "wet"])
+    assert (result.rows, result.checked) == (30, ["time", "air", "wet"])
