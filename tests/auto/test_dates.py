@@ -17,6 +17,11 @@ def test_a_far_date_is_found(far):
     assert scanned({"day": [far, *days(80)]}) == {0: ("day", far.isoformat(), None)}
 
 
+@pytest.mark.parametrize(("dtype", "ticks"), [(pl.Date, 2**31 - 1), (pl.Datetime("ms"), 2**62)])
+def test_the_farthest_date_that_a_type_holds_is_found(dtype, ticks):
+    assert scanned(pl.DataFrame({"day": pl.Series([ticks, *range(50)]).cast(dtype)})).keys() == {0}
+
+
 def test_a_farther_date_does_not_hide_a_nearer_one():
     assert scanned({"day": [date(1024, 1, 5), date(2014, 1, 5), *days(80)]}).keys() == {0, 1}
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from farout._arrays import Floats
-from farout._io.cells.dates import DATE_PATTERNS, FIRST_SHORT_YEAR, DayOrder, read_by_patterns, read_times, tidied
+from farout._io.cells.dates import DATE_PATTERNS, FIRST_SHORT_YEAR, DayOrder, read_by_patterns, tidied
 from farout._io.cells.keys import numbered
 from farout._io.source import as_text
 
@@ -20,6 +20,7 @@ _ISO = ["%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H
 _DAY_AND_CLOCK = r"^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4} [0-9]{1,2}:[0-9]{2}"
 # So many different months beside a day that is always 1 show which number is the month.
 _LEAST_MONTHS = 3
+_TICKS_IN_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
 _DAYS = frozenset(range(1, 32))
 
 
@@ -34,7 +35,7 @@ class DateSpelling(NamedTuple):
 def read_dates(column: pl.Series, spelling: DateSpelling) -> tuple[Floats, DayOrder]:
     """Seconds since 1970, with NaN for anything else, such as a number, a duration or a time of day."""
     if column.dtype in (pl.Date, pl.Datetime):
-        return read_times(column, None)
+        return _seconds(column), DayOrder()
     text = as_text(column)
     times, evidence = _read_iso(text), DayOrder()
     if (rest := np.flatnonzero(np.isnan(times) & text.is_not_null().to_numpy())).size:
@@ -42,12 +43,18 @@ def read_dates(column: pl.Series, spelling: DateSpelling) -> tuple[Floats, DayOr
     return times, evidence
 
 
+def _seconds(stamps: pl.Series) -> Floats:
+    """By way of floats, since the farthest dates would overflow as microseconds."""
+    ticks = stamps.to_physical().cast(pl.Float64).to_numpy()
+    return ticks / _TICKS_IN_SECOND[stamps.dtype.time_unit] if isinstance(stamps.dtype, pl.Datetime) else ticks * 86_400
+
+
 def _read_iso(text: pl.Series) -> Floats:
     is_iso = text.str.contains(_ISO_START).fill_null(False)
     for form in _ISO if is_iso.any() else ():
         if text.filter(is_iso).head(1).str.to_datetime(form, time_unit="us", strict=False).count():
             stamps = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-            return np.where(is_iso.to_numpy(), read_times(stamps, None)[0], np.nan)
+            return np.where(is_iso.to_numpy(), _seconds(stamps), np.nan)
     return np.full(len(text), np.nan)
 
 
