@@ -78,7 +78,7 @@ def _guilt(relations: Relations, found: Prediction, distances: Callable[[Floats,
     slipped |= (np.abs(with_digits_swapped(actual) / expected - 1) < slack).any(axis=0)
     # The tighter the prediction, the less likely that a slip fits it by luck.
     evidence = np.where(slipped, tuning.SLIP_EVIDENCE * np.maximum(-np.log(slack), 0), 0)
-    return np.nan_to_num(now**2 - tuning.X_IMPLIED * np.minimum(repaired, 2 * tuning.LIMIT_SDS) ** 2 + evidence)
+    return np.nan_to_num(now**2 - np.minimum(repaired, 2 * tuning.LIMIT_SDS) ** 2 + evidence)
 
 
 def _suspects(relations: Relations, residuals: Block, scores: Block, width: int) -> tuple[Ints, Bools]:

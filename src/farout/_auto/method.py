@@ -10,6 +10,7 @@ from farout._auto import roles
 from farout._auto.codes import column_levels, confirm_shared, find_codes
 from farout._auto.context_fit import fit_context
 from farout._auto.series import fit_series
+from farout._auto.text import fit_text
 from farout._checks.base import Check, Method, Training
 from farout._checks.options import ALPHA_HELP, option, require_between
 from farout._schema import Schema
@@ -40,7 +41,8 @@ class Auto(Method):
         return schema.updated(columns).with_codes(confirm_shared(codes))
 
     def fit(self, training: Training) -> list[Check]:
-        return self._fit_numbers(training) if training.schema.checked else []
+        numbers = self._fit_numbers(training) if training.schema.checked else []
+        return [*numbers, *fit_text(training, self.alpha)]
 
     def _fit_numbers(self, training: Training) -> list[Check]:
         if training.schema.time is None:

@@ -1,10 +1,8 @@
 """Why a row or a column was flagged, or why not."""
 
 import numpy as np
-import polars as pl
 
 from farout._errors import FaroutError
-from farout._scanning.scan import MOST_HELD
 from farout._stats.moments import extremes, moments
 from farout._summary import RowAccount, Summary
 from farout._views import phrases
@@ -54,7 +52,8 @@ def _cell_verdict(summary: Summary, account: RowAccount, name: str) -> str:
     rule, value = account.rules.get(name) or summary.rules[name], account.values.get(name)
     for found in account.findings.iter_rows(named=True):
         if found["column"] == name and found["kind"] != "row":
-            return f"FLAGGED: {found['reason']}"
+            expected = f"expected {found['expected_text']}; " if found["expected_text"] else ""
+            return f"FLAGGED: {expected}{found['reason']}"
     if value is not None and any(own.code.matches(np.array(value)) for own in summary.codes if own.column == name):
         return "a code, so not judged"
     if rule.skipped:
@@ -87,6 +86,8 @@ def _column(summary: Summary, name: str) -> str:
             facts.append(f"Taken for: {'; '.join(filter(None, [rule.shape, rule.why]))}.")
         if limits := ": ".join(filter(None, [phrases.limits(rule), rule.rule])):
             facts.append(f"Limits: {limits}.")
+    elif rule.shape:
+        facts.insert(0, f"{name} holds {rule.shape}. The rule: {rule.rule}.")
     facts += filter(None, (check.remark_on_column(column) for check, column in details.checks_on(name)))
     facts += [f"Note: {note}" for note in summary.notes if f" {name} " in f" {note} ".replace(",", " ")]
     groups = [
@@ -94,13 +95,13 @@ def _column(summary: Summary, name: str) -> str:
         for group, rules in details.group_rules(_SHOWN_GROUPS).items()
         if name in rules
     ]
-    found = details.worst(MOST_HELD).filter(pl.col("column") == name)
-    total = max(len(found), summary.flagged_cells[name])
+    found = details.alike(SHOWN_FINDINGS, name)
+    total = max(found.among, summary.flagged_cells[name])
     verdict = (
         f"{count(total, 'finding')}{', the worst first' if total > 1 else ''}" if total else "Nothing in it is flagged."
     )
     return screen(
         [line for fact in facts for line in paragraph(fact)],
         table(["group", "limits", "shape"], groups) if any(group[1] for group in groups) else [],
-        [verdict, *findings_table(found.head(SHOWN_FINDINGS))],
+        [verdict, *findings_table(found, total)],
     )

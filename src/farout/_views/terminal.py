@@ -9,12 +9,14 @@ import polars as pl
 
 from farout._cleaning.cleaning import STRUCTURE_SHARE
 from farout._cleaning.planning import ACTIONS
+from farout._findings.grouping import Alike
 from farout._summary import Summary
 from farout._views import phrases
 from farout._views.layout import paragraph, screen, table
 from farout._wording import IN_COMMAND, beside, count, exact, listing, number, percent, printable
 
 SHOWN_FINDINGS = 12
+_SHOWN_PLACES = 4
 _SHOWN_COLUMNS = 30
 _PREVIEWED_COLUMNS = 8
 _EFFECTS = "The largest change (before > after) from dropping each method's rows"
@@ -46,31 +48,42 @@ def finding_cells(findings: pl.DataFrame) -> tuple[list[str], list[list[str]]]:
     rows = []
     for found in findings.iter_rows(named=True):
         value, expected = found["value"], found["expected"]
-        numbers = ["" if value is None else number(value, 9), "" if expected is None else beside(expected, value, 3)]
+        cell = found["text"] or "" if value is None else number(value, 9)
+        usual = found["expected_text"] or "" if expected is None else beside(expected, value, 3)
         rows.append(
             [
                 f"{found[place]:,}",
                 found.get("id") or "",
                 found.get("group") or "",
                 found["column"],
-                *numbers,
+                cell,
+                usual,
                 found["reason"],
             ]
         )
     return [place, "id", "group", "column", "value", "expected", "why"], rows
 
 
-def findings_table(findings: pl.DataFrame) -> list[str]:
-    return table(*finding_cells(findings), right=["line", "row", "value", "expected"]) if len(findings) else []
+def findings_table(alike: Alike, total: int) -> list[str]:
+    """A line for each group, out of `total` findings."""
+    if not alike.places:
+        return []
+    header, rows = finding_cells(alike.records)
+    for row, places in zip(rows, alike.places, strict=True):
+        if len(places) > 1:
+            first = ", ".join(map(str, places[:_SHOWN_PLACES])) + (", ..." if len(places) > _SHOWN_PLACES else "")
+            row[-1] += f" ({'at least ' if alike.seen < total else ''}{len(places):,} alike: {header[0]}s {first})"
+    numbers = [] if alike.records["text"].count() else ["value", "expected"]
+    lines = table(header, rows, right=["line", "row", *numbers])
+    if (more := total - sum(map(len, alike.places))) > 0:
+        lines.append(f"  ... {more:,} more: {'--findings out.csv' if IN_COMMAND.get() else 'result.findings'}")
+    return lines
 
 
 def _findings(summary: Summary) -> list[str]:
     if not summary.flagged_rows:
         return [f"{phrases.verdict(summary)}."]
-    lines = [phrases.verdict(summary), *findings_table(summary.details.worst(SHOWN_FINDINGS))]
-    if (more := summary.findings - SHOWN_FINDINGS) > 0:
-        lines.append(f"  ... {more:,} more: {'--findings out.csv' if IN_COMMAND.get() else 'result.findings'}")
-    return lines
+    return [phrases.verdict(summary), *findings_table(summary.details.alike(SHOWN_FINDINGS), summary.findings)]
 
 
 def _limits(summary: Summary) -> list[str]:
@@ -129,17 +142,27 @@ def preview_text(summary: Summary) -> str:
         title += f", in the {_PREVIEWED_COLUMNS} columns that move most"
     remarks = [f"flag keeps all {summary.rows:,} rows and every value, and adds three columns."]
     remarks += filter(None, [details.cleaning("cap").refusal])
+    remarks += [sentence for action in after for sentence in phrases.left_alone(summary, action)]
     if summary.codes:
         remarks.append("A code that stays counts as its number above. Only blank and impute treat the certain ones.")
     options = f"--action {'|'.join([*after, 'flag'])} -o clean{Path(summary.name).suffix or '.csv'}"
     options += " --force" if summary.share >= STRUCTURE_SHARE else ""
     remarks += [*_notes(summary), f"Nothing was written. To clean, add: {options}"]
     lines = table(["column", "action", "rows", "mean", "sd", "total"], rows, ["rows"])
-    return screen(top, _codes(summary), [title, *lines], _paragraphs(remarks))
+    effects = (
+        [title, *lines]
+        if rows
+        else [f"drop would leave {count(after['drop'].rows, 'row')}. No mean or spread would move."]
+    )
+    return screen(top, _codes(summary), effects, _paragraphs(remarks))
 
 
 def cleaned_text(summary: Summary, action: str, output: str, log: str | None) -> str:
-    rows, cells = count(summary.flagged_rows, "row"), count(summary.findings, "cell")
+    cleaning = summary.details.cleaning(action)
+    rows, cells = (
+        count(summary.flagged_rows, "row"),
+        count(summary.findings - sum(cleaning.left_alone.values()), "cell"),
+    )
     done = {
         "drop": f"Dropped {rows}, leaving {summary.rows - summary.flagged_rows:,}",
         "flag": f"Flagged {rows}",
@@ -147,9 +170,10 @@ def cleaned_text(summary: Summary, action: str, output: str, log: str | None) ->
         "blank": f"Blanked {cells}",
         "impute": f"Imputed {cells}",
     }[action]
-    if coded := summary.details.cleaning(action).coded_cells:
+    if coded := cleaning.coded_cells:
         done += f" and {count(coded, 'coded cell')}"
     lines, treats_codes = [f"{done}. Wrote {listing(filter(None, [output, log]))}."], action in ("blank", "impute")
+    lines += phrases.left_alone(summary, action)
     if left := [
         f"{exact(code.value)} in {name}" for name, code, _ in summary.codes if not (code.certain and treats_codes)
     ]:
@@ -194,7 +218,9 @@ def comparison_text(report: dict[str, Any], name: str) -> str:
             "Rows flagged, and how many of them each other method flags too",
             *table(["method", "rows", "share", *names], counts, ["rows", "share", *names]),
         ],
-        [_EFFECTS, *table(["method", "mean", "sd", "correlation"], effects)] if report["at_least"]["1"] else [],
+        [_EFFECTS, *table(["method", "mean", "sd", "correlation"], effects)]
+        if report["at_least"]["1"] and before
+        else [],
         ["Rows that most methods agree on", *table([place, "votes", "methods"], agreed, [place, "votes"])]
         if agreed
         else [],
