@@ -7,7 +7,8 @@ quality benchmark after changing one. "sd" is a robust standard deviation, and a
 # --- The whole table ---
 AUTO_SAMPLE_ROWS = 60_000  # Roles and limits are fitted on this many. More rows show more of a tail, and take longer.
 TIME_SHARE = 0.25  # Of the chance of a false alarm, for spikes. What they get, limits and relations lose.
-LEAST_GROUP_ROWS = 8  # A smaller group shows too little of its shape, so the whole table's fit judges it.
+RUN_ROWS = 12  # A sample is drawn in runs of this many rows, so that triplicates and the lines of an order meet in it.
+GROUP_ROWS = 16  # A group with fewer rows in the sample gets up to this many more, which is enough for its median.
 RELATIONS_SHARE = 0.5  # Of what is left, for relations. Limits get as much, so neither kind of error is favoured.
 VOUCHING_WIDTH = 0.5  # Of a far value's distance from the median: a wider band is too vague to vouch for it.
 
@@ -16,6 +17,8 @@ FLAG_ROWS, FLAG_SHARE = 2, 0.01  # The rarer of two values must be commoner than
 LEAST_ID_ROWS = 10  # Fewer whole numbers are often all different by chance.
 ORDERED_ID_SPAN, SHUFFLED_ID_SPAN = 1.5, 1.01  # Times the rows. Order is evidence too, so it allows more gaps.
 LONG_ID, LONG_ID_ROWS, LONG_ID_IQRS = 1e7, 20, 3  # Long ids are spread evenly, and even values span 2 IQRs.
+WIDE_ID = 1e10  # Amounts this large differ in length, and phone or card numbers do not.
+PREFIXED_ID, PREFIX_SHARE = 1e8, 0.001  # Shorter ones must also share their first digits, as an area code makes them.
 FIRST_YEAR, RECENT_YEAR, LAST_YEAR = 1700, 1900, 2100  # Years lie within the ends, and reach recent times.
 YEAR_TRIM = 0.05  # Ignored at each end, so that mistyped years neither hide the role nor stretch the span.
 STRAY_FRACTIONS = 0.002  # A few mistyped fractions do not turn a count into a measurement.
@@ -58,14 +61,34 @@ UNCERTAINTY_MARGIN = 0.15  # In sds of the log extrapolation. More gives fewer f
 SMALL_SAMPLE_MARGIN = 6  # The same trade, for a fit on few spacings.
 DECADE_MARGIN, MARGIN_FROM_CHANCE = 2, 0.025  # And for each tenfold smaller chance, which extrapolates farther.
 
-# --- Far clusters and populations ---
+# --- Far clusters ---
 CLUSTER_SHARE = 0.07  # A larger far cluster is a population. More finds bigger faults, and flags real minorities.
 SMALL_CLUSTER_SHARE, SMALL_CLUSTER_SIZE = 0.25, 20  # In a small table, a handful of errors is a large share.
 WIDE_GAP = 1.5  # The distance from the median jumps by this factor before a cluster. Less would cut up long tails.
+HANDFUL, WIDER_GAP = 4, 3  # Past CLUSTER_SHARE and a handful, a minority is likelier than errors, so the gap is wider.
 GAP_EVIDENCE, GAP_CONTRAST = 6, 9  # About minus the log chance that a smooth tail has a gap so wide, or so unlike.
 CONTRAST_GAP_SIZE, CONTRAST_SLACK = 1, 0.02  # Near ties in a cluster must not make any gap look wide.
 POPULATION_GAP, POPULATION_NEAR = 2, 0.75  # Times the spreads beside it, of this share of the smaller side. Not a dip.
 POPULATION_EDGES = 87  # Makes stretches of 1% of the values, so that a few strays in the gap do not hide it.
+
+# --- Populations: far values that are too many and too alike to be errors ---
+POPULATION_SHARE, POPULATION_ROWS = 0.01, 5  # Errors of one kind are seldom commoner.
+FEW_STRAYS = 3  # So many may be errors in a column of any length.
+POPULATION_ROOM = 1.5  # Times its distance from the median. The limit leaves room for members that were not sampled.
+FAR_GROUP_SHARE, LEAST_FAR_GROUP = 1 / 3, 3  # A group with so many far rows holds them as a matter of course,
+FAR_GROUP_CHANCE = 0.01  # if errors would seldom fall into one group like that, whichever grouping is tried.
+ALIKE_ROWS = 4  # One far value on this many rows is no slip,
+REPEATING_ROWS, REPEATING_SHARE = 8, 0.003  # and such values are a population from this many rows on.
+TIGHT_ROWS, TIGHT_SPREAD = 20, 0.15  # So many far values, with an IQR of this share of their distance, are a tier,
+UNIT_SLACK = 0.1  # unless they are this near (in decades) a power of ten from the rest, as another unit would be.
+TAIL_STEP = 2  # Far values that start within this factor of the others carry on from them,
+THINNING = 0.3  # and are a tail if their nearer half takes up under this share of their range.
+
+# --- Errors strewn over a column. They are too many for the tail rule, which would take them for the tail. ---
+SCATTER_SDS, SCATTER_DISTANCE = 6, 15  # The core ends at the first, and most of them lie beyond the second.
+MOST_SCATTERED = 0.3  # With more, the median and the MAD no longer describe the core.
+SCATTER_SPREAD = 0.4  # Their IQR over their distance. Anything tighter is a cluster.
+SCATTER_SHOULDER = 0.25  # Few may lie near the core's edge, where a skewed column has many.
 
 # --- A column's limits ---
 USUAL_RANGE = (0.025, 0.975)  # The quantiles that a reason quotes as "most", which a few extremes cannot stretch.
@@ -83,14 +106,45 @@ FEW_VALUES = 25  # Fewer cannot show whether their tail is long, so they get the
 SIGN_TRIM, FEW_SIGN_TRIM, LEAST_SIGN_TRIM = 0.01, 0.05, 2  # A few strays at the ends do not decide a column's sign.
 LOG_VALUES, LOOSE_RATIO = 20, 4  # With so many values, a limit so many times nearer 0 than they are is tried on logs.
 LOG_CHANCE_DIVISOR = 10  # The logs are a second test of the column, so they get less of the chance of a false alarm.
+GROSS_SPANS = 20  # Among a few values, one that lies this many times the span of the others away is gross.
+FLOOR_VALUES, FLOOR_RANKS = 50, 12  # Needed to see that a column ends at 0, and its lowest values that show how.
+FLOOR_SPACINGS = 7  # An exponential tail goes this many spacings on once in a thousand columns.
+
+# --- Finding a column's context ---
+MOST_GROUPINGS = 48  # Columns that are tried as groups. The search takes time in proportion.
+GROUPED_SHARE = 0.35  # Of the rows must repeat another's value. Pairs make it a half.
+LOSS_QUANTILE = 0.95  # Larger residuals are clipped, so that a term is not chosen for explaining the errors.
+LEAST_FIRST_GAIN, LEAST_TERM_GAIN = 0.08, 0.06  # A term must cut the loss by this share,
+CHANCE_TERM_GAIN = 5  # and by this over the rows besides, which the best of many useless terms does by chance.
+TERM_COST = 1.03  # Of two near equal recipes the simpler wins, since it is easier to explain.
+EXACT_LOSS = 1e-4  # In sds. A fit this close is an identity, and what is left is rounding.
+PROMISING_GAIN, TAMED_SHARE = 0.05, 0.01  # A quick look, with these ends clipped, must explain this much to be fitted.
+# At each step: partners looked at for a curve, and second columns for a grouping. Then those fitted in earnest.
+CURVE_CANDIDATES, FINER_CANDIDATES, TRIED_PARTNERS, TRIED_GROUPINGS = 6, 12, 2, 3
+BACKFITS = 2  # Rounds in which each group or curve is fitted to what the others leave. A third changes little.
+
+# --- Groups ---
+PAIR_SPREAD = 1.3  # A group of two has one row for its level, whose own noise widens the other's residual.
+GROUP_SPREAD_QUANTILE = 0.8  # Of a group's residuals. A median would miss that some groups have long tails.
+LEAST_BORROWED_ROWS = 4  # The usual spread always weighs as much as this many of a group's own rows.
+SPREAD_DOUBT = 5  # Over the rows behind a spread: added to it, since among many groups some are tight by luck.
+
+# --- Curves and neighbouring rows ---
+FINE_KNOT_ROWS, LEAST_KNOT_ROWS = 5, 3  # Rows between the knots of the finer curve. Under 3, an error sets its knot.
+MOST_KNOTS = 256  # Bounds a model's size.
+ROUGHNESS = 0.3  # This share of a curve's bend, or of the range of the neighbours, widens the band there.
+END_ROUGHNESS = 2  # Past its outer knots a curve is a guess, and may be off by this many times what it adds.
+NEARBY_OFFSETS = (-2, -1, 1, 2)  # The median of four rows survives an error in one of them.
+LEAST_ORDERED_ROWS, ORDER_ROWS = 20, 3_000  # Needed to tell that the order of the rows means something, and looked at.
+SMOOTH_STEPS = 0.8  # Steps between neighbours must be under this share of those between shuffled rows.
+STRIDE_SHARE, LEAST_ROUNDS = 0.5, 6  # In a panel, this share of a column's values return at one distance, so often.
 
 # --- Choosing partners ---
 LEAST_RELATION_ROWS, ROWS_PER_PARTNER = 10, 10  # With fewer rows, a fit follows their noise.
 FIT_CELLS, LEAST_FIT_ROWS, MOST_FIT_ROWS = 200_000, 1_500, 10_000  # Time against precision; wide tables use fewer rows.
 MOST_PARTNERS = 4  # Each doubles the patterns of missing partners to fit. Saved models depend on it.
 CANDIDATES = 10  # Shortlisted for each target. More find weaker partners, in cubic time.
-LEAST_FIT = 0.45  # The R squared of a relation. A weaker one adds little to the column's own limits.
-ROUGH_FIT = 0.7 * LEAST_FIT  # Enough before outliers are rejected, or with a partner missing: both lower the fit.
+ROUGH_FIT = 0.315  # The least R squared of partners that are tried together, or that are left when one is missing.
 LEAST_GAIN, CHANCE_GAIN = 0.04, 12  # A partner must cut the variance by this share, and by more than chance: 12 / rows.
 CANDIDATE_OVERLAP, CLOSE_OVERLAP = 0.5, 0.9  # Of the target's rows, since a partner's gaps take rows from the fit.
 CLOSE_PARTNERS, CLOSE_CORRELATION = 2, 0.65  # Kept even if redundant: they stand in for a gap, and settle blame.
@@ -114,16 +168,18 @@ LEAST_SPREAD_SHARE = 0.3  # Of the typical spread, so that a bin that is tight b
 CLIP_SDS, CLIP_QUANTILES = 3, (0.6, 0.9)  # Residuals are clipped at sds by the first, but never below the second.
 CLIPPED_MEAN_TO_SD = 1.25  # About the root of pi / 2, which holds for normal residuals.
 LEAST_REACH = 3  # In spreads. A nearer residual is ordinary, however light the tails.
-FAR_SPREADS, FAR_SPREADS_PER_LOG = 3, 0.75  # Errors of all sizes pass for a heavy tail, so a few beyond this count.
-FEW_BREAKS, FEW_BREAKS_SHARE = 3, 0.005  # How many those may be. More finds more errors, and flags true heavy tails.
+FAR_SPREADS, FAR_SPREADS_PER_LOG = 3, 0.75  # Errors of all sizes pass for a heavy tail, so a residual past this counts
+BEYOND_MOST = 2.7  # if it is also this many times the largest residual that is left
+FEW_BREAKS, FEW_BREAKS_SHARE = 3, 0.005  # without so many. More finds more errors, and flags true heavy tails.
+ROUNDED_SHARE, ROUNDING_SPREAD = 0.7, 0.35  # Where so few values are distinct, no spread is under this many steps.
 PARTIAL_BREAKS_SHARE = 0.1  # If more of the rows that lack a partner are far, they are a kind of their own.
-LEAST_BREAK = 0.1  # In the target's sds: less is immaterial. More where tails were overruled.
+LEAST_BREAK = 0.1  # In the target's sds. A smaller break is immaterial, however exact the relation.
 COMMON_BREAKS, COMMON_BREAKS_SHARE = 6, 0.005  # A relation that more rows break is only a tendency,
 LEAST_COMMON_BREAK = 1.5  # so only a break of this many of the target's sds counts.
 
 # --- Blame ---
 MOST_BLAMED, SUSPECTS = 6, 4  # Cells in a row, and cells tried for each. Every trial costs a prediction.
-SUSPECT_SPREADS, SUSPECT_SHARE = 3, 0.5  # A partner is a suspect only if it is this far off, and near the worst.
+SUSPECT_SCORE, SUSPECT_SHARE = 0.5, 0.5  # A partner is a suspect if it is half way to its limit, and near the worst.
 SECOND_BLAME_SCORE = 3  # Without a hidden cell, predictions are worse than they claim, so a second one needs more.
 LIMIT_SDS = 4  # About how far a column's limit is from its median, which puts its scores on the residuals' scale.
 SLIP_EVIDENCE = 5  # In squared sds: what it is worth that a cell is off by just a sign or a power of ten.
@@ -143,49 +199,73 @@ LEAST_JUMP_SDS, LEAST_JUMP_NOISES = 0.3, 20  # A jump under this many sds is imm
 REPAIR_SPREADS, LEAST_REPAIR_SDS = 2.5, 0.05  # A repair lands this near a prediction. An exact one allows for rounding.
 REPAIR_MARGIN = 0.15  # Without a prediction, it lands at most this share of the usual range outside that range.
 SPIKE_REPAIR_SHARE = 1 / 3  # A spike's repair lands within this share of the allowed jump.
-NARROW_FOR_SIGNS, NARROW_FOR_TENS, NARROW_FOR_UNITS = (
-    20,
-    1.7,
-    1.35,
-)  # As high / low. Some power or factor would often fit a wider range.
+# The widest range, as high / low, that each kind of repair may land in. In a wider one, some repair often fits by luck.
+NARROW_FOR_SIGNS, NARROW_FOR_TENS, NARROW_FOR_UNITS, NARROW_FOR_DIGITS = 20, 1.7, 1.35, 1.1
 UNUSUAL_FOR_CODES, UNUSUAL_FOR_UNITS = 2, 1.5  # Times the usual range's ends. Nearer values need no such cause.
 COPY_DIGITS, UNLIKE_COPY_DIGITS = 5, 2  # Short numbers coincide too often, above all in columns of like range.
 SLIP_POWERS, UNIT_POWERS = 2, 9  # A point slips by a place or two. Prefixes, from kilo to giga, explain more.
 
-MOST_KNOTS, LEAST_KNOT_ROWS, FINE_KNOT_ROWS = 256, 3, 5
-END_ROUGHNESS = 2
-ROUGHNESS = 0.3
-BACKFITS = 2
-PAIR_SPREAD = 1.3
-TERM_COST = 1.03
-EXACT_LOSS = 1e-4
-LEAST_TERM_GAIN, LEAST_FIRST_GAIN, CHANCE_TERM_GAIN = 0.06, 0.08, 5
-LOSS_QUANTILE = 0.95
-CURVE_CANDIDATES, TRIED_PARTNERS, FINER_CANDIDATES, TRIED_GROUPINGS = 6, 2, 12, 3
-PROMISING_GAIN = 0.05
-TAMED_SHARE = 0.01
-GROUP_SPREAD_QUANTILE, LEAST_BORROWED_ROWS = 0.8, 4
-BEYOND_MOST = 2.7
-MOST_GROUPINGS, GROUPED_SHARE = 48, 0.35
-RUN_ROWS = 12
-NEARBY_OFFSETS = (-2, -1, 1, 2)
-SMOOTH_STEPS = 0.8
-ALIKE_ROWS, POPULATION_SHARE, POPULATION_ROWS = 4, 0.01, 5
-FAR_GROUP_SHARE, FAR_GROUP_CHANCE, POPULATION_ROOM = 1 / 3, 0.01, 1.5
-REPEATING_ROWS, TIGHT_ROWS, TIGHT_SPREAD, TAIL_STEP, THINNING, UNIT_SLACK = 8, 20, 0.15, 2, 0.3, 0.1
-LEAST_ORDERED_ROWS = 20
-FLOOR_VALUES, FLOOR_RANKS, FLOOR_SPACINGS, FEW_STRAYS = 50, 12, 7, 3
-REPEATING_SHARE = 0.003
-ROUNDING_SPREAD = 0.35
-WIDE_ID, PREFIXED_ID, PREFIX_SHARE = 1e10, 1e8, 0.001
-ORDER_ROWS, STRIDE_SHARE, LEAST_ROUNDS = 3_000, 0.5, 6
-ROUNDED_SHARE = 0.7
-GROSS_SPANS = 20
-SCATTER_SDS, SCATTER_DISTANCE, MOST_SCATTERED, SCATTER_SPREAD = 6, 15, 0.3, 0.4
-LEAST_FAR_GROUP = 3
-SUSPECT_SCORE = 0.5
-SCATTER_SHOULDER = 0.25
-SPREAD_DOUBT = 5
-HANDFUL, WIDER_GAP = 4, 3
-GROUP_ROWS = 16
-NARROW_FOR_DIGITS = 1.1
+# --- Misspellings ---
+# A label on n rows is rare beside one on this many times n squared: 1 beside 5, 2 beside 20, 10 beside 500. Slips
+# seldom repeat, so the more often a spelling occurs, the more it takes to doubt it.
+RARE_RATIO = 5
+# With more rare labels than this share of all labels, a column is an open list, such as of surnames. There a label
+# often lies one letter from another by chance, so only the slips that seldom make a real word count.
+OPEN_LIST_SHARE = 0.3
+OPEN_LIST_LABELS = 8
+# Where this share of the common labels are one letter from each other, they are codes, and a near miss means nothing.
+CROWDED_SHARE = 0.3
+CROWDED_LABELS = 4
+# Shorter labels are one letter from many real words (Iran, Iraq). Swapped and doubled letters are safe a bit sooner.
+LEAST_LETTERS = 5
+LEAST_LETTERS_FOR_SLIPS = 4
+# A word of capitals up to this long is a code or a grade (AA, USD).
+CODE_LETTERS = 3
+# The work on a label grows with the square of its length. Longer ones are compared only for case and spacing.
+MOST_CHARACTERS = 200
+# These bound the time and a model's size: the common labels of a column, and those compared for each dropped letter.
+MOST_COMMON_LABELS = 5_000
+MOST_ALIKE = 4
+
+# --- Dependencies between labels ---
+# Pairs of columns are screened on this many runs of this many rows. In runs, the rows of one key meet even in a long
+# sorted table.
+SCREEN_RUNS, SCREEN_RUN_ROWS = 100, 100
+# These bound the time: the columns screened on each side, the pairs counted exactly, and the distinct pairs of values.
+MOST_SCREENED_COLUMNS = 60
+MOST_SCREENED_NUMBERS = 200
+MOST_DEPENDENCIES = 60
+MOST_VALUE_PAIRS = 200_000
+# A pair passes the screen if rows with one key disagree at most this share as often as any two rows do.
+SCREEN_RATIO = 0.8
+# A dependency that more than this share of the rows break is only a tendency. One break is allowed in any table.
+MOST_BREAKS_SHARE = 0.02
+# Without the dependency, this many times more rows would differ from their key's usual label.
+LEAST_LIFT = 5
+# A key needs this many rows that agree before another can be said to differ.
+LEAST_AGREEING = 2
+# Where it does not hold for all keys, a key is firm if at most one of its rows differs where this many would by
+# chance. The firm keys must have this share of the rows.
+FIRM_DIFFERENCES, FIRM_SHARE = 20, 0.2
+# A table is a panel if this share of the keys, and this many, have the same number of rows.
+PANEL_SHARE, PANEL_KEYS = 0.5, 2
+
+# --- Dates ---
+LEAST_DATES = 10
+# A date is far beyond a gap as long as the span of the rest, times 1 + this / their number: few dates leave wide gaps.
+GAP_DOUBT = 30
+# The gap must also be nine months, which a slipped year leaves beside a quarter's dates. Beside a shorter span, this
+# many spans do, if they make a month.
+LEAST_GAP_DAYS, SHORT_SPANS, LEAST_SHORT_GAP_DAYS = 270, 20, 31
+# One far day on this many rows is a placeholder, such as 1900-01-01. No day weighs more in finding the middle.
+PLACEHOLDER_ROWS = 4
+# Far dates that lie together are a period of their own from this share of the rows on.
+PERIOD_SHARE = 0.02
+# Time moves on, so a model lets new dates run this far past those that it was fitted on.
+FUTURE_DAYS = 3_650
+MOST_ORDERED_COLUMNS = 12
+# An order between two columns needs this many rows in which they differ, and at most this share against it.
+LEAST_DIFFERING_DATES = 20
+MOST_REVERSED_SHARE = 0.02
+# Paired at random, the two columns must break it this many times as often, or else they merely overlap at their ends.
+LEAST_ORDER_LIFT = 5

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
+from farout import _tuning as tuning
 from farout._arrays import Array, Block, Floats
-from farout._auto import text_tuning as tuning
 from farout._auto.blaming_columns import most_involved
 from farout._auto.far_dates import DAY, Days, FarDates, seconds_in
 from farout._batch import Batch, DateColumn
@@ -16,7 +16,6 @@ from farout._checks.base import Check
 from farout._engines.base import Rows
 from farout._findings.findings import Explained, Findings, Judged, Kind
 from farout._io.cells.dates import date_text
-from farout._layouts import saves
 from farout._wording import count, listing
 
 
@@ -72,9 +71,6 @@ class DateOrder(Check):
             raise ValueError("its orders of dates do not match its columns")
 
 
-saves(DateOrder, "date order", dict.fromkeys(["bounds", "usual", "orders"], np.ndarray))
-
-
 def _duration(seconds: float) -> str:
     size, unit = next(
         own for own in ((DAY, "day"), (3_600, "hour"), (60, "minute"), (1, "second")) if own[0] <= max(seconds, 1)
@@ -112,7 +108,7 @@ def fit_date_order(rows: Rows, ranges: list[FarDates], days: dict[DateColumn, Da
     for (earlier, later, unit), (against, same, along) in zip(pairs, signs.tolist(), strict=True):
         if against > along:
             earlier, later, against, along = later, earlier, along, against
-        if along < tuning.LEAST_ORDERED_ROWS or against > max(1, tuning.MOST_REVERSED_SHARE * along):
+        if along < tuning.LEAST_DIFFERING_DATES or against > max(1, tuning.MOST_REVERSED_SHARE * along):
             continue
         by_chance = _share_reversed(days[keys[earlier]], days[keys[later]], bounds[[earlier, later]], unit)
         if against == 0 or by_chance * (against + same + along) >= tuning.LEAST_ORDER_LIFT * against:

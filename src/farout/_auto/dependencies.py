@@ -14,7 +14,6 @@ from farout._auto.label_tables import LabelTables
 from farout._batch import Batch, LabelColumn
 from farout._checks.base import Check, ColumnRule
 from farout._findings.findings import Explained, Findings, Judged, Kind
-from farout._layouts import saves
 from farout._wording import exact, listing
 
 
@@ -182,11 +181,3 @@ class Dependencies(Check):
 def exception_number(entries: Ints, labels: Array) -> Ints:
     """One number for an entry and a label of the target."""
     return (entries.astype(np.int64) << 32) + labels.astype(np.int64)
-
-
-saves(
-    Dependencies,
-    "dependencies",
-    {"labels": list, "origins": list}
-    | dict.fromkeys(["pairs", "starts", "full", "keys", "usual", "rows", "exceptions"], np.ndarray),
-)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farout import _tuning as tuning
 from farout._arrays import Array, Bools, Floats, Ints
-from farout._auto import text_tuning as tuning
 from farout._auto.dependencies import Dependencies, exception_number
 from farout._batch import Batch, LabelColumn
 from farout._checks.base import Training

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farout import _tuning as tuning
 from farout._arrays import Bools, Floats, Ints
-from farout._auto import text_tuning as tuning
 from farout._batch import Batch, DateColumn
 from farout._checks.base import Check, ColumnRule
 from farout._engines.base import Rows
 from farout._findings.findings import Explained, Findings, Judged, Kind
 from farout._io.cells.dates import date_text
-from farout._layouts import saves
 from farout._wording import count, listing
 
 DAY = 86_400
@@ -98,9 +97,6 @@ class FarDates(Check):
     def validate(self) -> None:
         if not (self.first <= self.last and self.gap > 0) or self.spared.shape[1:] != (2,):
             raise ValueError("its range of dates is not one")
-
-
-saves(FarDates, "far dates", {"first": float, "last": float, "gap": float, "far": np.ndarray, "spared": np.ndarray})
 
 
 def fit_far_dates(key: DateColumn, counts: Days) -> FarDates | None:

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from farout import _tuning as tuning
 from farout._arrays import Ints
-from farout._auto import text_tuning as tuning
 from farout._auto.label_tables import LabelTables
 from farout._auto.spelling import Lexicon, Slip, folded, slip_between
 from farout._batch import Batch, LabelColumn
 from farout._checks.base import Check, ColumnRule
 from farout._findings.findings import Explained, Findings, Judged, Kind
 from farout._io.cells.keys import NO_KEY
-from farout._layouts import saves
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,9 +85,6 @@ class Misspellings(Check):
             raise ValueError("a label is not text")
         if not all(type(rows) is int and rows > 0 for own in self.rows for rows in own):
             raise ValueError("a label has no count")
-
-
-saves(Misspellings, "misspellings", {"common": list, "rows": list, "accepted": list, "loosest": list})
 
 
 def _difference(label: str, common: str) -> str:

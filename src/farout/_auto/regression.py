@@ -27,7 +27,7 @@ class Regressions(NamedTuple):
 
 
 def regress(block: Block, chosen: Partners) -> tuple[Regressions, Ints]:
-    """Least squares on the complete rows that the fit itself does not reject. Also, which targets had enough of them."""
+    """Least squares on the complete rows that the fit itself does not reject. Also, the targets that had enough."""
     most = int(chosen.amount.max(initial=1))
     members, used = np.column_stack([chosen.target, chosen.columns[:, :most]]), np.arange(most) < chosen.amount[:, None]
     complete = ~np.isnan(block)[members].any(axis=1)

@@ -31,7 +31,7 @@ def fit_relations(fitter: Fitter, recipes: list[Recipe], chance: float) -> Relat
 
 
 def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools, Bools]:
-    """With a band of spread 1. Also, for each relation, the rows that set their own prediction, and whether it is a witness."""
+    """With a band of spread 1. Also, for each, the rows that set their own prediction, and if it is a witness."""
     first, central = 2 * fitter.features.width, np.zeros((len(recipes), fitter.rows.shape[1]), bool)
     terms: list[FittedTerm] = []
     partners = np.empty((len(recipes), tuning.MOST_PARTNERS), np.int64)

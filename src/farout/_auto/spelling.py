@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 
-from farout._auto import text_tuning as tuning
+from farout import _tuning as tuning
 
 _DIGITS = re.compile(r"\d+")
 # Other marks carry meaning, as in A+ and A-, or 1.5 and 15.

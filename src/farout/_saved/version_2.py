@@ -3,7 +3,11 @@
 import numpy as np
 
 from farout._auto.context import Context
+from farout._auto.date_order import DateOrder
+from farout._auto.dependencies import Dependencies
+from farout._auto.far_dates import FarDates
 from farout._auto.features import Features
+from farout._auto.misspellings import Misspellings
 from farout._auto.relations import Relations
 from farout._auto.series import Series
 from farout._auto.spikes import Spikes
@@ -32,6 +36,15 @@ saves(
     _arrays("centre usual uninformative population") | {"labels": list, "relations": Relations | None},
 )
 saves(Series, "series", _arrays("usual") | {"groups": list, "spikes": list})
+saves(Misspellings, "misspellings", {"common": list, "rows": list, "accepted": list, "loosest": list})
+saves(
+    Dependencies,
+    "dependencies",
+    {"labels": list, "origins": list}
+    | dict.fromkeys(["pairs", "starts", "full", "keys", "usual", "rows", "exceptions"], np.ndarray),
+)
+saves(FarDates, "far dates", {"first": float, "last": float, "gap": float, "far": np.ndarray, "spared": np.ndarray})
+saves(DateOrder, "date order", dict.fromkeys(["bounds", "usual", "orders"], np.ndarray))
 saves(WholeRows, "rows", _arrays("median") | {"detector": Detector, "reach": np.ndarray | None})
 
 saves(Scaling, "scaling", _arrays("centre scale"))
