@@ -9,6 +9,8 @@ import numpy as np
 
 from farout._arrays import Array, Block, Floats, Ints, block_rows, spans
 
+NEIGHBOURS = "the neighbouring rows"
+
 
 @dataclass(frozen=True)
 class _Read:
@@ -35,6 +37,9 @@ class Nearby(_Read):
     """Asks for the number that one column has so many rows farther down the table. It is missing past the ends."""
 
     offset: int
+
+    def __str__(self) -> str:
+        return NEIGHBOURS
 
 
 # What to read. A bare name asks for a column as numbers.

@@ -1,5 +1,6 @@
 """All that the views know of a scan: its facts, and the details that they can ask for."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +22,7 @@ from farout._io.source import TEXT
 from farout._scanning.checklist import Checks, rules_of
 from farout._scanning.options import column_names
 from farout._scanning.scan import MOST_HELD, Scan
-from farout._schema import Code
+from farout._schema import Code, Role
 from farout._stats.data import Data
 from farout._wording import listing, percent, spoken
 
@@ -65,6 +66,8 @@ class Summary:
     notes: list[str]
     # What cells were judged against, such as "price within product".
     context: list[str]
+    # The columns in which even ten times a typical value would pass.
+    weak: list[str]
     details: "Details"
 
     @classmethod
@@ -103,6 +106,7 @@ class Summary:
             codes=codes,
             notes=list(map(spoken, _notes(scan, groups) + _read_as_labels(scan, judged))),
             context=_context(scan),
+            weak=[name for check in scan.checklist.checks for name in check.weak_columns()],
             details=Details(scan),
         )
 
@@ -117,7 +121,9 @@ class Summary:
 
 def _notes(scan: Scan, groups: list[str]) -> list[str]:
     checklist, share = scan.checklist, scan.counts.flagged_rows / scan.table.rows
-    notes = scan.table.notes() + checklist.notes
+    # A letter in an invoice number is no misreading.
+    identifiers = {name for name, column in scan.schema.columns.items() if column.role == Role.ID}
+    notes = scan.table.notes(but_for=identifiers) + checklist.notes
     if scan.by_model and checklist.checks:
         known = {*checklist.groups, *checklist.small_groups}
         if known and (unseen := [group for group in groups if group not in known]):
@@ -138,8 +144,8 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
 
 def _context(scan: Scan) -> list[str]:
     phrases = dict.fromkeys(phrase for check in scan.checklist.checks for phrase in check.context())
-    absent = [f" {key} " for key in scan.checklist.absent]
-    return [phrase for phrase in phrases if not any(name in f" {phrase} " for name in absent)]
+    absent = [re.compile(rf"(^| ){re.escape(str(key))}(,| |$)") for key in scan.checklist.absent]
+    return [phrase for phrase in phrases if not any(name.search(phrase) for name in absent)]
 
 
 def _read_as_labels(scan: Scan, judged: dict[str, ColumnRule]) -> list[str]:

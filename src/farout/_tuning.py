@@ -7,6 +7,7 @@ quality benchmark after changing one. "sd" is a robust standard deviation, and a
 # --- The whole table ---
 AUTO_SAMPLE_ROWS = 60_000  # Roles and limits are fitted on this many. More rows show more of a tail, and take longer.
 TIME_SHARE = 0.25  # Of the chance of a false alarm, for spikes. What they get, limits and relations lose.
+FEW_ROWS = 12  # In a shorter table the tail rule can spare only one value, so "Nothing stands out" says little.
 RUN_ROWS = 12  # A sample is drawn in runs of this many rows, so that triplicates and the lines of an order meet in it.
 GROUP_ROWS = 16  # A group with fewer rows in the sample gets up to this many more, which is enough for its median.
 RELATIONS_SHARE = 0.5  # Of what is left, for relations. Limits get as much, so neither kind of error is favoured.

@@ -21,7 +21,7 @@ from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, Mi
 from farout._registry import methods_taking
 from farout._saved.model_file import FORMAT, Fitted, dumps
 from farout._scanning.checklist import rules_of
-from farout._scanning.matching import as_read, selection_for, spelled_as
+from farout._scanning.matching import as_borne_out, as_read, selection_for, spelled_as
 from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, take_reading
 from farout._scanning.scan import scan_table
 from farout._wording import count, listing
@@ -162,7 +162,7 @@ class Model:
             return selection_for(source, checklist, id, named.words(source))
 
         opened, own_engine = open_table(table, select, reading)
-        checklist = as_read(opened, checklist)
+        checklist = as_borne_out(own_engine, as_read(opened, checklist))
         if confirmed := named.codes(opened):
             checklist = replace(checklist, schema=checklist.schema.with_codes(confirmed))
         options = {"model": self._loaded_from or "MODEL.json", **options}

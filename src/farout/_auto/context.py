@@ -9,11 +9,13 @@ from farout import _tuning as tuning
 from farout._arrays import Block, Bools, Floats, Ints, block_rows, spans
 from farout._auto.blame import Implied, blame, implied
 from farout._auto.causes import plausible_ranges, suggest
+from farout._auto.phrasing import compared_with, context_phrases
 from farout._auto.relations import Relations
-from farout._auto.surroundings import NEARBY_ROWS, Surroundings
+from farout._auto.sampling import out_of_order
+from farout._auto.surroundings import Surroundings
 from farout._auto.terms import GroupLevel
-from farout._batch import Batch, Key
-from farout._checks.base import ColumnRule, Outline
+from farout._batch import NEIGHBOURS, Batch, Key, LabelColumn, Nearby
+from farout._checks.base import ColumnRule, Mismatch, Outline, Training
 from farout._checks.limits import Limits
 from farout._findings.findings import NO_FINDINGS, Explained, Findings, Judged, Kind
 from farout._wording import beside, listing
@@ -130,7 +132,7 @@ class Context(Limits):
             else:
                 expected = findings.expected[at]
                 side = "above" if value > expected else "below"
-                verb = "implies" if len(names) == 1 and names != [NEARBY_ROWS] else "imply"
+                verb = "implies" if len(names) == 1 and names != [NEIGHBOURS] else "imply"
                 reason = f"far {side} the {beside(expected, value, 3)} that {listing(names) or 'other columns'} {verb}"
             row, lows, highs, flags = (part[:width, at].tolist() for part in (rows, low, high, flagged))
             cause = suggest(column, row, lows, highs, flags, self.usual, list(self.judges))
@@ -139,17 +141,34 @@ class Context(Limits):
         return Explained(findings, reasons, given, causes=causes)
 
     def context(self) -> list[str]:
-        phrases = []
-        for column, relation in self._relation_of.items():
-            assert self.relations is not None
-            partners = self.relations.named_partners(relation)
-            within = [own for own in partners if isinstance(self.relations.term(own), GroupLevel)]
-            words = [self.judges[column]]
-            for word, own in (("within", within), ("against", [own for own in partners if own not in within])):
-                names = (self.surroundings.name(line) for partner in own for line in self.relations.lines(partner))
-                words += [word, listing(dict.fromkeys(names))] if own else []
-            phrases.append((not within, " ".join(words)))
-        return [phrase for _, phrase in sorted(phrases, key=lambda own: own[0])]
+        return context_phrases(self.relations, self.surroundings) if self.relations else []
+
+    def weak_columns(self) -> list[str]:
+        low, high = self.usual
+        slipped = 10 * self.typical
+        # Ten times the middle of a column that spans zero says nothing of its reach.
+        weak = ((low >= 0) | (high <= 0)) & (slipped != 0) & (self.lower <= slipped) & (slipped <= self.upper)
+        if self.relations is not None:
+            lowest, highest = self.relations.usual_band(self.typical)
+            own = slipped[self.relations.columns]
+            weak[self.relations.columns[(own < lowest) | (own > highest)]] = False
+        return [
+            name for name, rule, own in zip(self.judges, self.columns, weak, strict=True) if own and not rule.skipped
+        ]
+
+    def mismatches(self, table: Training, absent: frozenset[Key]) -> list[Mismatch]:
+        found = []
+        if keys := out_of_order(table, [key for key in self.given if isinstance(key, Nearby)]):
+            names = listing(dict.fromkeys(key.columns[0] for key in keys))
+            note = f"The rows are too few or in another order, so {names} went without {NEIGHBOURS}."
+            found.append(Mismatch(note, tuple(keys)))
+        for key, known in zip(self.given, self.labels, strict=True):
+            if isinstance(key, LabelColumn) and key not in absent:
+                labels = table.rows.take([key], np.arange(1)).labels[key].names
+                if unseen := sorted(set(labels) - set(known)):
+                    note = f"Groups of {key} that the model never saw fell back to its whole table: {listing(unseen)}."
+                    found.append(Mismatch(note))
+        return found
 
     def groupings(self) -> set[tuple[Key, ...]]:
         """The columns of each grouping that a relation uses."""
@@ -161,18 +180,9 @@ class Context(Limits):
         return bool(self.groupings())
 
     def _compared_with(self, column: int, row: Floats | None = None) -> list[str]:
-        """What predicts a column, in general or in one row, where a group is named by its value."""
         if self.relations is None or column not in self._relation_of:
             return []
-        names = []
-        for partner in self.relations.named_partners(self._relation_of[column], row):
-            is_group = isinstance(self.relations.term(partner), GroupLevel)
-            for line in self.relations.lines(partner):
-                if is_group and row is not None:
-                    names.append(self.surroundings.cell(line, row[line]))
-                else:
-                    names.append(self.surroundings.name(line))
-        return list(dict.fromkeys(names))
+        return compared_with(self.relations, self._relation_of[column], self.surroundings, row)
 
     def widened(self, rows: Block) -> "Context":
         """With limits that take in the far values which their context makes ordinary."""

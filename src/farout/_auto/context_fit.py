@@ -21,6 +21,7 @@ from farout._batch import DateColumn, LabelColumn, Nearby
 from farout._checks.base import Training
 from farout._schema import Role, Schema
 from farout._stats.ordered import sort_columns
+from farout._wording import count, listing
 
 _AMOUNTS = (Role.MEASUREMENT, Role.COUNT)
 _PREDICTED = (*_AMOUNTS, Role.YEAR)
@@ -55,6 +56,7 @@ def _fit(sample: Sample, schema: Schema, chance: float) -> Context:
     )
     groupings = _grouping_lines(around, rows, schema)
     context, forced = _with_populations(context, rows, groupings, schema, for_each)
+    context = replace(context, notes=context.notes + _small_group_notes(sample, schema))
     outside = context.far_cells(rows)
     bulk, far_rows = np.where(outside, np.nan, context.informative(rows)), rows[:, outside.any(axis=0)]
     targets = np.flatnonzero([role in _PREDICTED or place in forced for place, role in enumerate(roles)])
@@ -63,6 +65,22 @@ def _fit(sample: Sample, schema: Schema, chance: float) -> Context:
     if recipes:
         context = replace(context, relations=fit_relations(Fitter(bulk, features), recipes, for_relations))
     return context.widened(far_rows).without_unused()
+
+
+def _small_group_notes(sample: Sample, schema: Schema) -> list[str]:
+    """On the groups that the user named."""
+    if schema.by is None:
+        return []
+    place = sample.around.given.index(schema.by)
+    labels = sample.around.labels[place]
+    sizes = np.bincount(sample.rows[len(schema.checked) + place].astype(np.int64), minlength=len(labels))
+    notes = []
+    if small := list(compress(labels, (sizes > 1) & (sizes < tuning.LEAST_VALUES))):
+        few = f"{count(len(small), 'group')} with under {tuning.LEAST_VALUES} rows"
+        notes.append(f"{few} borrowed a spread from the whole table: {listing(small)}.")
+    if single := list(compress(labels, sizes == 1)):
+        notes.append(f"{count(len(single), 'group')} of one row fell back to the whole table: {listing(single)}.")
+    return notes
 
 
 def _grouping_lines(around: Surroundings, rows: Block, schema: Schema) -> list[int]:
@@ -113,7 +131,8 @@ def _search(
     wanted = min(max(tuning.FIT_CELLS // len(around.judges), tuning.LEAST_FIT_ROWS), tuning.MOST_FIT_ROWS)
     rows = np.ascontiguousarray(bulk[:, in_runs(bulk.shape[1], wanted)])
     curves = [line for line, name in enumerate(around.judges) if schema.columns[name].role != Role.LEVELS]
-    curves += [line for line, key in enumerate(around.keys) if isinstance(key, DateColumn)]
+    # The time that the user names is left to the check for spikes.
+    curves += [line for line, key in enumerate(around.keys) if isinstance(key, DateColumn) and key != schema.time]
     curves = [line for line in curves if not np.isnan(rows[line]).all()]
     nearby: dict[int, tuple[int, ...]] = {}
     for line, key in enumerate(around.keys):

@@ -162,6 +162,12 @@ class Relations:
         below, above = (self.allowance(found._replace(actual=found.expected + side)) for side in (-1, 1))
         return np.array([self.restore(found.expected + shift) for shift in (0, -below, above)])
 
+    def usual_band(self, typical: Floats) -> Block:
+        """The edges of each band where it predicts its column's typical value. Shape (2, relations)."""
+        expected = self.features.convert(typical[self.columns, None], self.target)
+        reach = np.maximum(self.reach * self.spread.take(self._grid_cells(expected)), self.floor[:, None])
+        return self.restore(expected + reach * [-1, 1]).T
+
     def restore(self, values: Block) -> Block:
         return self.features.restore(values, self.target[:, None])
 

@@ -88,25 +88,45 @@ def _few_of_each_group(parts: list[tuple[Floats, Ints]], most: int) -> tuple[Flo
 
 def _nearby_keys(training: Training, given: list[Key]) -> list[Nearby]:
     """For the columns in which a row is clearly more like its neighbours than like any other."""
-    schema, rows = training.schema, training.rows.rows
-    if rows < tuning.LEAST_ORDERED_ROWS:
+    if training.rows.rows < tuning.LEAST_ORDERED_ROWS:
         return []
+    names, lines = training.schema.checked, _middle_rows(training, given)
+    strides = [1, *_strides(lines)]
+    roughness = _roughness(lines[: len(names)], strides)
+    return [
+        Nearby((names[column],), strides[roughness[:, column].argmin()] * offset)
+        for column in np.flatnonzero(roughness.min(axis=0) < tuning.SMOOTH_STEPS)
+        for offset in tuning.NEARBY_OFFSETS
+    ]
+
+
+def out_of_order(table: Training, keys: list[Nearby]) -> list[Nearby]:
+    """Those of a model's keys whose column, in this table, is not like its neighbours."""
+    if not keys or table.rows.rows < tuning.LEAST_ORDERED_ROWS:
+        return keys
+    values, unordered = _middle_rows(table, []), []
+    for column, name in enumerate(table.schema.checked):
+        if own := [key for key in keys if key.columns == (name,)]:
+            stride = min(abs(key.offset) for key in own)
+            is_smooth = stride < values.shape[1] and _roughness(values[[column]], [stride]) < tuning.SMOOTH_STEPS
+            unordered += [] if is_smooth else own
+    return unordered
+
+
+def _middle_rows(training: Training, given: list[Key]) -> Block:
+    rows = training.rows.rows
     start = max(rows - tuning.ORDER_ROWS, 0) // 2
-    lines = Sample.at(training, given, np.arange(start, min(start + tuning.ORDER_ROWS, rows))).rows
-    values, strides = lines[: len(schema.checked)], [1, *_strides(lines)]
+    return Sample.at(training, given, np.arange(start, min(start + tuning.ORDER_ROWS, rows))).rows
+
+
+def _roughness(values: Block, strides: list[int]) -> Floats:
+    """The usual step between rows so far apart, over that between shuffled rows. Shape (strides, columns)."""
 
     def usual_steps(block: Block, stride: int) -> Floats:
         return block_quantiles(np.abs(block[:, stride:] - block[:, :-stride]), [0.5, 0.75, 0.9]).sum(axis=0)
 
-    steps = np.nan_to_num([usual_steps(values, stride) for stride in strides], nan=np.inf)
-    is_smooth = steps.min(axis=0) < tuning.SMOOTH_STEPS * usual_steps(
-        np.random.default_rng(0).permutation(values, 1), 1
-    )
-    return [
-        Nearby((schema.checked[column],), strides[steps[:, column].argmin()] * offset)
-        for column in np.flatnonzero(is_smooth)
-        for offset in tuning.NEARBY_OFFSETS
-    ]
+    shuffled = usual_steps(np.random.default_rng(0).permutation(values, 1), 1)
+    return np.nan_to_num([usual_steps(values, stride) / shuffled for stride in strides], nan=np.inf, posinf=np.inf)
 
 
 def _strides(lines: Block) -> list[int]:

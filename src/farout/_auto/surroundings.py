@@ -11,8 +11,6 @@ from farout._batch import Batch, DateColumn, Key, LabelColumn, Nearby
 from farout._io.cells.dates import date_text
 from farout._wording import exact
 
-NEARBY_ROWS = "the rows around it"
-
 
 @dataclass(frozen=True)
 class Surroundings:
@@ -46,7 +44,7 @@ class Surroundings:
         return rows
 
     def name(self, line: int) -> str:
-        return NEARBY_ROWS if isinstance(self.keys[line], Nearby) else str(self.keys[line])
+        return str(self.keys[line])
 
     def cell(self, line: int, value: float) -> str:
         """Such as "depot = west"."""

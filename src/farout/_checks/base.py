@@ -46,6 +46,14 @@ class Outline(NamedTuple):
     label: str
 
 
+class Mismatch(NamedTuple):
+    """A way in which a table is unlike the one that a check was fitted on."""
+
+    note: str
+    # What the check must therefore do without.
+    unusable: tuple[Key, ...] = ()
+
+
 @dataclass(frozen=True, kw_only=True)
 class Check(ABC):
     """Plain fitted data that judges each row the same way, whatever batch it comes in.
@@ -90,6 +98,14 @@ class Check(ABC):
 
     def context(self) -> list[str]:
         """What it judges cells against, in short phrases such as "price within product"."""
+        return []
+
+    def weak_columns(self) -> list[str]:
+        """Those in which even ten times a typical value would pass."""
+        return []
+
+    def mismatches(self, table: "Training", absent: frozenset[Key]) -> list[Mismatch]:
+        """For a model that is about to judge another table, which lacks `absent`."""
         return []
 
     @property

@@ -1,7 +1,7 @@
 """A table once read: its numbers for the methods, and the untouched original for people and for cleaning."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,12 +87,13 @@ class Table:
             columns, chosen.by_key, chosen.time_key, tuple(chosen.id), tuple(chosen.missing_words), tuple(chosen.more)
         )
 
-    def notes(self) -> list[str]:
+    def notes(self, but_for: Container[str] = ()) -> list[str]:
+        """`but_for` names the columns whose unreadable cells do not matter."""
         notes = [*self.source.notes, *self.contents.notes]
         for name, cells in self.contents.unreadable.items():
-            notes.append(
-                f"{count(cells.count, 'cell')} in {name} could not be read and went unchecked: {self._listed(cells)}."
-            )
+            if name not in but_for:
+                unread = f"{count(cells.count, 'cell')} in {name} could not be read and went unchecked"
+                notes.append(f"{unread}: {self._listed(cells)}.")
         for name, cells in self.contents.foreign.items():
             notes.append(
                 f"{name} has {count(cells.count, 'cell')} in another unit or currency, neither checked nor changed: "

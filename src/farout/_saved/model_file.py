@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from farout._batch import DateColumn, Key, LabelColumn
+from farout._batch import DateColumn, Key, LabelColumn, Nearby
 from farout._checks.base import Check, ColumnRule, Method
 from farout._checks.limits import Limits
 from farout._errors import FaroutError
@@ -70,6 +70,8 @@ def dumps(model: Fitted) -> str:
 
 def _checks_document(checks: Checks, schema: Schema) -> Document:
     def key_document(key: Key) -> Any:
+        if isinstance(key, Nearby):
+            return {"nearby": key.columns, "offset": key.offset}
         return next(({kind: key.columns} for kind, cls in _KEY_KINDS.items() if isinstance(key, cls)), key)
 
     def check_document(check: Check) -> Document:
@@ -107,6 +109,8 @@ def _read_checks(document: Document, schema: Schema) -> Checks:
     def key(saved: Any) -> Key:
         if isinstance(saved, str):
             return saved
+        if "nearby" in saved:
+            return Nearby(tuple(texts(saved["nearby"])), int(saved["offset"]))
         ((kind, columns),) = saved.items()
         return _KEY_KINDS[kind](tuple(texts(columns)))  # type: ignore[return-value]
 

@@ -6,6 +6,8 @@ The table must have the checked numbers, the group and the time. Whatever else t
 from dataclasses import replace
 
 from farout._batch import DateColumn, Key, LabelColumn
+from farout._checks.base import Training
+from farout._engines.base import Engine
 from farout._errors import FaroutError, unknown
 from farout._io.request import Selection, TextKey, find_column
 from farout._io.source import Source
@@ -64,8 +66,15 @@ def as_read(table: Table, checklist: Checklist) -> Checklist:
     return _without(checklist, list(unusable), notes)
 
 
+def as_borne_out(engine: Engine, checklist: Checklist) -> Checklist:
+    """Without the context that the table's rows do not bear out."""
+    table = Training(checklist.schema, engine)
+    found = [own for check in checklist.checks for own in check.mismatches(table, checklist.absent)]
+    return _without(checklist, [key for own in found for key in own.unusable], [own.note for own in found])
+
+
 def _without(checklist: Checklist, keys: list[Key], notes: list[str]) -> Checklist:
-    if not keys:
+    if not keys and not notes:
         return checklist
     schema = checklist.schema
     bare = {key: replace(schema.columns[key], codes=()) for key in keys if isinstance(key, str)}
@@ -79,7 +88,7 @@ def _text_keys(checklist: Checklist) -> list[TextKey]:
 
 def _columns(key: Key) -> tuple[str, ...]:
     """The table's columns that a key is read from."""
-    return key.columns if isinstance(key, LabelColumn | DateColumn) else (key,) if isinstance(key, str) else ()
+    return (key,) if isinstance(key, str) else key.columns
 
 
 def _has(source: Source, name: str) -> bool:

@@ -14,6 +14,7 @@ def notebook_html(summary: Summary) -> str:
     return template("notebook.html").render(
         verdict=phrases.verdict(summary),
         overview=phrases.overview(summary),
+        context=phrases.context(summary),
         header=[header[place] for place in used],
         rows=[[row[place] for place in used] for row in rows],
         more=summary.findings - len(rows),

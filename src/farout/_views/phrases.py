@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from farout import _tuning as tuning
 from farout._checks.base import ColumnRule
 from farout._scanning.options import as_list
 from farout._summary import Summary
@@ -24,10 +25,23 @@ def verdict(summary: Summary) -> str:
 
 def overview(summary: Summary) -> str:
     rows = count(summary.rows, "row") + (f" in {count(len(summary.groups), 'group')}" if summary.groups else "")
-    checked = f"{rows}, {count(len(summary.checked), 'column')} checked with {summary.method}"
+    return f"{rows}, {count(len(summary.checked), 'column')} checked with {summary.method}"
+
+
+def context(summary: Summary) -> str:
+    """What cells were judged against, or nothing."""
     shown, more = summary.context[:_SHOWN_CONTEXT], len(summary.context) - _SHOWN_CONTEXT
-    context = ", ".join(shown) + (f" and {more:,} more" if more > 0 else "")
-    return f"{checked}; {context}" if context else checked
+    return "; ".join([*shown, f"and {more:,} more"] if more > 0 else shown)
+
+
+def little_power(summary: Summary) -> list[str]:
+    """To follow "Nothing stands out", where that says less than it seems to."""
+    if summary.flagged_rows or not summary.checked:
+        return []
+    if summary.method == "auto" and summary.rows < tuning.FEW_ROWS:
+        return [f"With only {count(summary.rows, 'row')} the check had little power: only a gross error would show."]
+    weak = f"The check had little power in {listing(summary.weak)}: even ten times a typical value would pass."
+    return [weak] if summary.weak else []
 
 
 def left_alone(summary: Summary, action: str) -> list[str]:
@@ -67,7 +81,7 @@ def confirming_lines(summary: Summary) -> list[str]:
 
 
 def remarks(summary: Summary) -> list[str]:
-    return code_lines(summary) + confirming_lines(summary) + summary.notes
+    return little_power(summary) + code_lines(summary) + confirming_lines(summary) + summary.notes
 
 
 def limits(rule: ColumnRule) -> str:

@@ -31,6 +31,7 @@ def render(summary: Summary, action: str | None) -> str:
         name=summary.name,
         verdict=phrases.verdict(summary),
         overview=phrases.overview(summary),
+        context=phrases.context(summary),
         reading=summary.reading,
         where=_where(summary),
         findings=_findings(summary),

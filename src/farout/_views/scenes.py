@@ -109,7 +109,7 @@ class Scenes:
         return [] if self.summary.method == "consensus" else [name for name in names if name in self.details.numeric]
 
     def relation(self, name: str) -> Chart:
-        """A column against what the others imply for it. Unlike a band over one partner, this is the very test."""
+        """A column against what its context implies. Unlike a band over one partner, this is the very test."""
         found = self._findings(name)
         found = found[found.kind == Kind.RELATION]
         (values,), bulk = self._unflagged.numbers((name,)), self.details.band(self._unflagged, name)
@@ -117,9 +117,9 @@ class Scenes:
         band = np.hstack([bulk, self.details.band(self.details.at(found.row), name)])
         band = band[:, ~np.isnan(band[0])]
         if not band.size and not len(found):
-            raise FaroutError(f"No other column predicts {name!r}. Name a second column with `--against`.")
+            raise FaroutError(f"Nothing else in the table predicts {name!r}. Name a second column with `--against`.")
         partners = [partner for check, column in self.details.checks_on(name) for partner in check.partners(column)]
-        across = _axis(f"{name} as they imply it", band[0], found.expected)
+        across = _axis(f"{name} as its context implies it", band[0], found.expected)
         chart = Chart(
             f"{name} against {', '.join(partners) or 'other columns'}",
             across,

@@ -30,6 +30,8 @@ def heading(summary: Summary) -> list[str]:
     lines = [f"{summary.name}: {phrases.overview(summary)}"]
     if reading := summary.reading:
         lines.append(f"Read as: {reading}")
+    if context := phrases.context(summary):
+        lines.append(f"Judged: {context}")
     return _paragraphs(lines)
 
 
@@ -82,7 +84,7 @@ def findings_table(alike: Alike, total: int) -> list[str]:
 
 def _findings(summary: Summary) -> list[str]:
     if not summary.flagged_rows:
-        return [f"{phrases.verdict(summary)}."]
+        return _paragraphs([f"{phrases.verdict(summary)}.", *phrases.little_power(summary)])
     return [phrases.verdict(summary), *findings_table(summary.details.alike(SHOWN_FINDINGS), summary.findings)]
 
 
