@@ -80,6 +80,8 @@ class Summary:
         judged = {name: rule for name, rule in judged.items() if name not in lacking}
         skipped = table.contents.skipped | {name: own.skipped for name, own in schema.columns.items() if own.skipped}
         skipped |= {str(key): why for key, why in table.contents.left_out.items() if scan.by_model}
+        used = {str(key) for check in scan.checklist.checks for key in check.given} - {str(schema.by), str(schema.time)}
+        skipped |= {name: f"{why}, used only as context" for name, why in skipped.items() if name in used}
         rules = {
             name: judged.get(name) or ColumnRule(np.nan, skipped=spoken(skipped.get(name, "not in the model")))
             for name in table.source.names

@@ -15,6 +15,7 @@ from farout._auto.terms import FittedTerm, GroupLevel
 from farout._stats.data import ArrayData, count_true, present
 from farout._stats.groups import Grouped
 from farout._stats.levels import Levels
+from farout._stats.normal import upper_score
 from farout._stats.ordered import at_ranks, sort_columns
 from farout._stats.tails import tail_limits
 
@@ -134,7 +135,7 @@ def _with_reach(relations: Relations, bulk: Block, central: Bools, chance: float
     residuals[is_partial | central] = np.nan
     ordered = sort_columns(residuals, in_place=True)
     tails = tail_limits(ordered, chance)
-    reach = np.column_stack([-tails.lower, tails.upper]).clip(tuning.LEAST_REACH)
+    reach = np.column_stack([-tails.lower, tails.upper]).clip(_least_reach(relations, present(ordered), chance)[:, None])
     # The few residuals that are plainly far count, whatever the tail rule says.
     cap = np.fmax(_far_beyond_most(ordered), far)
     floor = np.full(len(reach), tuning.LEAST_BREAK)
@@ -145,6 +146,15 @@ def _with_reach(relations: Relations, bulk: Block, central: Bools, chance: float
     )
     often_broken = breaks > np.maximum(tuning.COMMON_BREAKS_SHARE * present(ordered), tuning.COMMON_BREAKS)
     return replace(relations, floor=np.where(often_broken, tuning.LEAST_COMMON_BREAK, floor))
+
+
+def _least_reach(relations: Relations, rows: Ints, chance: float) -> Floats:
+    """A small group's level and spread are both uncertain, so its tails are never lighter than normal ones."""
+    least = np.full(len(rows), float(tuning.LEAST_REACH))
+    for owner, term in zip(relations.owners, relations.terms, strict=True):
+        if isinstance(term, GroupLevel):
+            least[owner] = max(least[owner], float(upper_score(chance / (2 * rows[owner]))))
+    return least
 
 
 def _standardised_residuals(relations: Relations, bulk: Block) -> tuple[Block, Bools]:

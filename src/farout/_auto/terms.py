@@ -81,7 +81,11 @@ class NearbyRows:
         spared = np.where(count == len(ordered), 1, 0)
         ranks = np.array([(count - 1) // 2, count // 2, spared, count - 1 - spared])
         lower, upper, least, most = features.convert(ordered[ranks, each], np.full(4, self.feature))
-        return Term(np.where(count >= len(ordered) - 1, (lower + upper) / 2, np.nan), most - least)
+        # Where the level steps right here, the row may belong to either side.
+        middle = len(ordered) // 2
+        before, after = features.convert(rows[self.lines[middle - 1 : middle + 1]], np.full(2, self.feature))
+        roughness = np.fmax(most - least, np.abs(after - before))
+        return Term(np.where(count >= len(ordered) - 1, (lower + upper) / 2, np.nan), roughness)
 
 
 FittedTerm: TypeAlias = GroupLevel | Curve | NearbyRows
