@@ -177,7 +177,7 @@ def _dependency(counts: _Counts, least_differences: float) -> _Dependency | None
         kept = (breaks <= 1) & (differences >= tuning.FIRM_DIFFERENCES)
         if sizes[kept].sum() < tuning.FIRM_SHARE * sizes.sum() or not holds(kept, differences[kept].sum()):
             return None
-    is_slip = (rows == 1) | (tuning.RARE_RATIO * rows**2 <= agreeing[group])
+    is_slip = (rows == 1) | ((tuning.RARE_RATIO * rows**2 <= agreeing[group]) & (rows < tuning.ALIKE_ROWS))
     if not kept.any():
         return None
     exceptions = ~is_usual & ~is_slip & kept[group]
