@@ -86,7 +86,8 @@ def suggest(
             return Cause(f"{unit}a slipped decimal point?", exact(value / 10.0**power))
     if ratio < tuning.NARROW_FOR_DIGITS:
         for repaired in filter(fits, with_digits_swapped(np.array(value)).tolist()):
-            return Cause("two digits swapped?", exact(repaired))
+            if abs(repaired - value) > tuning.SWAP_WIDTHS * (high[column] - low[column]):
+                return Cause("two digits swapped?", exact(repaired))
     near_usual = usual_low / tuning.UNUSUAL_FOR_UNITS < value < tuning.UNUSUAL_FOR_UNITS * usual_high
     if ratio < tuning.NARROW_FOR_UNITS and not near_usual:
         for factor, units, words in _UNITS:
