@@ -7,7 +7,7 @@ import json
 import sys
 
 import numpy as np
-from datasets import SHAPES, correlated, public_data, shipped_tables
+from datasets import CLEAN_TABLES, SHAPES, clean_table, correlated, public_data, shipped_tables
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 
@@ -79,6 +79,11 @@ def false_tables(rows, columns, runs, method="auto", factors=3):
     return np.mean([farout.scan(correlated(rng, rows, columns, factors), method).flagged_rows > 0 for _ in range(runs)])
 
 
+def false_labelled_tables(kind, rows, runs):
+    rng = np.random.default_rng([rows, CLEAN_TABLES.index(kind)])
+    return np.mean([farout.scan(clean_table(rng, kind, rows)).flagged_rows > 0 for _ in range(runs)])
+
+
 def clean():
     print("share of clean columns with any finding (mean false cells) at n = 30, 300, 3,000 and 30,000")
     shares = []
@@ -89,6 +94,9 @@ def clean():
     print(f"overall {np.mean(shares):.1%}")
     for rows in (30, 300, 3_000):
         print(f"correlated normal {rows} x 20: {false_tables(rows, 20, 500):.1%}")
+    print("share of clean tables with labels that get any finding, at 30, 300 and 3,000 rows")
+    for kind in CLEAN_TABLES:
+        print(f"{kind:25}", *(f"{false_labelled_tables(kind, rows, 200):6.1%}" for rows in (30, 300, 3_000)))
     for method in ("auto", "envelope", "forest", "knn", "ensemble"):
         print(f"independent normal 500 x 3, {method}: {false_tables(500, 3, 1000, method, factors=0):.1%}")
 

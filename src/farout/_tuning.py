@@ -119,6 +119,8 @@ LEAST_FIRST_GAIN, LEAST_TERM_GAIN = 0.08, 0.06  # A term must cut the loss by th
 CHANCE_TERM_GAIN = 5  # and by this over the rows besides, which the best of many useless terms does by chance.
 TERM_COST = 1.03  # Of two near equal recipes the simpler wins, since it is easier to explain.
 EXACT_LOSS = 1e-4  # In sds. A fit this close is an identity, and what is left is rounding.
+IDENTITY_LOSS, TELLING_LOSS = 0.01, 0.2  # Beside a fit this close, groups or neighbours this telling judge as well,
+SECOND_OPINION_SLACK = 1.5  # but with this much more reach, since the column is then tested twice.
 PROMISING_GAIN, TAMED_SHARE = 0.05, 0.01  # A quick look, with these ends clipped, must explain this much to be fitted.
 # At each step: partners looked at for a curve, and second columns for a grouping. Then those fitted in earnest.
 CURVE_CANDIDATES, FINER_CANDIDATES, TRIED_PARTNERS, TRIED_GROUPINGS = 6, 12, 2, 3

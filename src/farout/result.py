@@ -196,8 +196,9 @@ class Result:
     def columns(self) -> list[dict[str, Any]]:
         """One dict per column, with its limits or the reason that it was skipped.
 
-        The keys are `name`, `lower`, `upper` and `expected`, and the texts `shape`, `rule`, `why` and `skipped`.
-        What does not apply is None. With `by`, these are the whole table's limits, and `to_dict` has each group's.
+        The keys are `name`, `lower`, `upper` and `expected`, and the texts `role`, `shape`, `rule`, `why` and
+        `skipped`. What does not apply is None. With `by`, these are the whole table's limits. Where each group has
+        its own, as with every method but `auto`, `to_dict` has those.
 
         Examples
         --------
@@ -205,7 +206,11 @@ class Result:
         >>> [(column["name"], column["lower"], column["upper"], column["skipped"]) for column in result.columns]
         [('km', 8.5, 14.5, None), ('floor', None, None, 'constant (1)')]
         """
-        return [column_record(name, rule) for name, rule in self._summary.rules.items()]
+        columns = self._scan.schema.columns
+        return [
+            column_record(name, rule) | {"role": str(columns[name].role) if name in columns else None}
+            for name, rule in self._summary.rules.items()
+        ]
 
     @property
     def codes(self) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ def test_real_tables(data):
         result, own, faults = quality.check_real_table(data, name, truth)
         assert not faults, name
         missed, rows, flags = missed + own, rows + result.rows, flags + result.flagged_rows
-    assert len(missed) <= 1
+    assert not missed
     assert flags <= 0.003 * rows
 
 

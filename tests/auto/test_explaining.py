@@ -25,7 +25,7 @@ def test_causes(rng, row, cause):
 def test_explain(run, example):
     assert "FLAGGED: far above" in run("explain", example, "--line", 313).out
     quiet = run("explain", example, "--line", 2).out
-    assert "is not flagged" in quiet and "inside its limits" in quiet and "skipped: text" in quiet
+    assert "is not flagged" in quiet and "inside its limits" in quiet and "skipped: an identifier" in quiet
     assert "checked against weight_kg" in run("explain", example, "--column", "price").out
     assert "identifier" in run("explain", example, "--column", "parcel").out
     assert "The rows run from line 2 to line 401" in run("explain", example, "--line", 999).err

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
+from context_tables import WRONG, faulty_shops
 from engine_cases import CASES, same_findings
 from polars.testing import assert_frame_equal
 from tables import sensors
@@ -111,6 +112,15 @@ def test_spark_finds_and_mends_the_same_labels_and_dates(spark):
     for action in ("impute", "blank"):
         assert_frame_equal(collected(result.clean(action)), expected.clean(action), check_dtypes=False)
     assert_frame_equal(collected(result.changes("blank")), expected.changes("blank").drop("line"))
+
+
+@on_spark
+def test_spark_finds_the_same_context(spark):
+    frame = spark.createDataFrame(faulty_shops().to_arrow(compat_level=pl.CompatLevel.oldest()))
+    expected, result = farout.scan(faulty_shops()), farout.scan(frame)
+    assert expected.flagged_rows == len(WRONG)
+    same_findings(collected(result.findings), expected.findings)
+    assert_frame_equal(collected(result.clean("impute")), expected.clean("impute"), check_dtypes=False)
 
 
 @on_spark

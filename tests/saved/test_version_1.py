@@ -65,7 +65,7 @@ def test_each_fit_keeps_its_arrays_cut_off_and_notes(documents):
     old, new = documents
     for before, after in [(old, new), *((group, new["groups"][name]) for name, group in old["groups"].items())]:
         fitted, checks = before["fitted"], after["checks"]
-        assert arrays(checks) == arrays(fitted)
+        assert arrays(checks) >= arrays(fitted)
         assert {check["cut_off"] for check in checks} == {fitted["cut_off"]}
         assert [note for check in checks for note in check["notes"]] == fitted["notes"]
 

@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from context_tables import shops
 from tables import sensors
+from text_tables import orders
 
 import farout
 from farout._layouts import LAYOUTS
@@ -11,8 +13,8 @@ from farout._layouts import LAYOUTS
 CHECK = "judges given cut_off notes"
 KEYS = {
     "limits": f"centre {CHECK}",
-    "context": f"centre usual uninformative relations {CHECK}",
-    "series": f"usual spikes {CHECK}",
+    "context": f"centre usual uninformative population labels relations {CHECK}",
+    "series": f"usual groups spikes {CHECK}",
     "rows": f"median detector reach {CHECK}",
     "scaling": "centre scale",
     "ellipsoid": "mean covariance scaling",
@@ -20,20 +22,35 @@ KEYS = {
     "neighbours": "reference scaling nearest",
     "ensemble": "offsets neighbours ellipsoid forest standard",
     "features": "shift sign scaling",
-    "relations": "target partners coefficients widening span bias spread reach floor partial_reach features",
+    "relations": "target partners coefficients widening span bias spread reach floor partial_reach rounding "
+    "bounds features terms",
     "spikes": "columns noise reach floor",
+    "group level": "lines keys level spread",
+    "curve": "lines knots level roughness",
+    "nearby rows": "lines feature",
+    "misspellings": f"common rows accepted loosest {CHECK}",
+    "dependencies": f"labels origins pairs starts full keys usual rows exceptions {CHECK}",
+    "far dates": f"first last gap far spared {CHECK}",
+    "date order": f"bounds usual orders {CHECK}",
 }
-DOCUMENT = """format version method options rows holds_training_rows by time id missing_words columns codes roles
-origins units skipped notes small_groups groups checks"""
-pytestmark = pytest.mark.filterwarnings("ignore:This model holds rows")
+DOCUMENT = """format version method options rows holds_training_rows holds_labels by time id missing_words columns
+codes roles origins units skipped notes small_groups groups checks"""
+pytestmark = pytest.mark.filterwarnings("ignore:This model holds")
 
 
 @pytest.fixture(scope="module")
 def documents(tmp_path_factory):
     folder, found = tmp_path_factory.mktemp("models"), {}
-    for method, options in {"auto": {"by": "site", "time": "hour"}, "iqr": {}, "ensemble": {}}.items():
-        farout.fit(sensors(), method, **options).save(folder / method)
-        found[method] = json.loads((folder / method).read_bytes())
+    models = {
+        "auto": farout.fit(sensors(), by="site", time="hour"),
+        "iqr": farout.fit(sensors(), "iqr", by="site"),
+        "ensemble": farout.fit(sensors(), "ensemble"),
+        "context": farout.fit(shops()),
+        "text": farout.fit(orders()),
+    }
+    for name, model in models.items():
+        model.save(folder / name)
+        found[name] = json.loads((folder / name).read_bytes())
     return found
 
 
@@ -58,17 +75,18 @@ def test_the_keys_of_each_type(documents, name):
 @pytest.mark.parametrize(
     ("place", "keys"),
     [
-        ((), DOCUMENT),
-        (("columns", 0), "name shape lower upper expected rule why skipped place"),
-        (("codes", 0), "column value certain top_code"),
-        (("groups", "a"), "columns checks"),
-        (("checks", 0, "centre"), "dtype shape data"),
-        (("groups", "a", "checks", 1, "given", 0), "dates"),
+        (("auto",), DOCUMENT),
+        (("auto", "columns", 0), "name shape lower upper expected rule why skipped place"),
+        (("auto", "codes", 0), "column value certain top_code"),
+        (("iqr", "groups", "a"), "columns checks"),
+        (("auto", "checks", 0, "centre"), "dtype shape data"),
+        (("auto", "checks", 1, "given", 0), "dates"),
+        (("context", "checks", 0, "given", -1), "nearby offset"),
     ],
-    ids=["document", "column", "code", "group", "array", "given"],
+    ids=["document", "column", "code", "group", "array", "given", "neighbour"],
 )
 def test_the_keys_around_the_checks(documents, place, keys):
-    record = documents["auto"]
+    record = documents
     for step in place:
         record = record[step]
     assert set(record) == set(keys.split())

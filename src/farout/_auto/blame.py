@@ -21,6 +21,8 @@ class Implied:
     high: Block
     limit: Block
     score: Block
+    # The number of the relation that says so.
+    relation: Block
 
 
 def blame(relations: Relations, rows: Block, flagged: Bools, distances: Callable[[Floats, Ints], Floats]) -> Bools:
@@ -94,13 +96,20 @@ def _suspects(relations: Relations, residuals: Block, scores: Block, width: int)
 
 
 def implied(relations: Relations | None, rows: Block, distrusted: Bools) -> Implied:
-    cells = np.full((5, *rows.shape), np.nan)
-    if relations is not None:
-        actual = relations.features(rows, relations.target)
-        found = relations.predict(np.where(distrusted, np.nan, rows))._replace(actual=actual)
-        edge = found.expected + np.copysign(relations.allowance(found), actual - found.expected)
-        slack = np.maximum(tuning.REPAIR_SPREADS * found.spread, tuning.LEAST_REPAIR_SDS)
-        for place, values in enumerate([found.expected, found.expected - slack, found.expected + slack, edge]):
-            cells[place, relations.columns] = relations.restore(values)
-        cells[4, relations.columns] = relations.scores(found)
+    cells = np.full((6, *rows.shape), np.nan)
+    if relations is None:
+        return Implied(*cells)
+    actual = relations.features(rows, relations.target)
+    found = relations.predict(np.where(distrusted, np.nan, rows))._replace(actual=actual)
+    edge = found.expected + np.copysign(relations.allowance(found), actual - found.expected)
+    slack = np.maximum(tuning.REPAIR_SPREADS * found.spread, tuning.LEAST_REPAIR_SDS)
+    values = map(relations.restore, [found.expected, found.expected - slack, found.expected + slack, edge])
+    scores, numbers = relations.scores(found), np.indices(actual.shape)[0]
+    answers = np.array([*values, scores, numbers])
+    cells[:, list(relations.own)] = answers[:, list(relations.own.values())]
+    for second, column in enumerate(relations.columns.tolist()):
+        # A second opinion speaks where the column's own relation cannot, or where it alone objects.
+        if (own := relations.own[column]) != second:
+            speaks = np.isnan(found.expected[own]) | ((scores[second] > 1) & ~(scores[own] > 1))
+            cells[:, column, speaks] = answers[:, second, speaks]
     return Implied(*cells)

@@ -42,11 +42,9 @@ class Context(Limits):
     def surroundings(self) -> Surroundings:
         return Surroundings(self.judges, self.given, self.labels)
 
-    @cached_property
+    @property
     def _relation_of(self) -> dict[int, int]:
-        return (
-            {} if self.relations is None else {column: at for at, column in enumerate(self.relations.columns.tolist())}
-        )
+        return {} if self.relations is None else self.relations.own
 
     def informative(self, rows: Block) -> Block:
         """The rows as the relations see them."""
@@ -124,7 +122,7 @@ class Context(Limits):
             if np.isinf(value):
                 reasons[at] = "an infinite value"
                 continue
-            names = self._compared_with(column, trusted[:, at])
+            names = self._compared_with(other.relation[column, at], trusted[:, at])
             if findings.kind[at] == Kind.COLUMN:
                 ends = (beside(self.usual[end, column], self.usual[1 - end, column], 3) for end in (0, 1))
                 side = "above" if value > findings.limit[at] else "below"
@@ -179,10 +177,10 @@ class Context(Limits):
     def holds_labels(self) -> bool:
         return bool(self.groupings())
 
-    def _compared_with(self, column: int, row: Floats | None = None) -> list[str]:
-        if self.relations is None or column not in self._relation_of:
+    def _compared_with(self, relation: float, row: Floats | None = None) -> list[str]:
+        if self.relations is None or np.isnan(relation):
             return []
-        return compared_with(self.relations, self._relation_of[column], self.surroundings, row)
+        return compared_with(self.relations, int(relation), self.surroundings, row)
 
     def widened(self, rows: Block) -> "Context":
         """With limits that take in the far values which their context makes ordinary."""
@@ -222,7 +220,7 @@ class Context(Limits):
             raise ValueError("the usual ranges do not match the columns")
 
     def partners(self, column: int) -> list[str]:
-        return self._compared_with(column)
+        return self._compared_with(self._relation_of.get(column, np.nan))
 
     def remark_on_column(self, column: int) -> str:
         if partners := self.partners(column):

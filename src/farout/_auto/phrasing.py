@@ -3,6 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+import numpy as np
+
 from farout._arrays import Floats
 from farout._auto.relations import Relations
 from farout._auto.surroundings import Surroundings
@@ -19,20 +21,21 @@ class _Setting(NamedTuple):
 
 def context_phrases(relations: Relations, around: Surroundings) -> list[str]:
     """Such as "price within product". Columns with the same context share a phrase, and groups come first."""
-    # A column's last relation is its own.
-    own_relation = {column: relation for relation, column in enumerate(relations.columns.tolist())}
-    settings = {around.name(column): _setting(relations, at, around) for column, at in own_relation.items()}
-    alike: dict[tuple[frozenset[str], frozenset[str]], list[str]] = defaultdict(list)
-    for name, (within, against) in settings.items():
-        circle = {name, *against}
-        is_mutual = all(other in settings and {other, *settings[other].against} == circle for other in against)
-        alike[frozenset(within), frozenset(circle if against and is_mutual else against)].append(name)
+    settings = {around.name(column): _setting(relations, own, around) for column, own in relations.own.items()}
+    alike: dict[tuple[frozenset[str], frozenset[str]], list[tuple[str, _Setting]]] = defaultdict(list)
+    # A witness flags nothing.
+    for relation in np.flatnonzero(np.isfinite(relations.reach[:, 0])).tolist():
+        name, setting = around.name(relations.columns[relation]), _setting(relations, relation, around)
+        circle = {name, *setting.against}
+        is_mutual = any(own in settings and {own, *settings[own].against} == circle for own in setting.against)
+        partners = circle if is_mutual else setting.against
+        alike[frozenset(setting.within), frozenset(partners)].append((name, setting))
 
     phrases = []
-    for (_, partners), names in sorted(alike.items(), key=lambda own: not own[0][0]):
-        within, against = settings[names[0]]
-        is_circle = len(names) > 1 and names[0] in partners
-        others = listing(["each other", *sorted(partners - set(names))] if is_circle else against)
+    for (_, shared), members in sorted(alike.items(), key=lambda own: not own[0][0]):
+        names, (within, against) = [name for name, _ in members], members[0][1]
+        is_circle = len(names) > 1 and names[0] in shared
+        others = listing(["each other", *sorted(shared - set(names))] if is_circle else against)
         words = [listing(names), *(["within", listing(within)] if within else [])]
         phrases.append(" ".join([*words, "against", others] if against else words))
     return phrases

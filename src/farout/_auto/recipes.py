@@ -25,8 +25,8 @@ class Recipe(NamedTuple):
     curves: tuple[tuple[int, int], ...] = ()
     # The lines of the target's neighbours, if they are used.
     nearby: tuple[int, ...] = ()
-    # A second opinion on a column, which flags nothing and only helps to settle blame.
-    is_witness: bool = False
+    # Times the usual reach. A second opinion has more, and a mere witness, which flags nothing, has infinitely much.
+    slack: float = 1.0
 
     @property
     def size(self) -> int:

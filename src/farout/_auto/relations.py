@@ -28,7 +28,7 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True)
 class Relations:
-    """Arrays have one row per relation. Where a column has two, the last is its own and the other a witness."""
+    """Arrays have one row per relation. Where a column has two, the last is its own and the other a second opinion."""
 
     features: Features
     terms: list[FittedTerm]
@@ -55,6 +55,11 @@ class Relations:
     @property
     def columns(self) -> Ints:
         return self.target % self.features.width
+
+    @cached_property
+    def own(self) -> dict[int, int]:
+        """By column, its own relation."""
+        return {column: relation for relation, column in enumerate(self.columns.tolist())}
 
     @cached_property
     def _used(self) -> tuple[Ints, Ints]:

@@ -22,17 +22,17 @@ from farout._stats.tails import tail_limits
 
 def fit_relations(fitter: Fitter, recipes: list[Recipe], chance: float) -> Relations | None:
     """On a sample without the cells that are out on their own. All the relations share `chance`."""
-    relations, central, is_witness = _unmeasured(fitter, recipes)
-    if is_witness.all():
+    relations, central, slack = _unmeasured(fitter, recipes)
+    if not (flagging := np.count_nonzero(np.isfinite(slack))):
         return None
     relations = _with_bands(relations, fitter.rows, central)
     relations = _with_group_spreads(relations, fitter.rows, central)
-    relations = _with_reach(relations, fitter.rows, central, chance / np.count_nonzero(~is_witness))
-    return replace(relations, floor=np.where(is_witness, np.inf, relations.floor))
+    relations = _with_reach(relations, fitter.rows, central, chance / flagging)
+    return replace(relations, reach=relations.reach * slack[:, None])
 
 
-def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools, Bools]:
-    """With a band of spread 1. Also, for each, the rows that set their own prediction, and if it is a witness."""
+def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools, Floats]:
+    """With a band of spread 1. Also, for each, the rows that set their own prediction, and its slack."""
     first, central = 2 * fitter.features.width, np.zeros((len(recipes), fitter.rows.shape[1]), bool)
     terms: list[FittedTerm] = []
     partners = np.empty((len(recipes), tuning.MOST_PARTNERS), np.int64)
@@ -68,7 +68,7 @@ def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools
         bounds=ones[:, :2] * [-np.inf, np.inf],
         rounding=np.array([_rounding(fitter.rows[target % fitter.features.width]) for target in fits.target]),
     )
-    return relations, central[fitted], np.array([recipe.is_witness for recipe in recipes])[fitted]
+    return relations, central[fitted], np.array([recipe.slack for recipe in recipes])[fitted]
 
 
 def _rounding(values: Floats) -> float:
@@ -135,7 +135,9 @@ def _with_reach(relations: Relations, bulk: Block, central: Bools, chance: float
     residuals[is_partial | central] = np.nan
     ordered = sort_columns(residuals, in_place=True)
     tails = tail_limits(ordered, chance)
-    reach = np.column_stack([-tails.lower, tails.upper]).clip(_least_reach(relations, present(ordered), chance)[:, None])
+    reach = np.column_stack([-tails.lower, tails.upper]).clip(
+        _least_reach(relations, present(ordered), chance)[:, None]
+    )
     # The few residuals that are plainly far count, whatever the tail rule says.
     cap = np.fmax(_far_beyond_most(ordered), far)
     floor = np.full(len(reach), tuning.LEAST_BREAK)

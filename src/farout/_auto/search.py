@@ -41,18 +41,29 @@ class Search:
         for start in (0, width) if width > 1 else ():
             for target, partners, amount in zip(*choose_partners(values[start : start + width], columns), strict=True):
                 teams[start + target] = tuple((start + partners[:amount]).tolist())
-        found = [recipe for column in columns.tolist() if (recipe := self._best(column, teams)).size]
-        # When two columns disagree, it takes a witness that is neither of them to tell which is wrong.
+        found = [step for column in columns.tolist() if (step := self._best(column, teams)).recipe.size]
+        return [*self._second_opinions(found), *(step.recipe for step in found)]
+
+    def _second_opinions(self, found: list[_Step]) -> Iterator[Recipe]:
+        """From groups and neighbours alone, for the columns that are predicted from other numbers.
+
+        When two columns disagree, it takes a witness that is neither of them to tell which is wrong. And a total that
+        was computed from a wrong price agrees with it, so in an identity the second opinion may flag a cell too.
+        """
+        width = self.fitter.features.width
         given = [line for line in self.grouping_lines if line >= width]
         alone = replace(self, grouping_lines=given, curve_lines=[], uses_partners=False)
-        disputed = [recipe.target % width for recipe in found if recipe.partners or recipe.curves]
-        witnesses = [alone._best(column, {})._replace(is_witness=True) for column in disputed if given or self.nearby]
-        return [*(recipe for recipe in witnesses if recipe.size), *found]
+        for step in found if given or self.nearby else ():
+            if step.recipe.partners or step.recipe.curves:
+                second = alone._best(step.recipe.target % width, {})
+                if second.recipe.size:
+                    is_identity = step.loss < tuning.IDENTITY_LOSS and second.loss < tuning.TELLING_LOSS
+                    yield second.recipe._replace(slack=tuning.SECOND_OPINION_SLACK if is_identity else np.inf)
 
-    def _best(self, column: int, teams: dict[int, tuple[int, ...]]) -> Recipe:
+    def _best(self, column: int, teams: dict[int, tuple[int, ...]]) -> _Step:
         features, groups = self.fitter.features, (self.forced[column],) if column in self.forced else ()
         if np.count_nonzero(~np.isnan(self.fitter.values[column])) < tuning.LEAST_RELATION_ROWS:
-            return Recipe(column)
+            return _Step(Recipe(column), np.empty(0), np.inf)
         scales = [column, features.width + column] if features.is_log(np.array(features.width + column)) else [column]
         steps = []
         for target in scales:
@@ -67,7 +78,7 @@ class Search:
                     break
                 step = best
             steps.append(step)
-        return min(steps, key=self._loss_in_units).recipe
+        return min(steps, key=self._loss_in_units)
 
     @staticmethod
     def _least_gain(step: _Step) -> float:

@@ -24,7 +24,8 @@ def test_thousands_beside_decimal_points_ask(tmp_path):
         farout.scan(_towns(tmp_path, lambda n: f"{n}.5"))
 
 
-LONG = [1_700_000_000_000_000_000 + offset for offset in [34, 13, 19, 212, *range(2, 50, 2)]]
+SCATTERED = [2 * (step * 11 % 24 + 1) for step in range(24)]
+LONG = [1_700_000_000_000_000_000 + offset for offset in [34, 13, 19, 212, *SCATTERED]]
 
 
 @pytest.mark.parametrize("kind", ["csv", "polars", "pandas", "array"])
