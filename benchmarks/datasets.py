@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from scipy import stats
 
 SHAPES = {
@@ -36,18 +37,43 @@ def correlated(rng, rows, columns, factors=3):
     return values
 
 
+def _as_text(csv):
+    return pl.read_csv(csv, infer_schema=False, null_values=["", "NA"])
+
+
+def collection(name):
+    """The tables in one folder of the public data, with every cell as text."""
+    return [_as_text(path) for path in sorted((public_data() / name).glob("*.csv*"))]
+
+
 def shipped_tables():
-    """Tables that come with scikit-learn and statsmodels."""
+    """Those of 100 rows or more that come with four libraries, with every cell as text."""
+    import plotly.data
     import statsmodels.api as sm
     from sklearn import datasets
+    from vega_datasets import local_data
 
-    tables = {name: getattr(datasets, f"load_{name}")(as_frame=True).data for name in ("iris", "wine", "breast_cancer")}
-    tables["diabetes"] = datasets.load_diabetes(as_frame=True, scaled=False).data
-    for name in ("anes96", "cancer", "ccard", "elnino", "engel", "fair", "grunfeld", "macrodata", "modechoice"):
-        tables[name] = getattr(sm.datasets, name).load_pandas().data
-    for name in ("nile", "randhie", "star98", "statecrime", "sunspots"):
-        tables[name] = getattr(sm.datasets, name).load_pandas().data
-    return {name: pd.DataFrame(table).select_dtypes("number").astype(float) for name, table in tables.items()}
+    tables = [getattr(datasets, f"load_{name}")(as_frame=True).data for name in ("wine", "breast_cancer")]
+    tables += [datasets.load_diabetes(as_frame=True, scaled=False).data]
+    for name in [
+        "anes96",
+        "cancer",
+        "engel",
+        "fair",
+        "grunfeld",
+        "macrodata",
+        "modechoice",
+        "nile",
+        "randhie",
+        "star98",
+        "sunspots",
+    ]:
+        tables.append(getattr(sm.datasets, name).load_pandas().data)
+    tables += [
+        getattr(plotly.data, name)() for name in ("carshare", "experiment", "gapminder", "stocks", "tips", "wind")
+    ]
+    tables += map(local_data, local_data.list_datasets())
+    return [_as_text(table.to_csv(index=False).encode()) for table in tables if len(table) >= 100]
 
 
 def _noise(rng, shape, rows):

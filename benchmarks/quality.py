@@ -5,9 +5,11 @@ FAROUT_DATA=... python benchmarks/quality.py [real] [clean] [power] [planted] [r
 
 import json
 import sys
+from functools import partial
 
 import numpy as np
-from datasets import CLEAN_TABLES, SHAPES, clean_table, correlated, public_data, shipped_tables
+from datasets import CLEAN_TABLES, SHAPES, clean_table, collection, correlated, public_data, shipped_tables
+from planting import farout_cells, measure, outliertree_cells
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
 
@@ -120,26 +122,16 @@ def power():
         print(f"{shape:15} one at 2 D {one:6.1%}   5% at 3-6 D {many:6.1%}")
 
 
-def planted(runs=20):
-    """Tables outside the labelled ones, as they are and with one error planted in a varied column."""
-    rng, tables = np.random.default_rng(0), shipped_tables()
-    errors = {"x10": lambda x: 10 * x, "x100": lambda x: 100 * x, "/10": lambda x: x / 10, "sign": lambda x: -x}
-    found, flagged, peers = {error: [] for error in errors}, 0, {}
-    for name, table in tables.items():
-        result = farout.scan(table)
-        flagged += result.flagged_rows
-        peers = {peer: peers.get(peer, 0) + mask.sum() for peer, mask in peer_masks(table.to_numpy()).items()}
-        varied = [column for column in result.checked if table[column].nunique() > 20]
-        for error, spoil in errors.items():
-            for column in rng.choice(varied, runs) if varied else ():
-                row, spoiled = rng.choice(np.flatnonzero(table[column].abs() > 0)), table.copy()
-                spoiled.iloc[row, table.columns.get_loc(column)] = spoil(table[column].iloc[row])
-                cells = farout.scan(spoiled).findings
-                found[error].append(((cells["row"] == row) & (cells["column"] == column)).any())
-        print(f"{name:15}{table.shape!s:13}{result.flagged_rows:4} rows {result.share:6.2%}, {len(result.codes)} codes")
-    rows = sum(map(len, tables.values()))
-    print(", ".join(f"{peer} flags {amount / rows:.2%}" for peer, amount in ({"farout": flagged} | peers).items()))
-    print("planted cells found:", ", ".join(f"{error} {np.mean(own):.0%}" for error, own in found.items()))
+def planted():
+    collections = {name: collection(name) for name in ("statistics", "agencies") if public_data()}
+    scans = {"farout": farout_cells, "outliertree": outliertree_cells, "1.5 IQR": partial(farout_cells, method="iqr")}
+    for name, tables in (collections | {"libraries": shipped_tables()}).items():
+        print(f"{name}: {len(tables)} tables")
+        # Fewer tables need more trials for as steady a figure.
+        trials = 2 if len(tables) > 100 else 6
+        for peer, scan in scans.items():
+            figures = measure(tables, scan, trials)
+            print(f"  {peer:12}", ", ".join(f"{figure} {share:.2%}" for figure, share in figures.items()), flush=True)
 
 
 def mean_auc(folder, scorers, seeds=3, most_rows=None):

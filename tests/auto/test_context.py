@@ -59,9 +59,9 @@ def test_a_panel_sorted_by_year_finds_each_entity_s_neighbours(rng):
 def test_a_total_computed_from_a_wrong_price_does_not_vouch_for_it(rng):
     table = shops().select("product", "price", quantity=rng.integers(1, 6, 1_200))
     table[100, "price"] = faulty_shops()[100, "price"]
-    (found,) = farout.scan(table.with_columns(total=pl.col("price") * pl.col("quantity"))).to_dict()["findings"]
-    assert (found["row"], found["column"]) == (100, "price")
-    assert found["expected"] == pytest.approx(shops()[100, "price"], abs=2)
+    found = farout.scan(table.with_columns(total=pl.col("price") * pl.col("quantity"))).findings.sort("column")
+    assert found.select("row", "column").rows() == [(100, "price"), (100, "total")]
+    assert found[0, "expected"] == pytest.approx(shops()[100, "price"], abs=2)
 
 
 @pytest.mark.parametrize("options", [{}, {"by": "sample"}])

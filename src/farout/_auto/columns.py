@@ -30,6 +30,8 @@ class ColumnFits:
     # The medians.
     centre: Floats
     notes: list[str]
+    # By column, a note on its two populations.
+    mixtures: dict[int, str]
     # The usual range of the values inside each column's limits, shape (2, columns).
     usual: Floats
     # A value that says nothing about other columns (a point mass, a cap, a doubtful zero), or NaN.
@@ -53,7 +55,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: flo
     _discount_scatter(tails, ordered, is_wide & (np.array(kinds) != Role.LEVELS), chance)
 
     rules, uninformative = [], np.full(len(ordered), np.nan)
-    notes, zeros, caps = [], [], []
+    notes, mixtures, zeros, caps = [], {}, [], []
     figures = zip(names, kinds, count.tolist(), marks.tolist(), *(own.tolist() for own in tails), strict=True)
     for i, (name, kind, size, own_marks, lower, upper, divide) in enumerate(figures):
         rule, own = ColumnRule(own_marks[2], lower, upper, _TAIL_RULE, _shape(*own_marks)), levels.get(i)
@@ -73,7 +75,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: flo
             zeros.append(f"{name} ({percent(amount / size)})")
         if not math.isnan(divide) and rule.rule == _TAIL_RULE and np.isnan(uninformative[i]):
             rule = rule._replace(shape="two populations")
-            notes.append(_populations_note(name, fitted_on[i], divide))
+            mixtures[i] = _populations_note(name, fitted_on[i], divide)
         if rule.rule == _TAIL_RULE and size < tuning.FEW_VALUES:
             rule = _short_of_gross(rule, ordered[i, :size])
         if not rule.skipped:
@@ -86,7 +88,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: flo
         notes.append(f"Zeros stand apart in {listing(zeros, 10)}. {advice}")
     if caps:
         notes.append(f"Values pile up at what may be a cap: {listing(caps, 10)}. Left alone.")
-    return ColumnFits(rules, marks[:, 2], notes, _usual_ranges(ordered, rules), uninformative)
+    return ColumnFits(rules, marks[:, 2], notes, mixtures, _usual_ranges(ordered, rules), uninformative)
 
 
 def most_strays(count: Ints | int) -> Floats:

@@ -64,7 +64,10 @@ def _fit(sample: Sample, schema: Schema, chance: float) -> Context:
     recipes = _search(around, bulk, features, groupings, forced, schema).recipes(targets) if len(bulk) > 1 else []
     if recipes:
         context = replace(context, relations=fit_relations(Fitter(bulk, features), recipes, for_relations))
-    return context.widened(far_rows).without_unused()
+    # Where groups explain two populations, nothing is left to advise.
+    grouped = context.relations.grouped_columns() if context.relations else set()
+    notes = [note for column, note in columns.mixtures.items() if column not in grouped]
+    return replace(context, notes=notes + context.notes).widened(far_rows).without_unused()
 
 
 def _small_group_notes(sample: Sample, schema: Schema) -> list[str]:

@@ -13,7 +13,7 @@ import numpy as np
 from farout import _tuning as tuning
 from farout._arrays import Block, Bools, Floats, Ints
 from farout._auto.features import Features
-from farout._auto.terms import FittedTerm
+from farout._auto.terms import FittedTerm, GroupLevel
 
 
 class Prediction(NamedTuple):
@@ -75,6 +75,11 @@ class Relations:
     def term(self, partner: int) -> FittedTerm | None:
         first = 2 * self.features.width
         return self.terms[partner - first] if partner >= first else None
+
+    def grouped_columns(self) -> set[int]:
+        """Those that are judged within groups."""
+        owners = [owner for owner, term in zip(self.owners, self.terms, strict=True) if isinstance(term, GroupLevel)]
+        return {int(self.columns[owner]) for owner in owners if np.isfinite(self.reach[owner]).all()}
 
     def lines(self, partner: int) -> list[int]:
         """Those that a partner reads."""
