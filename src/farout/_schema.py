@@ -68,6 +68,8 @@ class Schema:
     text: tuple[LabelColumn | DateColumn, ...] = ()
     # False for a model of format version 1, which did not save them.
     knows_units: bool = True
+    # Whether the user named the columns to check.
+    is_chosen: bool = False
 
     @cached_property
     def names(self) -> list[str]:

@@ -1,6 +1,5 @@
 """All that the views know of a scan: its facts, and the details that they can ask for."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -78,6 +77,8 @@ class Summary:
             judged = {name: ColumnRule(rule.expected, rule="set for each group") for name, rule in judged.items()}
         lacking = {str(key) for key in scan.checklist.absent} - set(schema.checked)
         judged = {name: rule for name, rule in judged.items() if name not in lacking}
+        # An identifier can be blamed for a broken dependency, but is not checked as a number.
+        judged = {name: rule for name, rule in judged.items() if schema.columns[name].role != Role.ID}
         skipped = table.contents.skipped | {name: own.skipped for name, own in schema.columns.items() if own.skipped}
         skipped |= {str(key): why for key, why in table.contents.left_out.items() if scan.by_model}
         used = {str(key) for check in scan.checklist.checks for key in check.given} - {str(schema.by), str(schema.time)}
@@ -136,7 +137,7 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
         notes.append(
             "The first row is flagged and no header was found. If that row names the columns, pass `--header 1`."
         )
-    if share >= STRUCTURE_SHARE:
+    if share >= STRUCTURE_SHARE and scan.counts.flagged_rows > 1:
         notes.append(
             f"{percent(share)} of the rows are flagged: that is probably structure rather than noise. "
             "Try `--by` or another method."
@@ -145,13 +146,14 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
 
 
 def _context(scan: Scan) -> list[str]:
-    phrases = dict.fromkeys(phrase for check in scan.checklist.checks for phrase in check.context())
-    absent = [re.compile(rf"(^| ){re.escape(str(key))}(,| |$)") for key in scan.checklist.absent]
-    return [phrase for phrase in phrases if not any(name.search(phrase) for name in absent)]
+    checklist = scan.checklist
+    return list(dict.fromkeys(phrase for check in checklist.checks for phrase in check.context(checklist.absent)))
 
 
 def _read_as_labels(scan: Scan, judged: dict[str, ColumnRule]) -> list[str]:
     """A column that nearly passed for numbers must not seem to have had its numbers checked."""
+    if scan.by_model:
+        return []
     skipped = scan.table.contents.skipped
     labels = [str(key) for key in scan.schema.text if isinstance(key, LabelColumn) and str(key) in judged]
     return [f"{name} was checked only as labels. It holds {skipped[name]}." for name in labels if skipped[name] != TEXT]

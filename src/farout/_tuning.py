@@ -114,6 +114,7 @@ FLOOR_SPACINGS = 7  # An exponential tail goes this many spacings on once in a t
 # --- Finding a column's context ---
 MOST_GROUPINGS = 48  # Columns that are tried as groups. The search takes time in proportion.
 GROUPED_SHARE = 0.35  # Of the rows must repeat another's value. Pairs make it a half.
+ROWS_PER_AMOUNT = 10  # An amount with few levels may group the rows if each level has this many on average.
 LOSS_QUANTILE = 0.95  # Larger residuals are clipped, so that a term is not chosen for explaining the errors.
 LEAST_FIRST_GAIN, LEAST_TERM_GAIN = 0.08, 0.06  # A term must cut the loss by this share,
 CHANCE_TERM_GAIN = 5  # and by this over the rows besides, which the best of many useless terms does by chance.
@@ -123,17 +124,20 @@ IDENTITY_LOSS, TELLING_LOSS = 0.01, 0.2  # Beside a fit this close, groups or ne
 SECOND_OPINION_SLACK = 1.5  # but with this much more reach, since the column is then tested twice.
 PROMISING_GAIN, TAMED_SHARE = 0.05, 0.01  # A quick look, with these ends clipped, must explain this much to be fitted.
 # At each step: partners looked at for a curve, and second columns for a grouping. Then those fitted in earnest.
-CURVE_CANDIDATES, FINER_CANDIDATES, TRIED_PARTNERS, TRIED_GROUPINGS = 6, 12, 2, 3
+CURVE_CANDIDATES, FINER_CANDIDATES, TRIED_PARTNERS, TRIED_GROUPINGS = 6, 12, 2, 2
 BACKFITS = 2  # Rounds in which each group or curve is fitted to what the others leave. A third changes little.
 
 # --- Groups ---
 PAIR_SPREAD = 1.3  # A group of two has one row for its level, whose own noise widens the other's residual.
+STRANGE_SDS = 4  # In a pair, a value this far from the column's middle is the one to doubt.
 GROUP_SPREAD_QUANTILE = 0.8  # Of a group's residuals. A median would miss that some groups have long tails.
 LEAST_BORROWED_ROWS = 4  # The usual spread always weighs as much as this many of a group's own rows.
 SPREAD_DOUBT = 5  # Over the rows behind a spread: added to it, since among many groups some are tight by luck.
 
 # --- Curves and neighbouring rows ---
 FINE_KNOT_ROWS, LEAST_KNOT_ROWS = 5, 3  # Rows between the knots of the finer curve. Under 3, an error sets its knot.
+MEMORY_SHARE = 0.25  # A curve along a column with so few distinct values could learn them by heart,
+FEW_KNOTS, MOST_BEND = 8, 0.5  # so with more knots, its bends must be under this share of its rises and falls.
 MOST_KNOTS = 256  # Bounds a model's size.
 ROUGHNESS = 0.3  # This share of a curve's bend, or of the range of the neighbours, widens the band there.
 END_ROUGHNESS = 2  # Past its outer knots a curve is a guess, and may be off by this many times what it adds.
@@ -232,9 +236,9 @@ MOST_COMMON_LABELS = 5_000
 MOST_ALIKE = 4
 
 # --- Dependencies between labels ---
-# Pairs of columns are screened on this many runs of this many rows. In runs, the rows of one key meet even in a long
-# sorted table.
-SCREEN_RUNS, SCREEN_RUN_ROWS = 100, 100
+# Pairs of columns are screened on this many rows, in runs of this many. In runs, the rows of one key meet even in a
+# long sorted table.
+SCREEN_ROWS, SCREEN_RUN_ROWS = 10_000, 100
 # These bound the time: the columns screened on each side, the pairs counted exactly, and the distinct pairs of values.
 MOST_SCREENED_COLUMNS = 60
 MOST_SCREENED_NUMBERS = 200
@@ -246,6 +250,8 @@ SCREEN_RATIO = 0.8
 MOST_BREAKS_SHARE = 0.02
 # Without the dependency, this many times more rows would differ from their key's usual label.
 LEAST_LIFT = 5
+# Two or three rows that differ alike may be a second Portland, unless this many times their square agree.
+REPEATED_BREAK_RATIO = 200
 # A key needs this many rows that agree before another can be said to differ.
 LEAST_AGREEING = 2
 # Where it does not hold for all keys, a key is firm if at most one of its rows differs where this many would by
@@ -261,6 +267,8 @@ GAP_DOUBT = 30
 # The gap must also be nine months, which a slipped year leaves beside a quarter's dates. Beside a shorter span, this
 # many spans do, if they make a month.
 LEAST_GAP_DAYS, SHORT_SPANS, LEAST_SHORT_GAP_DAYS = 270, 20, 31
+# Records stop at the present, so after the last of them this share of the span is gap enough.
+LATE_GAP_SPANS = 0.4
 # One far day on this many rows is a placeholder, such as 1900-01-01. No day weighs more in finding the middle.
 PLACEHOLDER_ROWS = 4
 # Far dates that lie together are a period of their own from this share of the rows on.

@@ -37,7 +37,7 @@ def test_an_unseen_label_falls_back_to_the_column(model):
     table[3, "product"], table[4, "product"], table[4, "price"] = "new", "new", 5_000.0
     result = model.scan(table)
     assert flagged_columns(result) == {4: "price"}
-    assert result.notes == ["Groups of product that the model never saw fell back to its whole table: new."]
+    assert result.notes == ["Groups of product that the model does not know fell back to its whole table: new."]
 
 
 def test_a_table_without_the_label_keeps_its_other_context(model):

@@ -13,7 +13,7 @@ from farout._layouts import LAYOUTS
 CHECK = "judges given cut_off notes"
 KEYS = {
     "limits": f"centre {CHECK}",
-    "context": f"centre usual uninformative population labels relations {CHECK}",
+    "context": f"centre usual uninformative population labels origins names_groups relations {CHECK}",
     "series": f"usual groups spikes {CHECK}",
     "rows": f"median detector reach {CHECK}",
     "scaling": "centre scale",
@@ -23,14 +23,14 @@ KEYS = {
     "ensemble": "offsets neighbours ellipsoid forest standard",
     "features": "shift sign scaling",
     "relations": "target partners coefficients widening span bias spread reach floor partial_reach rounding "
-    "bounds features terms",
+    "bounds slack features terms",
     "spikes": "columns noise reach floor",
     "group level": "lines keys level spread",
     "curve": "lines knots level roughness",
     "nearby rows": "lines feature",
     "misspellings": f"common rows accepted loosest {CHECK}",
     "dependencies": f"labels origins pairs starts full keys usual rows exceptions {CHECK}",
-    "far dates": f"first last gap far spared {CHECK}",
+    "far dates": f"first last gap latest spared {CHECK}",
     "date order": f"bounds usual orders {CHECK}",
 }
 DOCUMENT = """format version method options rows holds_training_rows holds_labels by time id missing_words columns

@@ -22,8 +22,9 @@ def test_a_finding_shows_its_text_and_what_was_expected():
 
 
 def test_labels_and_dates_count_as_checked_and_the_heading_has_the_context():
-    heading = lines_with("columns checked", farout.scan(faulty_orders()))[0]
-    assert "5 columns checked" in heading and "country given city, shipped after ordered" in heading
+    heading, context = str(farout.scan(faulty_orders())).splitlines()[:2]
+    assert "5 columns checked" in heading
+    assert context == "Judged: country given city; shipped after ordered"
 
 
 def test_findings_with_one_cause_take_one_line_but_keep_their_records():

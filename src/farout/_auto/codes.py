@@ -15,7 +15,7 @@ from farout._stats.levels import Levels
 
 # Minus a hundred percent is a true loss of everything.
 _TOTAL_LOSS = -100
-_NINES = re.compile(r"9+[78]?|8888+|7777+")
+_NINES = re.compile(r"9+[78]?|888+|7777+")
 # "Refused", "don't know" and the like. They are codes only beside a short scale.
 _SURVEY_CODES = {66, 77, 88, 96, 97, 98, 99, 666, 777, 888}
 _TYPE_LIMITS = {32_767, 32_768, 65_535, 2**31 - 1, 2**31, 2**32 - 1}

@@ -1,11 +1,10 @@
-"""The main check of `auto`: each number against its column's limits, and against what related columns imply."""
+"""The main check of `auto`: each number against its column's limits, and against what its context implies."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from farout import _tuning as tuning
 from farout._arrays import Block, Bools, Floats, Ints, block_rows, spans
 from farout._auto.blame import Implied, blame, implied
 from farout._auto.causes import plausible_ranges, suggest
@@ -15,9 +14,10 @@ from farout._auto.sampling import out_of_order
 from farout._auto.surroundings import Surroundings
 from farout._auto.terms import GroupLevel
 from farout._batch import NEIGHBOURS, Batch, Key, LabelColumn, Nearby
-from farout._checks.base import ColumnRule, Mismatch, Outline, Training
+from farout._checks.base import Mismatch, Outline, Training
 from farout._checks.limits import Limits
 from farout._findings.findings import NO_FINDINGS, Explained, Findings, Judged, Kind
+from farout._io.cells.keys import NO_KEY
 from farout._wording import beside, listing
 
 # Rounding must not hide a row that scores just 1, nor leave a finding with a score of 1.
@@ -36,11 +36,14 @@ class Context(Limits):
     population: Floats
     # As in Surroundings.
     labels: list[list[str]]
+    origins: list[int]
+    # Whether its notes may quote groups.
+    names_groups: bool
     relations: Relations | None
 
     @cached_property
     def surroundings(self) -> Surroundings:
-        return Surroundings(self.judges, self.given, self.labels)
+        return Surroundings(self.judges, self.given, self.labels, self.origins)
 
     @property
     def _relation_of(self) -> dict[int, int]:
@@ -48,11 +51,16 @@ class Context(Limits):
 
     def informative(self, rows: Block) -> Block:
         """The rows as the relations see them."""
-        if np.isnan(self.uninformative).all() and np.isnan(self.population).all():
+        nearby = [(line, key) for line, key in enumerate(self.surroundings.keys) if isinstance(key, Nearby)]
+        if np.isnan(self.uninformative).all() and np.isnan(self.population).all() and not nearby:
             return rows
         values, (low, high) = rows[: len(self.judges)], self.population[:, :, None]
         rows = rows.copy()
         rows[: len(values)][(values == self.uninformative[:, None]) | ((values >= low) & (values <= high))] = np.nan
+        # A neighbour that is itself far out says nothing.
+        for line, key in nearby:
+            column = self.judges.index(key.columns[0])
+            rows[line, (rows[line] < self.lower[column]) | (rows[line] > self.upper[column])] = np.nan
         return rows
 
     def far_cells(self, rows: Block) -> Bools:
@@ -138,8 +146,8 @@ class Context(Limits):
             causes[at] = cause and cause.kind
         return Explained(findings, reasons, given, causes=causes)
 
-    def context(self) -> list[str]:
-        return context_phrases(self.relations, self.surroundings) if self.relations else []
+    def context(self, absent: frozenset[Key]) -> list[str]:
+        return context_phrases(self.relations, self.surroundings, absent) if self.relations else []
 
     def weak_columns(self) -> list[str]:
         low, high = self.usual
@@ -163,8 +171,10 @@ class Context(Limits):
         for key, known in zip(self.given, self.labels, strict=True):
             if isinstance(key, LabelColumn) and key not in absent:
                 labels = table.rows.take([key], np.arange(1)).labels[key].names
-                if unseen := sorted(set(labels) - set(known)):
-                    note = f"Groups of {key} that the model never saw fell back to its whole table: {listing(unseen)}."
+                if unseen := sorted(set(labels) - set(known) - {NO_KEY}):
+                    note = (
+                        f"Groups of {key} that the model does not know fell back to its whole table: {listing(unseen)}."
+                    )
                     found.append(Mismatch(note))
         return found
 
@@ -175,40 +185,12 @@ class Context(Limits):
 
     @property
     def holds_labels(self) -> bool:
-        return bool(self.groupings())
+        return self.names_groups or bool(self.groupings())
 
     def _compared_with(self, relation: float, row: Floats | None = None) -> list[str]:
         if self.relations is None or np.isnan(relation):
             return []
         return compared_with(self.relations, int(relation), self.surroundings, row)
-
-    def widened(self, rows: Block) -> "Context":
-        """With limits that take in the far values which their context makes ordinary."""
-        outside, width = self.far_cells(rows), len(self.judges)
-        other = implied(self.relations, self.informative(rows), outside)
-        values, low, high = rows[:width], other.low[:width], other.high[:width]
-        tight = high - low < tuning.VOUCHING_WIDTH * np.abs(values - self.typical[:, None])
-        vouched = outside[:width] & tight & (low <= values) & (values <= high)
-        lows, highs = low.min(axis=1, where=vouched, initial=np.inf), high.max(axis=1, where=vouched, initial=-np.inf)
-        ends = zip(self.columns, lows.tolist(), highs.tolist(), strict=True)
-        rules: list[ColumnRule] = [
-            rule._replace(lower=min(rule.lower, low), upper=max(rule.upper, high)) for rule, low, high in ends
-        ]
-        limits = np.array([(rule.lower, rule.upper) for rule in rules])
-        return replace(self, columns=rules, relations=self.relations and self.relations.within(limits))
-
-    def without_unused(self) -> "Context":
-        """Given only what its relations read."""
-        width, terms = len(self.judges), self.relations.terms if self.relations else []
-        used = np.unique(np.concatenate([np.arange(width), *(term.lines for term in terms)]))
-        terms = [replace(term, lines=np.searchsorted(used, term.lines)) for term in terms]
-        kept = (used[width:] - width).tolist()
-        return replace(
-            self,
-            given=tuple(self.given[place] for place in kept),
-            labels=[self.labels[place] for place in kept],
-            relations=self.relations and replace(self.relations, terms=terms),
-        )
 
     def validate(self) -> None:
         super().validate()
@@ -231,7 +213,9 @@ class Context(Limits):
         cells = self.surroundings(row)
         if np.isnan(expected := self._inspect(cells)[2].expected[column, 0]):
             return ""
-        return f"near enough to the {beside(expected, cells[column, 0], 3)} that its context implies"
+        if np.isclose(expected, cells[column, 0], rtol=1e-6, atol=0):
+            return "just what its context implies"
+        return f"within the band around the {beside(expected, cells[column, 0], 3)} that its context implies"
 
     def band(self, batch: Batch, column: int) -> Floats:
         if self.relations is None or column not in self._relation_of:

@@ -8,6 +8,7 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Block
+from farout._auto.blame import implied
 from farout._auto.columns import fit_columns
 from farout._auto.context import Context
 from farout._auto.features import Features
@@ -17,8 +18,9 @@ from farout._auto.relations_fit import fit_relations
 from farout._auto.sampling import Sample, draw_sample, in_runs, with_small_groups
 from farout._auto.search import Search
 from farout._auto.surroundings import Surroundings
+from farout._auto.terms import GroupLevel, are_exact
 from farout._batch import DateColumn, LabelColumn, Nearby
-from farout._checks.base import Training
+from farout._checks.base import ColumnRule, Training
 from farout._schema import Role, Schema
 from farout._stats.ordered import sort_columns
 from farout._wording import count, listing
@@ -46,6 +48,8 @@ def _fit(sample: Sample, schema: Schema, chance: float) -> Context:
         judges=names,
         given=around.given,
         labels=around.labels,
+        origins=around.origins,
+        names_groups=schema.by is not None,
         columns=columns.rules,
         centre=columns.centre,
         usual=columns.usual,
@@ -67,7 +71,7 @@ def _fit(sample: Sample, schema: Schema, chance: float) -> Context:
     # Where groups explain two populations, nothing is left to advise.
     grouped = context.relations.grouped_columns() if context.relations else set()
     notes = [note for column, note in columns.mixtures.items() if column not in grouped]
-    return replace(context, notes=notes + context.notes).widened(far_rows).without_unused()
+    return _without_unused(_widened(replace(context, notes=notes + context.notes), far_rows), rows)
 
 
 def _small_group_notes(sample: Sample, schema: Schema) -> list[str]:
@@ -75,8 +79,8 @@ def _small_group_notes(sample: Sample, schema: Schema) -> list[str]:
     if schema.by is None:
         return []
     place = sample.around.given.index(schema.by)
-    labels = sample.around.labels[place]
-    sizes = np.bincount(sample.rows[len(schema.checked) + place].astype(np.int64), minlength=len(labels))
+    labels, codes = sample.around.labels[place], sample.rows[len(schema.checked) + place]
+    sizes = np.bincount(codes[codes == codes].astype(np.int64), minlength=len(labels))
     notes = []
     if small := list(compress(labels, (sizes > 1) & (sizes < tuning.LEAST_VALUES))):
         few = f"{count(len(small), 'group')} with under {tuning.LEAST_VALUES} rows"
@@ -91,10 +95,18 @@ def _grouping_lines(around: Surroundings, rows: Block, schema: Schema) -> list[i
     lines = [line for line, key in enumerate(around.keys) if not isinstance(key, Nearby)]
     ordered = sort_columns(rows[lines])
     repeats = np.count_nonzero(ordered[:, 1:] == ordered[:, :-1], axis=1)
-    varies = np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1) > 0
-    lines = list(compress(lines, varies & (repeats >= tuning.GROUPED_SHARE * rows.shape[1])))
+    levels = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
+    # An amount repeats by chance, or because its whole row does. Only a few levels, as of a discount, make groups.
+    is_amount = np.array([line < len(around.judges) and _role(around, line, schema) in _AMOUNTS for line in lines])
+    is_few = levels <= np.minimum(tuning.CATEGORY_LEVELS, repeats / tuning.ROWS_PER_AMOUNT)
+    groups = (levels > 1) & (repeats >= tuning.GROUPED_SHARE * rows.shape[1]) & (is_few | ~is_amount)
+    lines = list(compress(lines, groups & are_exact(ordered)))
     lines.sort(key=lambda line: (not isinstance(around.keys[line], LabelColumn), line < len(around.judges)))
     return lines[: tuning.MOST_GROUPINGS]
+
+
+def _role(around: Surroundings, line: int, schema: Schema) -> Role:
+    return schema.columns[around.judges[line]].role
 
 
 def _with_populations(
@@ -107,9 +119,7 @@ def _with_populations(
     # A far value must not vouch for another.
     groups_of = cache(lambda line: Bins.of(np.where(outside[line], np.nan, rows[line])))
     rules, notes, population = list(context.columns), list(context.notes), context.population.copy()
-    naming = [
-        line for line in groupings if line >= len(rules) or schema.columns[around.judges[line]].role not in _AMOUNTS
-    ]
+    naming = [line for line in groupings if line >= len(rules) or _role(around, line, schema) not in _AMOUNTS]
     for column in np.flatnonzero(np.count_nonzero(outside, axis=1) > 1).tolist():
         lines = [line for line in naming if line != column] if by is None else [by]
         bins = {line: groups_of(line) for line in lines}
@@ -120,7 +130,7 @@ def _with_populations(
             if found := many_alike(rows[column], context.judges[column], rules[column], side, chance):
                 rules[column], population[:, column] = found.rule, found.span or population[:, column]
                 notes.append(found.note)
-    return replace(context, columns=rules, notes=notes, population=population), forced
+    return replace(context, columns=rules, notes=notes, population=population, names_groups=bool(forced)), forced
 
 
 def _search(
@@ -143,3 +153,44 @@ def _search(
             column = around.judges.index(key.columns[0])
             nearby[column] = (*nearby.get(column, ()), line)
     return Search(Fitter(rows, features), groupings, curves, nearby, forced)
+
+
+def _widened(context: Context, rows: Block) -> Context:
+    """With limits that take in the far values which their context makes ordinary."""
+    outside, width = context.far_cells(rows), len(context.judges)
+    other = implied(context.relations, context.informative(rows), outside)
+    values, low, high = rows[:width], other.low[:width], other.high[:width]
+    tight = high - low < tuning.VOUCHING_WIDTH * np.abs(values - context.typical[:, None])
+    vouched = outside[:width] & tight & (low <= values) & (values <= high)
+    lows, highs = low.min(axis=1, where=vouched, initial=np.inf), high.max(axis=1, where=vouched, initial=-np.inf)
+    ends = zip(context.columns, lows.tolist(), highs.tolist(), strict=True)
+    rules: list[ColumnRule] = [
+        rule._replace(lower=min(rule.lower, low), upper=max(rule.upper, high)) for rule, low, high in ends
+    ]
+    limits = np.array([(rule.lower, rule.upper) for rule in rules])
+    return replace(context, columns=rules, relations=context.relations and context.relations.within(limits))
+
+
+def _without_unused(context: Context, rows: Block) -> Context:
+    """Given only what its relations read."""
+    width, terms = len(context.judges), context.relations.terms if context.relations else []
+    used = np.unique(np.concatenate([np.arange(width), *(term.lines for term in terms)]))
+    terms = [replace(term, lines=np.searchsorted(used, term.lines)) for term in terms]
+    kept = (used[width:] - width).tolist()
+    return replace(
+        context,
+        given=tuple(context.given[place] for place in kept),
+        labels=[_labels_in_use(context, width + place, rows) for place in kept],
+        origins=[context.origins[line] for line in used],
+        relations=context.relations and replace(context.relations, terms=terms),
+    )
+
+
+def _labels_in_use(context: Context, line: int, rows: Block) -> list[str]:
+    """A label that no term knows keeps its place, under a name that no row can have, so that no model reveals it."""
+    labels, terms = context.labels[line - len(context.judges)], context.relations.terms if context.relations else []
+    used = np.zeros(len(labels), bool)
+    for term in terms if labels else ():
+        if isinstance(term, GroupLevel) and line in term.lines:
+            used[rows[line, term.places(rows) < len(term.keys)].astype(np.int64)] = True
+    return [label if is_used else "" for label, is_used in zip(labels, used, strict=True)]

@@ -9,9 +9,9 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Array, Block, Floats
-from farout._auto.blaming_columns import most_involved
+from farout._auto.broken_pairs import most_involved
 from farout._auto.far_dates import DAY, Days, FarDates, seconds_in
-from farout._batch import Batch, DateColumn
+from farout._batch import Batch, DateColumn, Key
 from farout._checks.base import Check
 from farout._engines.base import Rows
 from farout._findings.findings import Explained, Findings, Judged, Kind
@@ -63,8 +63,9 @@ class DateOrder(Check):
         sides = [f"{side} {listing(names, 4)}" for side, names in (("before", earlier), ("after", later)) if names]
         return f"A date {' or '.join(sides)} is flagged."
 
-    def context(self) -> list[str]:
-        return [f"{self.judges[later]} after {self.judges[earlier]}" for earlier, later, *_ in self.orders.tolist()]
+    def context(self, absent: frozenset[Key]) -> list[str]:
+        orders = [(self.given[earlier], self.given[later]) for earlier, later, *_ in self.orders.tolist()]
+        return [f"{later} after {earlier}" for earlier, later in orders if absent.isdisjoint([earlier, later])]
 
     def validate(self) -> None:
         if not self.bounds.shape == self.usual.shape == (len(self.judges), 2) or (self.orders[:, 2:] < 1).any():

@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from farout._arrays import Array, Ints
-from farout._auto.blaming_columns import most_involved
-from farout._auto.label_tables import LabelTables
-from farout._batch import Batch, LabelColumn
+from farout._arrays import Array, Ints, places_by_key
+from farout._auto.broken_pairs import most_involved
+from farout._auto.label_tables import LabelTables, places_among
+from farout._batch import Batch, Key, LabelColumn
 from farout._checks.base import Check, ColumnRule
 from farout._findings.findings import Explained, Findings, Judged, Kind
+from farout._io.cells.keys import NO_KEY
 from farout._wording import exact, listing
 
 
@@ -68,11 +69,13 @@ class Dependencies(Check):
         return str(self.given[column])
 
     def _look_up(self, column: int, names: list[str]) -> Array:
-        places = {label: place for place, label in enumerate(self.labels[column])}
-        return np.array([places.get(name, np.nan) for name in names], np.float64)
+        known = self.labels[column]
+        return np.where(
+            np.array(names, object) == NO_KEY, np.nan, np.nan_to_num(places_among(known, names), nan=len(known))
+        )
 
     def _values(self, batch: Batch, column: int) -> Array:
-        """NaN where a cell is missing, or holds a label that fitting never saw."""
+        """NaN where a cell is missing. A label that fitting never saw is one past those that it did."""
         key = self.given[column]
         if isinstance(key, LabelColumn) and key in batch.labels:
             return self._tables.of_rows(column, batch.labels[key], partial(self._look_up, column))
@@ -105,7 +108,7 @@ class Dependencies(Check):
             yield row, blamed, [own for own in breaks if blamed in own[:2]]
 
     def _shown_in(self, blamed: int, breaks: list[_Break]) -> int:
-        """A column that it does not judge, such as an id, has its finding on a label that it should fix."""
+        """A column that it does not judge, such as the group, has its finding on a label that it should fix."""
         name = self._name(blamed)
         return self.judges.index(name if name in self.judges else self._name(breaks[0].target))
 
@@ -114,7 +117,12 @@ class Dependencies(Check):
             (row, self._shown_in(blamed, own), self.rows[own[0].entry]) for row, blamed, own in self._verdicts(batch)
         ]
         rows, columns, agreeing = np.array(found, np.int64).reshape(-1, 3).T
-        return Judged(Findings.of_texts(rows, columns, Kind.LABEL, 1 + np.log10(agreeing) / 2))
+        findings = Findings.of_texts(rows, columns, Kind.LABEL, 1 + np.log10(agreeing) / 2)
+        values = findings.value.copy()
+        for column, places in places_by_key(columns):
+            if (name := self.judges[column]) in batch.names:
+                values[places] = batch.numbers((name,))[0, rows[places]]
+        return Judged(replace(findings, value=values))
 
     def _text(self, column: int, value: float) -> str:
         if isinstance(self.given[column], LabelColumn):
@@ -138,7 +146,9 @@ class Dependencies(Check):
             reason += f", and {self._key(blamed, short)} is one row short"
         if name not in self.judges:
             return f"{reason}: a wrong {name}?", key, None
-        return reason, ", ".join(others), None if short is None else self._text(blamed, self.keys[short])
+        if short is None or not isinstance(self.given[blamed], LabelColumn):
+            return reason, ", ".join(others), None
+        return reason, ", ".join(others), self._text(blamed, self.keys[short])
 
     def explain(self, batch: Batch, findings: Findings) -> Explained:
         reasons, given, expected, causes = np.full((4, len(findings)), None, object)
@@ -157,8 +167,12 @@ class Dependencies(Check):
         sources = self._sources(self.judges[column])
         return f"It follows from {listing(sources, 4)}, and a row that breaks this is flagged." if sources else ""
 
-    def context(self) -> list[str]:
-        return [f"{name} given {sources[0]}" for name in self.judges if (sources := self._sources(name))]
+    def context(self, absent: frozenset[Key]) -> list[str]:
+        best: dict[Key, Key] = {}
+        for source, target in self.pairs.tolist():
+            if absent.isdisjoint([self.given[source], self.given[target]]):
+                best.setdefault(self.given[target], self.given[source])
+        return [f"{target} given {source}" for target, source in best.items()]
 
     @property
     def holds_labels(self) -> bool:

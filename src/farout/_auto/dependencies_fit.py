@@ -8,6 +8,8 @@ import numpy as np
 from farout import _tuning as tuning
 from farout._arrays import Array, Bools, Floats, Ints
 from farout._auto.dependencies import Dependencies, exception_number
+from farout._auto.sampling import in_runs
+from farout._auto.terms import are_exact
 from farout._batch import Batch, LabelColumn
 from farout._checks.base import Training
 from farout._io.cells.keys import NO_KEY
@@ -49,7 +51,7 @@ def fit_dependencies(
         return None
     most = tuning.MOST_SCREENED_COLUMNS
     keys: list[Source] = [*labels[:most], *numbers[: tuning.MOST_SCREENED_NUMBERS]]
-    sample = schema.without_codes(rows.take(keys, _runs(rows.rows)))
+    sample = schema.without_codes(rows.take(keys, in_runs(rows.rows, tuning.SCREEN_ROWS, tuning.SCREEN_RUN_ROWS)))
     pairs, tried = _screened(sample, keys, judged[:most])
     if not pairs:
         return None
@@ -59,13 +61,6 @@ def fit_dependencies(
     found = {pair: own for pair, own in zip(pairs, counts, strict=True) if own and len(own.rows)}
     held = {pair: kept for pair, own in found.items() if (kept := _dependency(own, least_differences))}
     return _check(schema, sample, held, judged) if held else None
-
-
-def _runs(rows: int) -> Ints:
-    if rows <= tuning.SCREEN_RUNS * tuning.SCREEN_RUN_ROWS:
-        return np.arange(rows)
-    starts = np.arange(tuning.SCREEN_RUNS) * rows // tuning.SCREEN_RUNS
-    return (starts[:, None] + np.arange(tuning.SCREEN_RUN_ROWS)).ravel()
 
 
 def _gap(names: list[str]) -> int:
@@ -81,7 +76,7 @@ def _screened(sample: Batch, sources: list[Source], targets: list[LabelColumn]) 
     codes = np.array([np.where(sample.labels[key].codes == gaps[key], -1, sample.labels[key].codes) for key in targets])
     codes, found, tried = codes.astype(np.int32), [], 0
     usable = ((source, _values(sample, source, gaps)) for source in sources)
-    whole = ((source, values) for source, values in usable if not (values % 1 > 0).any())
+    whole = ((source, values) for source, values in usable if not (values % 1 > 0).any() and are_exact(values[None]))
     for source, values in islice(whole, 2 * tuning.MOST_SCREENED_COLUMNS):
         order = np.argsort(values, kind="stable")
         alike = np.flatnonzero(values[order[1:]] == values[order[:-1]])
@@ -177,7 +172,7 @@ def _dependency(counts: _Counts, least_differences: float) -> _Dependency | None
         kept = (breaks <= 1) & (differences >= tuning.FIRM_DIFFERENCES)
         if sizes[kept].sum() < tuning.FIRM_SHARE * sizes.sum() or not holds(kept, differences[kept].sum()):
             return None
-    is_slip = (rows == 1) | ((tuning.RARE_RATIO * rows**2 <= agreeing[group]) & (rows < tuning.ALIKE_ROWS))
+    is_slip = (rows == 1) | ((tuning.REPEATED_BREAK_RATIO * rows**2 <= agreeing[group]) & (rows < tuning.ALIKE_ROWS))
     if not kept.any():
         return None
     exceptions = ~is_usual & ~is_slip & kept[group]
@@ -188,6 +183,10 @@ def _dependency(counts: _Counts, least_differences: float) -> _Dependency | None
 def _full_size(rows: Ints) -> int:
     sizes, keys = np.unique(rows, return_counts=True)
     return int(sizes[keys.argmax()]) if keys.max() >= max(tuning.PANEL_KEYS, tuning.PANEL_SHARE * len(rows)) else 0
+
+
+def _is_identifier(schema: Schema, key: Source) -> bool:
+    return isinstance(key, str) and schema.columns[key].role == Role.ID
 
 
 def _check(schema: Schema, sample: Batch, held: dict[Pair, _Dependency], judged: list[LabelColumn]) -> Dependencies:
@@ -203,7 +202,7 @@ def _check(schema: Schema, sample: Batch, held: dict[Pair, _Dependency], judged:
         for key in given
     ]
     return Dependencies(
-        judges=tuple(str(key) for key in given if key in judged),
+        judges=tuple(str(key) for key in given if key in judged or _is_identifier(schema, key)),
         given=tuple(given),
         labels=labels,
         origins=[schema.columns[key].origin if isinstance(key, str) else 0 for key in given],

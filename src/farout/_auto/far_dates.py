@@ -1,6 +1,6 @@
 """A date that a wide gap parts from the rest of its column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from farout import _tuning as tuning
 from farout._arrays import Bools, Floats, Ints
 from farout._batch import Batch, DateColumn
-from farout._checks.base import Check, ColumnRule
+from farout._checks.base import Check, ColumnRule, Training
 from farout._engines.base import Rows
 from farout._findings.findings import Explained, Findings, Judged, Kind
 from farout._io.cells.dates import date_text
@@ -57,8 +57,8 @@ class FarDates(Check):
     first: float
     last: float
     gap: float
-    # The far days that fitting met. Other late days pass for `FUTURE_DAYS`, as new data brings those.
-    far: Floats
+    # The last day that passes in the table of the fit. Another table may run on to `bounds`, as time moves on.
+    latest: float
     # The first and last day of each placeholder, and of each period of its own. Shape (periods, 2), ascending.
     spared: Floats
 
@@ -73,11 +73,11 @@ class FarDates(Check):
     def judge(self, batch: Batch) -> Judged:
         seconds = seconds_in(batch, self.judges[0])
         rows = np.flatnonzero((seconds < self.first * DAY) | (seconds > self.last * DAY))
-        days, (low, high) = np.floor(seconds[rows] / DAY), self.bounds
-        is_far = ((days < low) | (days > high) | np.isin(days, self.far)) & ~self._is_spared(days)
+        days = np.floor(seconds[rows] / DAY)
+        is_far = ((days < self.bounds[0]) | (days > self.latest)) & ~self._is_spared(days)
         rows, distance = rows[is_far], np.maximum(self.first - days, days - self.last)[is_far]
         # A century is no worse than a decade by enough to outrank every other finding.
-        return Judged(Findings.of_texts(rows, np.zeros_like(rows), Kind.COLUMN, 1 + np.log(distance / self.gap)))
+        return Judged(Findings.of_texts(rows, np.zeros_like(rows), Kind.COLUMN, 1 + np.log1p(distance / self.gap)))
 
     @cached_property
     def _span(self) -> str:
@@ -91,12 +91,20 @@ class FarDates(Check):
             reasons.append(f"{distance} {side} the other dates ({self._span})")
         return Explained(findings, np.array(reasons, object))
 
+    def moved_on(self, table: Training) -> "FarDates":
+        """The usual dates run on as far as the table's own do."""
+        if not (counts := count_days(table.rows, [key := DateColumn(self.judges)])[key]).days.size:
+            return self
+        is_short = counts.rows.sum() < tuning.LEAST_DATES
+        last = counts.days[-1 if is_short else _usual_days(counts.days, counts.rows)[1] - 1]
+        return replace(self, latest=float(np.clip(last, self.last, self.bounds[1])))
+
     def rules(self) -> list[ColumnRule]:
         return [ColumnRule(np.nan, rule=f"not far from the usual dates ({self._span})", shape="dates")]
 
     def validate(self) -> None:
         if not (self.first <= self.last and self.gap > 0) or self.spared.shape[1:] != (2,):
-            raise ValueError("its range of dates is not one")
+            raise ValueError("its first and last dates are out of order")
 
 
 def fit_far_dates(key: DateColumn, counts: Days) -> FarDates | None:
@@ -127,7 +135,7 @@ def fit_far_dates(key: DateColumn, counts: Days) -> FarDates | None:
         first=float(days[start]),
         last=float(days[stop - 1]),
         gap=gap,
-        far=days[stop:],
+        latest=float(days[stop - 1]),
         spared=np.array(spared, np.float64).reshape(-1, 2),
         notes=notes,
     )
@@ -141,9 +149,9 @@ def _usual_days(days: Floats, rows: Ints) -> tuple[int, int, float]:
     while True:
         span = days[last] - days[start] + 1
         least = np.clip(tuning.SHORT_SPANS * span, tuning.LEAST_SHORT_GAP_DAYS, tuning.LEAST_GAP_DAYS)
-        gap = float(max(span * (1 + tuning.GAP_DOUBT / weights[-1]), least))
-        wide = np.flatnonzero(steps > gap)
-        grown = int(wide[wide < start].max(initial=-1)) + 1, int(wide[wide >= last].min(initial=len(steps)))
+        early, late = np.maximum(span * (np.array([1, tuning.LATE_GAP_SPANS]) + tuning.GAP_DOUBT / weights[-1]), least)
+        before, after = np.flatnonzero(steps[:start] > early), last + np.flatnonzero(steps[last:] > late)
+        grown = int(before.max(initial=-1)) + 1, int(after.min(initial=len(steps)))
         if grown == (start, last):
-            return start, last + 1, gap
+            return start, last + 1, float(early)
         start, last = grown

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable
 
+import numpy as np
+
 from farout._arrays import Array
 from farout._batch import Labels
 
@@ -18,3 +20,9 @@ class LabelTables:
         if known is None or known[0] is not labels.names:
             known = self._tables[key] = labels.names, make(labels.names)
         return known[1][labels.codes]
+
+
+def places_among(known: list[str], names: list[str]) -> Array:
+    """Each name's place among the known labels, or NaN."""
+    places = {label: place for place, label in enumerate(known)}
+    return np.array([places.get(name, np.nan) for name in names], np.float64)

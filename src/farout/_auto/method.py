@@ -36,7 +36,7 @@ class Auto(Method):
             if not column.origin and (found := find_codes(levels, cells)):
                 codes[name] = found
                 levels = levels.where(~np.isin(levels.values, [code.value for code in found]))
-            role, skipped = roles.role(name, levels, cells, data.rows)
+            role, skipped = roles.role(name, levels, cells, data.rows, schema.is_chosen)
             columns[name] = replace(column, role=role, skipped=column.skipped or skipped, groups_rows=bool(skipped))
         return schema.updated(columns).with_codes(confirm_shared(codes))
 

@@ -1,6 +1,7 @@
 """What a column's name says about its role. Only general words count, and the values must agree."""
 
 import re
+from itertools import pairwise
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_]+|#")
 # As the last word: "order_id", "InvoiceNo", "account number".
@@ -13,6 +14,7 @@ _LONG_KINDS = {"zip", "plz", "postal", "tract", "phone", "telephone", "tel", "fa
 _RUN_TOGETHER = re.compile(r"fips|zipcode|postcode|(primary|foreign)key|.{3}(code|key|number)$|.{3}id$")
 _LONG_RUN_TOGETHER = re.compile(r"zip$|phone$|^census(tract|block)|^tract(?!or|ion)|^geoid")
 _PLAIN_WORDS_IN_ID = re.compile(r"(aid|oid|uid|cid|lid|pid|mid|vid|grid|brid|bid|kid)$|(turkey|monkey|hockey|whiskey)$")
+_JOINING = {"at", "for", "in", "from", "to", "home", "work"}
 _COUNTING = {"of", "total", "count", "n", "mean", "avg", "per", "sum"}
 _YEARS = {"year", "years", "yr", "yyyy", "jahr", "année", "año", "ano", "built", "born", "birth", "founded", "season"}
 _YEARS |= {"date", "time", "period", "vintage", "cohort", "since", "fy", "dob", "yob", "start", "end"}
@@ -37,7 +39,9 @@ def names_an_identifier(name: str, median: float) -> bool:
     # A bare "number" or "no" may well be a count.
     if (words[-1] in _ENDINGS and (len(words) > 1 or words[0] in ("key", "code", "#"))) or _KINDS & set(words):
         return True
-    if median >= _LEAST_LONG and (_LONG_KINDS & set(words) or any(map(_LONG_RUN_TOGETHER.search, words))):
+    # "home phone" and "zip at birth" name one, but "phone minutes" does not.
+    head = next((before for before, word in pairwise(words) if word in _JOINING), words[-1])
+    if median >= _LEAST_LONG and (head in _LONG_KINDS or _LONG_RUN_TOGETHER.search(head)):
         return True
     return any(_RUN_TOGETHER.search(word) and not _PLAIN_WORDS_IN_ID.search(word) for word in words)
 

@@ -9,6 +9,7 @@ from farout._arrays import Floats
 from farout._auto.relations import Relations
 from farout._auto.surroundings import Surroundings
 from farout._auto.terms import GroupLevel
+from farout._batch import Key
 from farout._wording import listing
 
 
@@ -19,13 +20,15 @@ class _Setting(NamedTuple):
     against: tuple[str, ...]
 
 
-def context_phrases(relations: Relations, around: Surroundings) -> list[str]:
+def context_phrases(relations: Relations, around: Surroundings, absent: frozenset[Key]) -> list[str]:
     """Such as "price within product". Columns with the same context share a phrase, and groups come first."""
-    settings = {around.name(column): _setting(relations, own, around) for column, own in relations.own.items()}
+    settings = {around.name(column): _setting(relations, own, around, absent) for column, own in relations.own.items()}
     alike: dict[tuple[frozenset[str], frozenset[str]], list[tuple[str, _Setting]]] = defaultdict(list)
     # A witness flags nothing.
-    for relation in np.flatnonzero(np.isfinite(relations.reach[:, 0])).tolist():
-        name, setting = around.name(relations.columns[relation]), _setting(relations, relation, around)
+    for relation in np.flatnonzero(np.isfinite(relations.slack)).tolist():
+        name, setting = around.name(relations.columns[relation]), _setting(relations, relation, around, absent)
+        if not any(setting):
+            continue
         circle = {name, *setting.against}
         is_mutual = any(own in settings and {own, *settings[own].against} == circle for own in setting.against)
         partners = circle if is_mutual else setting.against
@@ -33,7 +36,7 @@ def context_phrases(relations: Relations, around: Surroundings) -> list[str]:
 
     phrases = []
     for (_, shared), members in sorted(alike.items(), key=lambda own: not own[0][0]):
-        names, (within, against) = [name for name, _ in members], members[0][1]
+        names, (within, against) = list(dict.fromkeys(name for name, _ in members)), members[0][1]
         is_circle = len(names) > 1 and names[0] in shared
         others = listing(["each other", *sorted(shared - set(names))] if is_circle else against)
         words = [listing(names), *(["within", listing(within)] if within else [])]
@@ -41,9 +44,11 @@ def context_phrases(relations: Relations, around: Surroundings) -> list[str]:
     return phrases
 
 
-def _setting(relations: Relations, relation: int, around: Surroundings) -> _Setting:
+def _setting(relations: Relations, relation: int, around: Surroundings, absent: frozenset[Key]) -> _Setting:
     within, against = [], []
     for partner in relations.named_partners(relation):
+        if absent.intersection(around.keys[line] for line in relations.lines(partner)):
+            continue
         names = [around.name(line) for line in relations.lines(partner)]
         if isinstance(relations.term(partner), GroupLevel):
             within += names

@@ -55,7 +55,7 @@ def far_groups(
     # The nearer of two middle values, since the other may be an error.
     middle = np.array([levels.at((levels.sizes - 1) // 2), levels.at(levels.sizes // 2)])[:, groups] - rule.expected
     distances = np.where(np.abs(middle[0]) < np.abs(middle[1]), middle[0], middle[1])
-    names = listing([around.cell(line, key) for key in bins.keys[groups]], 3)
+    names = listing([around.cell(line, key) for key in bins.keys[groups]], 3, "or")
     note = f"{around.name(column)} is far from the rest wherever {names}. Left alone."
     return Population(_taking_in(rule, rule.expected + tuning.POPULATION_ROOM * distances), note, (line,))
 
@@ -87,11 +87,13 @@ def many_alike(values: Floats, name: str, rule: ColumnRule, side: int, chance: f
     if not (repeats or (share >= tuning.POPULATION_SHARE and (is_tight or goes_on))):
         return None
     reach = max(np.exp(tail_limits(np.log(far)[None], chance).upper[0]), tuning.POPULATION_ROOM * outer)
-    members = rule.expected + side * far[far <= reach]
+    members = values[(side * (values - rule.expected) > limit) & (side * (values - rule.expected) <= reach)]
     ends = " to ".join(dict.fromkeys(beside(end, rule.expected, 3) for end in (members.min(), members.max())))
     note = f"{name} has a population of its own at {ends} ({percent(len(members) / len(values))} of the rows)."
     # A tail is only more of the same, so the relations still hold in it.
-    span = None if goes_on and not repeats else (float(members.min()), float(members.max()))
+    # Beyond zero, as with returns, it would rule out the logs that the rest may need.
+    crosses_zero = (members * rule.expected < 0).all()
+    span = None if goes_on and not (repeats or crosses_zero) else (float(members.min()), float(members.max()))
     return Population(_taking_in(rule, np.array([rule.expected + side * reach])), f"{note} Left alone.", span=span)
 
 

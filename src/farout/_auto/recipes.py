@@ -25,7 +25,7 @@ class Recipe(NamedTuple):
     curves: tuple[tuple[int, int], ...] = ()
     # The lines of the target's neighbours, if they are used.
     nearby: tuple[int, ...] = ()
-    # Times the usual reach. A second opinion has more, and a mere witness, which flags nothing, has infinitely much.
+    # Times the usual reach. A second opinion has more, and a mere witness, which settles blame, has infinitely much.
     slack: float = 1.0
 
     @property
@@ -126,12 +126,15 @@ class Fitter:
     def _curve(self, line: int, bins: Bins, values: Floats, central: Bools) -> Curve:
         grouped = Grouped.of(values, bins.numbers, bins.amount)
         filled = np.flatnonzero(grouped.sizes[:-1] >= tuning.LEAST_KNOT_ROWS)
-        if len(filled) < 2:
-            return Curve(np.array([line]), np.zeros(1), np.full(1, np.nan), np.zeros(1))
-        central[grouped.rows_at(grouped.sizes // 2)[filled]] = True
         knots, level = bins.keys[filled], grouped.medians()[filled]
         # Between knots the curve may bend, by about as much as it does at them.
         chords = level[:-2] + (level[2:] - level[:-2]) * (knots[1:-1] - knots[:-2]) / (knots[2:] - knots[:-2])
+        # Where a number's values repeat, levels that zigzag are no curve but a memory of those very values.
+        repeats = line < self.features.width and len(self.groups((line,)).keys) < tuning.MEMORY_SHARE * len(values)
+        zigzags = np.abs(level[1:-1] - chords).sum() > tuning.MOST_BEND * np.abs(level - _median(level)).sum()
+        if len(filled) < 2 or (repeats and zigzags and len(filled) > tuning.FEW_KNOTS):
+            return Curve(np.array([line]), np.zeros(1), np.full(1, np.nan), np.zeros(1))
+        central[grouped.rows_at(grouped.sizes // 2)[filled]] = True
         steps = np.abs(np.diff(level))
         roughness = np.concatenate([steps[:1], np.abs(level[1:-1] - chords), steps[-1:]])
         # It goes straight on to the ends of the data, ever more vaguely.
@@ -150,14 +153,17 @@ def _group_level(lines: tuple[int, ...], bins: Bins, values: Floats, central: Bo
     grouped = Grouped.of(values, bins.numbers, bins.amount)
     sizes, level = grouped.sizes, grouped.medians()
     lower, upper = grouped.rows_at((sizes - 1) // 2), grouped.rows_at(sizes // 2)
-    # Of two values that disagree, the more ordinary one is believed.
-    pairs = sizes == 2
-    lower[pairs] = upper[pairs] = np.where(np.abs(values[lower]) <= np.abs(values[upper]), lower, upper)[pairs]
-    level[pairs] = values[lower[pairs]]
+    # Of two values that disagree, an ordinary one is believed before a strange one. Otherwise both are in doubt.
+    pairs, size = sizes == 2, np.abs(values)
+    is_strange = size > tuning.STRANGE_SDS * MAD_TO_SD * _median(size)
+    decided = pairs & (is_strange[lower] != is_strange[upper])
+    lower[decided] = upper[decided] = np.where(is_strange[lower], upper, lower)[decided]
+    level[decided] = values[lower[decided]]
     level[sizes < 2], level[-1] = np.nan, np.nan
     known = np.flatnonzero(~np.isnan(level))
-    central[lower[known]] = central[upper[known]] = True
-    spread = np.where(pairs[known], tuning.PAIR_SPREAD, 1.0)
+    setting = known[(decided | ~pairs)[known]]
+    central[lower[setting]] = central[upper[setting]] = True
+    spread = np.select([decided[known], pairs[known]], [tuning.PAIR_SPREAD, tuning.PAIR_SPREAD / 2], 1.0)
     return GroupLevel(np.array(lines), bins.keys[known], level[known], spread), level[bins.numbers]
 
 

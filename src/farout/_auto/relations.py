@@ -51,6 +51,8 @@ class Relations:
     rounding: Floats
     # The least and the most that is predicted, in the target's own units. Shape (relations, 2).
     bounds: Floats
+    # As in Recipe.
+    slack: Floats
 
     @property
     def columns(self) -> Ints:
@@ -79,7 +81,7 @@ class Relations:
     def grouped_columns(self) -> set[int]:
         """Those that are judged within groups."""
         owners = [owner for owner, term in zip(self.owners, self.terms, strict=True) if isinstance(term, GroupLevel)]
-        return {int(self.columns[owner]) for owner in owners if np.isfinite(self.reach[owner]).all()}
+        return {int(self.columns[owner]) for owner in owners if np.isfinite(self.slack[owner])}
 
     def lines(self, partner: int) -> list[int]:
         """Those that a partner reads."""
@@ -155,6 +157,10 @@ class Relations:
         """How far each value may lie from its prediction, on the side where it does."""
         reach = np.where(found.actual < found.expected, self.reach[:, :1], self.reach[:, 1:])
         reach[found.partial] = np.maximum(reach[found.partial], self.partial_reach[found.partial[0]])
+        for second in np.flatnonzero(self.slack > 1):
+            # Where the column's own relation has nothing to go on, even a witness judges.
+            stands_in = np.isnan(found.expected[self.own[int(self.columns[second])]])
+            reach[second] *= np.where(stands_in, tuning.SECOND_OPINION_SLACK, self.slack[second])
         reach *= found.spread
         return np.maximum(reach, self.floor[:, None], out=reach)
 
@@ -175,7 +181,9 @@ class Relations:
     def usual_band(self, typical: Floats) -> Block:
         """The edges of each band where it predicts its column's typical value. Shape (2, relations)."""
         expected = self.features.convert(typical[self.columns, None], self.target)
-        reach = np.maximum(self.reach * self.spread.take(self._grid_cells(expected)), self.floor[:, None])
+        reach = np.maximum(
+            self.slack[:, None] * self.reach * self.spread.take(self._grid_cells(expected)), self.floor[:, None]
+        )
         return self.restore(expected + reach * [-1, 1]).T
 
     def restore(self, values: Block) -> Block:

@@ -22,17 +22,16 @@ from farout._stats.tails import tail_limits
 
 def fit_relations(fitter: Fitter, recipes: list[Recipe], chance: float) -> Relations | None:
     """On a sample without the cells that are out on their own. All the relations share `chance`."""
-    relations, central, slack = _unmeasured(fitter, recipes)
-    if not (flagging := np.count_nonzero(np.isfinite(slack))):
+    relations, central = _unmeasured(fitter, recipes)
+    if not (flagging := np.count_nonzero(np.isfinite(relations.slack))):
         return None
     relations = _with_bands(relations, fitter.rows, central)
     relations = _with_group_spreads(relations, fitter.rows, central)
-    relations = _with_reach(relations, fitter.rows, central, chance / flagging)
-    return replace(relations, reach=relations.reach * slack[:, None])
+    return _with_reach(relations, fitter.rows, central, chance / flagging)
 
 
-def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools, Floats]:
-    """With a band of spread 1. Also, for each, the rows that set their own prediction, and its slack."""
+def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools]:
+    """With a band of spread 1. Also, for each, the rows that set their own prediction."""
     first, central = 2 * fitter.features.width, np.zeros((len(recipes), fitter.rows.shape[1]), bool)
     terms: list[FittedTerm] = []
     partners = np.empty((len(recipes), tuning.MOST_PARTNERS), np.int64)
@@ -67,8 +66,9 @@ def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools
         partial_reach=ones[:, 0],
         bounds=ones[:, :2] * [-np.inf, np.inf],
         rounding=np.array([_rounding(fitter.rows[target % fitter.features.width]) for target in fits.target]),
+        slack=np.array([recipe.slack for recipe in recipes])[fitted],
     )
-    return relations, central[fitted], np.array([recipe.slack for recipe in recipes])[fitted]
+    return relations, central[fitted]
 
 
 def _rounding(values: Floats) -> float:

@@ -9,7 +9,7 @@ from farout._schema import Role
 from farout._stats.levels import Levels
 
 
-def role(name: str, levels: Levels, in_row_order: Floats, rows: int) -> tuple[Role, str]:
+def role(name: str, levels: Levels, in_row_order: Floats, rows: int, is_chosen: bool) -> tuple[Role, str]:
     """And why it is not checked, if so. `levels` come from a sample of a table with `rows` rows."""
     values, total = levels.values, levels.total
     if len(values) < 2:
@@ -19,7 +19,8 @@ def role(name: str, levels: Levels, in_row_order: Floats, rows: int) -> tuple[Ro
         return Role.LEVELS, "a flag with two values"
     if levels.counts[values != np.rint(values)].sum() > tuning.STRAY_FRACTIONS * total:
         return Role.MEASUREMENT, ""
-    if names_an_identifier(name, float(levels.at(total / 2))):
+    # A user who asks for a column knows better than its name.
+    if not is_chosen and names_an_identifier(name, float(levels.at(total / 2))):
         return Role.ID, "an identifier (by its name)"
     if not names_a_measure(name):
         if _are_dates(levels):

@@ -17,14 +17,14 @@ from farout._stats.data import MOST_SAMPLE_CELLS, finite
 from farout._stats.ordered import block_quantiles
 
 
-def in_runs(rows: int, wanted: int) -> Ints:
+def in_runs(rows: int, wanted: int, length: int = tuning.RUN_ROWS) -> Ints:
     """Positions spread over a table, in short runs, so that rows which belong together are drawn together."""
-    runs = wanted // tuning.RUN_ROWS
     if rows <= wanted:
         return np.arange(rows)
+    runs = wanted // length
     edges = np.arange(runs + 1) * rows // runs
-    starts = edges[:-1] + (np.random.default_rng(0).random(runs) * (np.diff(edges) - tuning.RUN_ROWS + 1))
-    return (starts.astype(np.int64)[:, None] + np.arange(tuning.RUN_ROWS)).ravel()
+    starts = edges[:-1] + (np.random.default_rng(0).random(runs) * (np.diff(edges) - length + 1))
+    return (starts.astype(np.int64)[:, None] + np.arange(length)).ravel()
 
 
 class Sample(NamedTuple):
@@ -37,7 +37,7 @@ class Sample(NamedTuple):
     def at(cls, training: Training, given: Sequence[Key], positions: Ints) -> "Sample":
         schema = training.schema
         batch = schema.without_codes(training.rows.take([*schema.checked, *given], positions))
-        around = Surroundings.of(schema.checked, given, batch)
+        around = Surroundings.of(schema, given, batch)
         return cls(around, positions, finite(around(batch)))
 
 
@@ -61,7 +61,7 @@ def with_small_groups(training: Training, sample: Sample, groupings: set[tuple[K
         keys, sizes = np.unique(group_keys(sample.rows[lines]), return_counts=True)
         labels = [[] if line < len(around.judges) else around.labels[line - len(around.judges)] for line in lines]
         find = partial(
-            _rows_of_other_groups, schema, Surroundings((), grouping, labels), keys[sizes >= tuning.GROUP_ROWS]
+            _rows_of_other_groups, schema, Surroundings((), grouping, labels, []), keys[sizes >= tuning.GROUP_ROWS]
         )
         merge = partial(_few_of_each_group, most=most // len(groupings))
         positions = np.union1d(positions, merge([table.fold(grouping, find, merge)])[1])

@@ -18,6 +18,8 @@ class _Step:
 
     recipe: Recipe
     residuals: Floats
+    # Their sizes, with the largest drawn in.
+    sizes: Floats
     # About the mean size of a residual on new rows.
     loss: float
 
@@ -54,31 +56,44 @@ class Search:
         given = [line for line in self.grouping_lines if line >= width]
         alone = replace(self, grouping_lines=given, curve_lines=[], uses_partners=False)
         for step in found if given or self.nearby else ():
-            if step.recipe.partners or step.recipe.curves:
-                second = alone._best(step.recipe.target % width, {})
+            recipe, column = step.recipe, step.recipe.target % width
+            if recipe.partners or recipe.curves:
+                second = alone._best(column, {})
+                is_identity = step.loss < tuning.IDENTITY_LOSS and second.loss < tuning.TELLING_LOSS
                 if second.recipe.size:
-                    is_identity = step.loss < tuning.IDENTITY_LOSS and second.loss < tuning.TELLING_LOSS
                     yield second.recipe._replace(slack=tuning.SECOND_OPINION_SLACK if is_identity else np.inf)
+                    recipe = second.recipe
+            # Next year's rows of a panel come without their neighbours.
+            if recipe.nearby and given and (last := replace(alone, nearby={})._best(column, {}).recipe).size:
+                yield last._replace(slack=np.inf)
 
     def _best(self, column: int, teams: dict[int, tuple[int, ...]]) -> _Step:
         features, groups = self.fitter.features, (self.forced[column],) if column in self.forced else ()
         if np.count_nonzero(~np.isnan(self.fitter.values[column])) < tuning.LEAST_RELATION_ROWS:
-            return _Step(Recipe(column), np.empty(0), np.inf)
+            return _Step(Recipe(column), np.empty(0), np.empty(0), np.inf)
         scales = [column, features.width + column] if features.is_log(np.array(features.width + column)) else [column]
-        steps = []
-        for target in scales:
-            step = self._step(self.fitter.fit(Recipe(target)), None)
-            step = self._step(self.fitter.fit(Recipe(target, groups=groups)), step) if groups else step
-            first, team = step, teams.get(target, ())[: tuning.MOST_PARTNERS - len(groups)]
-            while step.recipe.size < tuning.MOST_PARTNERS:
-                moves = [*self._moves(step), *([step.recipe._replace(partners=team)] if team and step is first else [])]
-                tried = (self._step(self.fitter.fit(move), step) for move in moves)
-                best = min(tried, key=lambda own: own.loss * tuning.TERM_COST**own.recipe.parts, default=step)
-                if not best.loss < (1 - self._least_gain(step)) * step.loss or step.loss < tuning.EXACT_LOSS:
-                    break
-                step = best
-            steps.append(step)
+        steps = [self._grown(Recipe(target, groups=groups), teams.get(target, ())) for target in scales]
+        # A curve that comes early can hide an exact relation among straight terms and groups.
+        curved = [step.recipe.target for step in steps if step.recipe.curves]
+        steps += [self._straight._grown(Recipe(target, groups=groups), teams.get(target, ())) for target in curved]
         return min(steps, key=self._loss_in_units)
+
+    @cached_property
+    def _straight(self) -> "Search":
+        return replace(self, curve_lines=[])
+
+    def _grown(self, start: Recipe, team: tuple[int, ...]) -> _Step:
+        """The partners of `team` may join all at once, as the first move."""
+        step = self._step(self.fitter.fit(Recipe(start.target)), None)
+        step = self._step(self.fitter.fit(start), step) if start.size else step
+        first_moves = [start._replace(partners=team[: tuning.MOST_PARTNERS - start.size])] if team else []
+        while step.recipe.size < tuning.MOST_PARTNERS and step.loss >= tuning.EXACT_LOSS:
+            tried = (self._step(self.fitter.fit(move), step) for move in [*self._moves(step), *first_moves])
+            best = min(tried, key=lambda own: own.loss * tuning.TERM_COST**own.recipe.parts, default=step)
+            if not best.loss < (1 - self._least_gain(step)) * step.loss:
+                break
+            step, first_moves = best, []
+        return step
 
     @staticmethod
     def _least_gain(step: _Step) -> float:
@@ -97,13 +112,16 @@ class Search:
 
     @staticmethod
     def _step(fit: Fit, before: _Step | None) -> _Step:
-        unknown = np.isnan(fit.residuals)
-        residuals = fit.residuals if before is None else np.where(unknown, before.residuals, fit.residuals)
-        sizes = np.abs(residuals[residuals == residuals])
-        kept = int(tuning.LOSS_QUANTILE * (len(sizes) - 1))
-        loss = np.minimum(sizes, np.partition(sizes, kept)[kept]).mean()
+        unknown, residuals, sizes = np.isnan(fit.residuals), fit.residuals, np.abs(fit.residuals)
+        if len(known := sizes[~unknown]):
+            kept = int(tuning.LOSS_QUANTILE * (len(known) - 1))
+            np.minimum(sizes, np.partition(known, kept)[kept], out=sizes)
+        if before is not None:
+            residuals, sizes = np.where(unknown, before.residuals, residuals), np.where(unknown, before.sizes, sizes)
+        known = sizes[sizes == sizes]
         # Each estimate was fitted to these very rows, and flatters the loss.
-        return _Step(fit.recipe, residuals, float(loss + tuning.EXACT_LOSS / 2) * (1 + 2 * fit.estimates / len(sizes)))
+        loss = float(known.mean() + tuning.EXACT_LOSS / 2) * (1 + 2 * fit.estimates / len(known))
+        return _Step(fit.recipe, residuals, sizes, loss)
 
     def _moves(self, step: _Step) -> Iterator[Recipe]:
         """The recipes with one more term that a quick look finds promising."""
@@ -134,9 +152,12 @@ class Search:
                     moves.append((recipe._replace(curves=curves), self.fitter.stretches(line, size)))
         known = ~np.isnan(step.residuals)
         gains = np.array([_gain_of_means(left[known], bins.numbers[known], bins.amount) for _, bins in moves])
-        for place in np.argsort(-gains, kind="stable")[: tuning.TRIED_GROUPINGS]:
-            if gains[place] > tuning.PROMISING_GAIN:
-                yield moves[place][0]
+        promising = [
+            moves[place][0] for place in np.argsort(-gains, kind="stable") if gains[place] > tuning.PROMISING_GAIN
+        ]
+        # Curves can mimic groups, and must not crowd them out.
+        yield from [move for move in promising if move.curves == recipe.curves][: tuning.TRIED_GROUPINGS]
+        yield from [move for move in promising if move.curves != recipe.curves][: tuning.TRIED_GROUPINGS]
 
     @cached_property
     def _tamed_values(self) -> Block:

@@ -14,7 +14,7 @@ from farout._auto.spikes import Spikes, fit_spikes, inner_windows
 from farout._batch import Batch
 from farout._checks.base import Check, Training, without_codes
 from farout._engines.base import Engine, Rows
-from farout._findings.findings import Findings, Judged, Kind, Reasons
+from farout._findings.findings import Explained, Findings, Judged, Kind
 from farout._schema import Role
 from farout._wording import beside
 
@@ -51,8 +51,8 @@ class Series(Check):
             parts.append(replace(found, row=places[found.row]))
         return Judged(Findings.join(parts))
 
-    def explain(self, batch: Batch, findings: Findings) -> tuple[Findings, Reasons]:
-        reasons = []
+    def explain(self, batch: Batch, findings: Findings) -> Explained:
+        reasons, causes = [], []
         cells = zip(findings.column.tolist(), findings.value, findings.expected, findings.limit, strict=True)
         for row, (column, value, expected, limit) in zip(batch.numbers(self.judges).T.tolist(), cells, strict=True):
             low, high = plausible_ranges(self.usual).tolist()
@@ -62,7 +62,8 @@ class Series(Check):
             reason = f"a spike {side} the rows just before and after, which are near {beside(expected, value, 3)}"
             cause = suggest(column, row, low, high, [False] * len(row), self.usual, list(self.judges))
             reasons.append(f"{reason}; {cause}" if cause else reason)
-        return findings, np.array(reasons, object)
+            causes.append(cause and cause.kind)
+        return Explained(findings, np.array(reasons, object), causes=np.array(causes, object))
 
     @property
     def holds_labels(self) -> bool:

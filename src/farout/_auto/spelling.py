@@ -66,7 +66,10 @@ def _edit(wrong: str, right: str, at: int) -> tuple[Slip | None, str]:
         return Slip.FINGERS if is_doubled else Slip.LETTER if 0 < at < len(right) else None, wrong[at]
     if wrong[at:] == right[at + 1 :]:
         is_inside = at < len(wrong) or right[at - 1] == right[at]
-        return None if at == 0 else Slip.FINGERS if is_inside else Slip.LETTER, right[at]
+        # A short word without its last letter is often another word: Sara and Sarah.
+        if at == 0 or (not is_inside and len(wrong) < tuning.LEAST_LETTERS):
+            return None, right[at]
+        return Slip.FINGERS if is_inside else Slip.LETTER, right[at]
     if wrong[at + 1 :] == right[at + 1 :]:
         return Slip.LETTER if at > 1 and right[at + 1 : at + 2].isalpha() else None, wrong[at] + right[at]
     is_swap = wrong[at : at + 2] == right[at : at + 2][::-1] and wrong[at + 2 :] == right[at + 2 :]

@@ -8,9 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from farout._arrays import Block, Floats, Ints
+from farout._arrays import Block, Bools, Floats, Ints
 from farout._auto.features import Features
 from farout._stats.data import present
+
+# 2**64 over the golden ratio, which spreads the bits of a product well.
+_ODD_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Term(NamedTuple):
@@ -23,12 +26,22 @@ class Term(NamedTuple):
     spread: Floats | float = 1.0
 
 
+def are_exact(lines: Block) -> Bools:
+    """Which lines can tell groups apart. Beyond 16 digits, several identifiers share one float."""
+    return np.count_nonzero(np.abs(lines) >= 2.0**53, axis=1) == 0
+
+
 def group_keys(lines: Block) -> Floats:
-    """One number for each combination of the lines' values. An irrational factor keeps combinations apart."""
-    keys = lines[0]
-    for line in lines[1:]:
-        keys = keys * np.pi + line
-    return keys
+    """One number for each combination of the lines' values: the value itself, or else a hash of 53 bits."""
+    if len(lines) == 1:
+        return lines[0]
+    mixed = np.zeros(lines.shape[1], np.uint64)
+    # Adding 0 makes -0 and 0 the same bits.
+    for bits in (lines + 0.0).view(np.uint64):
+        mixed ^= bits
+        for _ in range(2):
+            mixed = (mixed ^ (mixed >> np.uint64(32))) * _ODD_FACTOR
+    return np.where(np.isnan(lines).any(axis=0), np.nan, mixed >> np.uint64(11))
 
 
 @dataclass(frozen=True)

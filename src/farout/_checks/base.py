@@ -96,13 +96,17 @@ class Check(ABC):
         """What to impute in each row."""
         return np.full(len(batch), self.rules()[column].expected if self.rules() else np.nan)
 
-    def context(self) -> list[str]:
-        """What it judges cells against, in short phrases such as "price within product"."""
+    def context(self, absent: frozenset[Key]) -> list[str]:
+        """What it judges cells against, in short phrases such as "price within product", short of what is `absent`."""
         return []
 
     def weak_columns(self) -> list[str]:
         """Those in which even ten times a typical value would pass."""
         return []
+
+    def moved_on(self, table: "Training") -> Self:
+        """For a model that is about to judge another table, in which time may have passed."""
+        return self
 
     def mismatches(self, table: "Training", absent: frozenset[Key]) -> list[Mismatch]:
         """For a model that is about to judge another table, which lacks `absent`."""

@@ -122,7 +122,7 @@ class Planner:
         """The columns of the findings on labels and dates for which their action has nothing to write."""
         findings = self.scanner.find(batch)
         treated = self._steps(batch, findings).finding
-        return findings.column[findings.on_text & ~np.isin(np.arange(len(findings)), treated)]
+        return findings.column[findings.on_no_amount & ~np.isin(np.arange(len(findings)), treated)]
 
     def _steps(self, batch: Batch, findings: Findings) -> _Steps:
         actions = self.decisions.actions(batch.rows[findings.row], findings.column)
@@ -131,7 +131,7 @@ class Planner:
         texts = self._new_texts(batch, findings, actions)
         own = _Steps(findings.row, findings.column, actions, findings.value, new, np.arange(len(findings)), texts)
         # A label has no limit, and a date that is left can still be mended by hand.
-        is_left = findings.on_text & np.isin(actions, [Action.CAP, Action.IMPUTE]) & ~texts.astype(bool)
+        is_left = findings.on_no_amount & np.isin(actions, [Action.CAP, Action.IMPUTE]) & ~texts.astype(bool)
         parts = [own.where(~is_left)]
         parts += [self._code_steps(batch, place, findings) for place in self.decisions.treated_codes(self.schema)]
         steps = _Steps._make(map(np.concatenate, zip(*parts, strict=True)))

@@ -74,6 +74,11 @@ class Findings:
         """Which are on a label or a date."""
         return np.isnan(self.value) & (self.kind != Kind.ROW)
 
+    @property
+    def on_no_amount(self) -> Bools:
+        """Which are on a label, a date or an identifier, and so have no limit and no expected number."""
+        return self.on_text | (self.kind == Kind.LABEL)
+
     def in_table(self, rows: Ints) -> "Findings":
         """Given the positions of the batch's rows."""
         return replace(self, row=rows[self.row])

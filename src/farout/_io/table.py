@@ -84,7 +84,13 @@ class Table:
             for name, role in roles.items()
         }
         return Schema(
-            columns, chosen.by_key, chosen.time_key, tuple(chosen.id), tuple(chosen.missing_words), tuple(chosen.more)
+            columns,
+            chosen.by_key,
+            chosen.time_key,
+            tuple(chosen.id),
+            tuple(chosen.missing_words),
+            tuple(chosen.more),
+            is_chosen=chosen.columns is not None,
         )
 
     def notes(self, but_for: Container[str] = ()) -> list[str]:

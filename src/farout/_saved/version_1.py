@@ -41,8 +41,10 @@ def _checks(fitted: Document, time: list[str]) -> list[Document]:
         (amount,) = relations["target"]["shape"]
         bounds = np.tile([-np.inf, np.inf], (amount, 1))
         relations = relations | {"terms": [], "rounding": encoded(np.zeros(amount)), "bounds": encoded(bounds)}
+        relations["slack"] = encoded(np.ones(amount))
     context = fitted | {"type": "context", "centre": fitted["limits"]["centre"], "uninformative": fitted["inert"]}
     context |= {"labels": [], "relations": relations, "population": encoded(np.full(fitted["usual"]["shape"], np.nan))}
+    context |= {"origins": [0] * fitted["usual"]["shape"][1], "names_groups": False}
     series = fitted | {"type": "series", "given": [{"dates": time}], "notes": []}
     series |= {"groups": [""], "spikes": [fitted["series"]]}
     return [context, series] if fitted["series"] else [context]

@@ -33,7 +33,8 @@ saves(Limits, "limits", _arrays("centre"))
 saves(
     Context,
     "context",
-    _arrays("centre usual uninformative population") | {"labels": list, "relations": Relations | None},
+    _arrays("centre usual uninformative population")
+    | {"labels": list, "origins": list, "names_groups": bool, "relations": Relations | None},
 )
 saves(Series, "series", _arrays("usual") | {"groups": list, "spikes": list})
 saves(Misspellings, "misspellings", {"common": list, "rows": list, "accepted": list, "loosest": list})
@@ -43,7 +44,7 @@ saves(
     {"labels": list, "origins": list}
     | dict.fromkeys(["pairs", "starts", "full", "keys", "usual", "rows", "exceptions"], np.ndarray),
 )
-saves(FarDates, "far dates", {"first": float, "last": float, "gap": float, "far": np.ndarray, "spared": np.ndarray})
+saves(FarDates, "far dates", {"first": float, "last": float, "gap": float, "latest": float, "spared": np.ndarray})
 saves(DateOrder, "date order", dict.fromkeys(["bounds", "usual", "orders"], np.ndarray))
 saves(WholeRows, "rows", _arrays("median") | {"detector": Detector, "reach": np.ndarray | None})
 
@@ -60,7 +61,7 @@ saves(Features, "features", _arrays("shift sign") | {"scaling": Scaling})
 saves(
     Relations,
     "relations",
-    _arrays("target partners coefficients widening span bias spread reach floor partial_reach rounding bounds")
+    _arrays("target partners coefficients widening span bias spread reach floor partial_reach rounding bounds slack")
     | {"features": Features, "terms": list},
 )
 saves(Spikes, "spikes", _arrays("columns noise reach floor"))

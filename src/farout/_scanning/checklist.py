@@ -10,7 +10,7 @@ from farout._arrays import Block, Floats, Ints, places_by_key
 from farout._batch import Batch, Key, LabelColumn, numbers_first
 from farout._checks.base import Check, ColumnRule
 from farout._checks.limits import Limits, LimitsOfGroups
-from farout._findings.findings import Explained, Findings, Judged
+from farout._findings.findings import Explained, Findings, Judged, Kind
 from farout._schema import Schema
 
 Checks = Sequence[Check]
@@ -103,7 +103,7 @@ class Checklist:
 
     def judge(self, batch: Batch, *, with_neighbours: bool = False) -> Judged:
         """By the checks that read neighbouring rows, or else by the others. Findings are in row order."""
-        parts, scored = [], []
+        parts, scored, given = [], [], []
         for number, check, own, places in self.by_check(batch):
             if bool(check.neighbours) != with_neighbours:
                 continue
@@ -113,8 +113,9 @@ class Checklist:
                 row = found.row if isinstance(places, slice) else places[found.row]
                 numbers = np.full(len(found), number, np.int16)
                 parts.append(replace(found, row=row, column=self._columns(check)[found.column], check=numbers))
+                given.append([self.schema.places.get(str(key), -1) for key in check.given])
         known = [(places, scores) for places, scores in scored if scores is not None]
-        findings = Findings.join(parts).first_of_each_cell()
+        findings = Findings.join(_without_echoes(parts, given)).first_of_each_cell()
         return Judged(findings, _highest(known, len(batch)) if len(known) == len(scored) else None)
 
     def scores(self, batch: Batch) -> Floats:
@@ -159,6 +160,17 @@ class Checklist:
                 for name, scores in zip(check.judges, check.cell_scores(own), strict=True):
                     found[lines[name], places] = scores
         return found
+
+
+def _without_echoes(parts: list[Findings], given: list[list[int]]) -> list[Findings]:
+    """A number is not at fault for disagreeing with a label or date that another check found wrong in its row."""
+    if len(parts) < 2:
+        return parts
+    every, kept = Findings.join(parts), []
+    for own, columns in zip(parts, given, strict=True):
+        spoiled = every.row[np.isin(every.column, columns)]
+        kept.append(own[~((own.kind == Kind.RELATION) & ~own.on_text & np.isin(own.row, spoiled))])
+    return kept
 
 
 def _highest(parts: list[tuple[Ints | slice, Floats]], rows: int) -> Floats:

@@ -67,8 +67,10 @@ def as_read(table: Table, checklist: Checklist) -> Checklist:
 
 
 def as_borne_out(engine: Engine, checklist: Checklist) -> Checklist:
-    """Without the context that the table's rows do not bear out."""
+    """Brought up to the table's dates, and without the context that its rows do not bear out."""
     table = Training(checklist.schema, engine)
+    checks = [own.moved_on(table) if checklist.absent.isdisjoint(own.given) else own for own in checklist.checks]
+    checklist = replace(checklist, checks=checks)
     found = [own for check in checklist.checks for own in check.mismatches(table, checklist.absent)]
     return _without(checklist, [key for own in found for key in own.unusable], [own.note for own in found])
 
