@@ -157,7 +157,7 @@ CANDIDATE_OVERLAP, CLOSE_OVERLAP = 0.5, 0.9  # Of the target's rows, since a par
 CLOSE_PARTNERS, CLOSE_CORRELATION = 2, 0.65  # Kept even if redundant: they stand in for a gap, and settle blame.
 PARTIAL_ROWS_PER_COLUMN, PARTIAL_RIDGE = 5, 0.01  # Partial correlations need both for a stable inverse.
 PARTIAL_WEIGHT = 1.5  # Lets partners that matter only together displace those that are merely correlated.
-LOG_PREFERENCE = 0.05  # Logs win a near tie, since they show a value that is too small by a factor.
+LOG_PREFERENCE = 0.12  # Logs win a near tie, since they show a value that is too small by a factor.
 NAMED_SLOPE = 0.05  # Of the strongest slope. A weaker partner would only clutter a reason.
 
 # --- Robust regression ---

@@ -111,3 +111,54 @@ def test_little_power_is_not_said_where_context_gives_power(rng):
     text = str(farout.scan({"shop": [f"S{row // 10}" for row in range(300)], "sales": sales}))
     assert "Nothing stands out" in text
     assert "little power" not in text
+
+
+def order_lines(rng, rows=2_000):
+    product, prices = rng.integers(6, size=rows), np.array([1.5, 4.2, 12.9, 34, 149, 1_099])
+    columns = {"product": [f"P{number}" for number in product], "price": prices[product]}
+    table = pl.DataFrame(
+        columns | {"qty": rng.geometric(0.45, rows), "discount": rng.choice([0, 0, 0, 0.05, 0.1], rows)}
+    )
+    return table.with_columns(total=(pl.col("qty") * pl.col("price") * (1 - pl.col("discount"))).round(2))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_wrong_total_is_found_and_no_total_is_learned_by_heart(seed):
+    table = order_lines(np.random.default_rng(seed))
+    table[7, "total"] *= 3
+    assert flagged(farout.scan(table)) == [7]
+
+
+def test_repeated_rows_make_no_groups_of_an_amount(rng):
+    assert not farout.scan(
+        np.repeat(rng.normal(50, 5, (200, 2)).round(2), 3, axis=0)[rng.permutation(600)]
+    ).flagged_rows
+
+
+def test_rows_without_a_label_are_no_group():
+    table = shops().select("product", "price")
+    cheapest, dearest = table["price"].arg_sort()[:12].to_list(), table["price"].arg_max()
+    table[[*cheapest, dearest], "product"] = None
+    assert not farout.scan(table).flagged_rows
+
+
+def test_far_neighbours_do_not_count_against_a_row():
+    table = shops()
+    for row in (300, 301, 303):
+        table[row, "stock"] *= 100
+    assert flagged(farout.scan(table)) == [300, 301, 303]
+
+
+def test_both_of_a_pair_are_in_doubt_if_both_are_ordinary(rng):
+    values = np.repeat(rng.uniform(10, 90, 60), 2) + rng.normal(0, 0.1, 120)
+    values[[20, 21]] = 50, 80
+    assert flagged(farout.scan({"sample": [f"S{row // 2}" for row in range(120)], "ct": values})) == [20, 21]
+
+
+def test_a_number_is_not_blamed_for_a_label_that_is_found_wrong(rng):
+    city = rng.integers(6, size=600)
+    table = pl.DataFrame({"city": [f"C{own}" for own in city], "zone": [f"Z{own // 2}" for own in city]})
+    table = table.with_columns(fare=10 + 20 * (city // 2) + rng.uniform(-1, 1, 600))
+    table[5, "zone"] = f"Z{(city[5] // 2 + 1) % 3}"
+    assert flagged_columns(farout.scan(table)) == {5: "zone"}
+    assert len(farout.scan(table).findings) == 1

@@ -94,3 +94,14 @@ def test_random_labels_raise_no_alarm(rows):
             codes = rng.choice(levels, rows, p=rng.dirichlet(np.full(levels, 0.5)))
             table[f"column {len(table)}"] = [f"level {code}" for code in codes]
         assert scanned(table) == {}
+
+
+@pytest.mark.parametrize(("action", "written"), [("blank", None), ("impute", 10_115), ("cap", 10_115)])
+def test_a_wrong_postcode_is_treated_and_not_the_labels_beside_it(action, written):
+    zips = {"Paris": 75_001, "Lyon": 69_001, "Berlin": 10_115, "Hamburg": 20_095, "Madrid": 28_001, "Seville": 41_001}
+    table = orders().with_columns(zip=pl.col("city").replace_strict(zips))
+    table = with_cells(table, 9, city="Lyon", country="France", zip=10_115)
+    result = farout.scan(table)
+    assert result.findings.select("row", "column", "value").rows() == [(9, "zip", 10_115)]
+    assert result.clean(action).equals(with_cells(table, 9, zip=written))
+    assert "10115" in result.report()

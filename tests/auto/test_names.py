@@ -39,3 +39,13 @@ def test_survey_codes_are_named_whatever_their_share(rng, top, codes, share):
     result = farout.scan({"q1": answers})
     assert sorted(code["value"] for code in result.codes) == codes
     assert not result.flagged_rows
+
+
+@pytest.mark.parametrize("name", ["account_limit", "mobile_users", "phone_minutes", "tract_population"])
+def test_a_word_that_only_qualifies_an_amount_names_no_identifier(rng, name):
+    assert role_of(name, rng.integers(4_000, 6_000, 200)) == "measurement"
+
+
+def test_a_column_that_the_user_asks_for_is_checked_whatever_its_name(rng):
+    table = {"votes_no": np.append(rng.integers(4_000, 6_000, 200), 5_000_000)}
+    assert flagged(farout.scan(table, columns="votes_no")) == [200]

@@ -1,9 +1,12 @@
 """A saved model keeps each column's context, and does without what another table does not offer."""
 
+from datetime import date
+
 import numpy as np
 import polars as pl
 import pytest
 from context_tables import WRONG, faulty_shops, flagged_columns, shops
+from text_tables import days, orders
 
 import farout
 
@@ -53,3 +56,28 @@ def test_bare_numbers_are_scored_by_what_they_allow(model):
 def test_other_letter_case_keeps_the_context(model):
     table = faulty_shops().select(pl.all().name.to_uppercase())
     assert flagged_columns(model.scan(table)) == {row: name.upper() for row, name in WRONG.items()}
+
+
+def test_its_notes_are_those_of_a_scan():
+    assert farout.fit(orders()).scan(orders()).notes == farout.scan(orders()).notes == []
+
+
+def test_a_label_that_it_does_not_use_is_not_saved(tmp_path):
+    table = shops()
+    table[3, "product"] = "a private remark"
+    with pytest.warns(UserWarning, match="holds labels"):
+        farout.fit(table).save(tmp_path / "m.json")
+    assert "private" not in (tmp_path / "m.json").read_text()
+
+
+def test_next_year_s_rows_of_a_panel_are_judged_within_their_entity(rng):
+    sizes = rng.lognormal(15, 1.5, 20)[:, None] * 1.01 ** np.arange(30) * rng.normal(1, 0.001, (20, 30))
+    panel = pl.DataFrame({"country": np.repeat([f"C{number}" for number in range(20)], 30), "people": sizes.ravel()})
+    later = panel[29::30]
+    later[4, "people"] *= 3
+    assert flagged_columns(farout.fit(panel).scan(later)) == {4: "people"}
+
+
+def test_a_stray_day_of_the_fit_is_ordinary_once_time_has_reached_it():
+    model = farout.fit(pl.DataFrame({"day": [*days(100), date(2025, 3, 1)]}))
+    assert not model.scan(pl.DataFrame({"day": days(12, date(2025, 2, 25))})).flagged_rows

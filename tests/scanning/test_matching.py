@@ -48,7 +48,10 @@ def test_the_command_says_that_a_model_holds_group_values(run, tmp_path):
 
 def test_an_unseen_label_is_a_finding_only_as_a_misspelling_or_beside_a_known_key(model):
     table = with_cells(with_cells(orders(3), 0, city="Rome", country="Italy"), 1, city="Lyon", country="Belgium")
-    assert found(model.scan(with_cells(table, 2, city="Madrdi", country="Spain"))) == {1: ("country", "Belgium", "France"), 2: ("city", "Madrdi", "Madrid")}
+    assert found(model.scan(with_cells(table, 2, city="Madrdi", country="Spain"))) == {
+        1: ("country", "Belgium", "France"),
+        2: ("city", "Madrdi", "Madrid"),
+    }
 
 
 def test_columns_are_matched_whatever_their_case(model):

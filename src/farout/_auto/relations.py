@@ -121,9 +121,11 @@ class Relations:
         spread = self.spread.take(cells)
         expected += self.bias.take(cells, out=term, mode="clip")
         for owner, own in zip(self.owners, terms, strict=True):
+            spread[owner] *= own.spread
+        # A tight group is no surer of a step between its neighbours, so roughness comes after.
+        for owner, own in zip(self.owners, terms, strict=True):
             if np.ndim(own.roughness):
                 spread[owner] = np.fmax(np.hypot(spread[owner], tuning.ROUGHNESS * own.roughness), spread[owner])
-            spread[owner] *= own.spread
         spread[partial] = np.sqrt(spread[partial] ** 2 + added)
         expected.clip(*self._possible, out=expected)
         if (rounded := np.flatnonzero(self.rounding)).size:

@@ -51,6 +51,8 @@ def finding_cells(findings: pl.DataFrame) -> tuple[list[str], list[list[str]]]:
     for found in findings.iter_rows(named=True):
         value, expected = found["value"], found["expected"]
         cell = found["text"] or "" if value is None else number(value, 9)
+        # A postcode takes no thousands separator.
+        cell = cell.replace(",", "") if found["kind"] == "label" and value is not None else cell
         usual = found["expected_text"] or "" if expected is None else beside(expected, value, 3)
         rows.append(
             [

@@ -1,5 +1,7 @@
 """What a cell's unit or footnote means."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -75,7 +77,7 @@ def test_footnote_letters_and_colons(tmp_path):
     )
     assert not result.to_dict()["unreadable"] and "footnotes" in result.notes[0]
     result.clean("impute", tmp_path / "out.tsv")
-    assert (tmp_path / "out.tsv").read_text().splitlines()[12].split("\t")[1].endswith(".5 p")
+    assert re.fullmatch(r"6\d\.\d p", (tmp_path / "out.tsv").read_text().splitlines()[12].split("\t")[1])
 
 
 @pytest.mark.parametrize("unit", [" kg", "°C", " km/h", " m2"])
