@@ -1,0 +1,109 @@
+"""Reading a series against its pattern: its spikes, its runs, and where it is stuck."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from farout import _tuning as tuning
+from farout._arrays import Bools, Floats
+from farout._auto.time.pattern import Pattern, near_spread, run_residuals
+from farout._stats.running import line_through_neighbours, middle, running_median, runs_of
+
+LEAST_ROWS = 7
+
+
+class Reading(NamedTuple):
+    """For each row, in the column's own units."""
+
+    expected: Floats
+    # The edges of the band.
+    low: Floats
+    high: Floats
+    # Above 1 for the rows of an event.
+    score: Floats
+    is_stuck: Bools
+
+
+def read_series(pattern: Pattern, times: Floats, values: Floats) -> Reading:
+    """For at least LEAST_ROWS finite values in time order."""
+    season, spreads, scale = pattern.season(times), pattern.spreads(times), pattern.scale
+    left = scale(values) - season
+    # A value that is a few rounding steps off is never an event.
+    least = tuning.LEAST_STEPS * np.abs(scale(np.abs(values) + pattern.resolution) - scale(np.abs(values)))
+    implied, roughness = line_through_neighbours(times, left, pattern.step / 2)
+    spread = near_spread(times, pattern.step, spreads[0], roughness)
+    below, above = np.maximum(pattern.reach[0][:, None] * spread, least)
+    # Without memory a lone value is only a matter for its column's limits.
+    is_odd = ((left < implied - below) | (left > implied + above)) & pattern.has_memory
+    noise, mended = np.maximum(pattern.reach[0].min() * spreads[0], least), np.where(is_odd, implied, left)
+
+    for line, half in enumerate(pattern.halves.tolist(), 1):
+        if 2 * half < len(values):
+            residuals = run_residuals(mended, half)
+            allowed = np.maximum(pattern.allowed(line, residuals, spreads[line]), noise)
+            in_run = _runs(pattern, times, np.where(is_odd, left - mended, 0) + residuals, left, allowed, half)
+            below[in_run] = above[in_run] = allowed[in_run]
+            is_odd |= in_run
+            mended = _bridged(times, mended, in_run)
+
+    is_stuck = _stuck(values)
+    if (is_odd | is_stuck).any():
+        implied = np.where(is_odd | is_stuck, _level_of_others(times, left, is_odd | is_stuck, implied), implied)
+    score = np.where(left < implied, (implied - left) / below, (left - implied) / above)
+    # A sound row beside an event was only carried along by it, and is ordinary once the event is left out.
+    is_odd = (is_odd & (score > tuning.CARRIED_SCORE)) | is_stuck
+    score = np.where(is_odd, np.maximum(score, 1.001), np.minimum(score, 1))
+    expected, low, high = (scale.restore(implied + season + side) for side in (0, -below, above))
+    return Reading(expected, low, high, score, is_stuck)
+
+
+def _runs(pattern: Pattern, times: Floats, residuals: Floats, left: Floats, allowed: Floats, half: int) -> Bools:
+    """The rows of each stretch that goes past its band, if it leaves and rejoins the rest abruptly, as no hump does."""
+    scores, in_run = np.abs(residuals) / allowed, np.zeros(len(left), bool)
+    if not (scores > 1).any():
+        return in_run
+    # At either end of the series, a stretch needs no edge.
+    waits, changes = np.maximum(np.diff(times), pattern.step / 2), np.diff(left)
+    jumps = np.concatenate([[np.inf], np.abs(changes - waits * running_median(changes / waits, 7)), [np.inf]])
+    # Across a gap in time, any jump may have been gradual.
+    jumps[1:-1][waits > tuning.GAP_STEPS * pattern.step] = 0
+    least_rows = 1 if pattern.has_memory else tuning.LEAST_RUN_ROWS
+    starts, stops = runs_of(scores > tuning.RUN_EDGE_SCORE)
+    reaching = np.maximum.reduceat(scores, starts) > 1
+    for start, stop in zip(starts[reaching].tolist(), stops[reaching].tolist(), strict=True):
+        edges = jumps[[start, stop]] / np.abs(residuals[[start, stop - 1]])
+        is_lasting = np.isinf(edges).any() and stop - start > tuning.MOST_END_ROWS
+        if stop - start >= least_rows and edges.min() > tuning.ABRUPT_SHARE and not is_lasting:
+            in_run[start:stop] = True
+    return in_run
+
+
+def _bridged(times: Floats, values: Floats, left_out: Bools) -> Floats:
+    return np.interp(times, times[~left_out], values[~left_out]) if 0 < left_out.sum() < len(values) else values
+
+
+def _level_of_others(times: Floats, values: Floats, is_odd: Bools, implied: Floats) -> Floats:
+    """Straight from the level before an event to that after it. At the very ends, the neighbours' trend goes on."""
+    if is_odd.all():
+        return implied
+    level = np.interp(times, times[~is_odd], running_median(values[~is_odd], 3))
+    for end, inner in ((0, 1), (-1, -2)):
+        level[end] = level[end] if is_odd[inner] else implied[end]
+    return level
+
+
+def _stuck(values: Floats) -> Bools:
+    """The repeats of a value that stays far longer than chance, or the series' other repeats, would have it stay."""
+    repeats, is_stuck = values[1:] == values[:-1], np.zeros(len(values), bool)
+    starts, stops = runs_of(repeats)
+    lengths = stops - starts
+    # A series may well start flat, before whatever it counts has begun.
+    for place in np.flatnonzero((lengths >= tuning.LEAST_STUCK_ROWS) & (starts > 0)).tolist():
+        length, others = lengths[place], np.sort(np.delete(lengths, place))
+        longest = others[-tuning.MOST_STUCK_RUNS] if len(others) >= tuning.MOST_STUCK_RUNS else 1
+        usual = others[others <= longest]
+        chance = (usual.sum() + 1) / (len(repeats) - lengths[lengths > longest].sum() + 2)
+        is_rare = len(values) * chance**length < tuning.STUCK_CHANCE and length < tuning.MOST_STUCK_SHARE * len(values)
+        if is_rare and length > tuning.STUCK_RATIO * longest:
+            is_stuck[starts[place] + 1 : stops[place] + 1] = True
+    return is_stuck

@@ -1,0 +1,114 @@
+"""What is learned about one series: its scale, its seasons, and how far it strays from its local level.
+
+The level itself is never kept. It is measured on whatever rows are judged, over windows of several widths: the
+nearest rows show a spike, and wider windows show a run.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from farout import _tuning as tuning
+from farout._arrays import Floats, Ints
+from farout._auto.time.scale import Scale
+from farout._auto.time.seasons import Season, find_seasons, typical_size
+from farout._stats.running import line_through_neighbours, middle, running_median
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Its arrays have a line for the nearest rows, and then one for each window."""
+
+    scale: Scale
+    seasons: list[Season]
+    # The usual time between rows, and the usual step between the column's values.
+    step: float
+    resolution: float
+    # The rows on either side in each window.
+    halves: Ints
+    # The residuals' typical size, in equal parts of the first season's period.
+    spread: Floats
+    # How many spreads below and above the level a value may lie.
+    reach: Floats
+    # Whether its neighbours or its seasons say more about a value than the series' median does.
+    has_memory: bool
+
+    def season(self, times: Floats) -> Floats:
+        return sum((season(times) for season in self.seasons), np.zeros(len(times)))
+
+    def spreads(self, times: Floats) -> Floats:
+        return self.spread[:, _parts(self.seasons, times, self.spread.shape[1])]
+
+    def allowed(self, line: int, residuals: Floats, spread: Floats) -> Floats:
+        """How far each residual may go on its side."""
+        return np.where(residuals < 0, *self.reach[line]) * spread
+
+
+def _parts(seasons: list[Season], times: Floats, amount: int) -> Ints:
+    if amount == 1:
+        return np.zeros(len(times), np.int64)
+    return seasons[0].bins(times) * amount // len(seasons[0].profile)
+
+
+def near_spread(times: Floats, step: float, spread: Floats, roughness: Floats) -> Floats:
+    """Wider where the neighbours disagree, are far off in time, or all lie on one side."""
+    waits = np.diff(times)
+    nearest = np.minimum(np.append(np.inf, waits), np.append(waits, np.inf))
+    widened = (spread + tuning.ROUGHNESS * roughness) * np.sqrt(np.maximum(nearest / step, 1))
+    widened[nearest > tuning.GAP_STEPS * step] = np.inf
+    widened[[0, -1]] *= tuning.END_SPREAD
+    return widened
+
+
+def run_residuals(values: Floats, half: int) -> Floats:
+    """From the level over a window. A wide one is for long runs, which show better once the noise is smoothed."""
+    return running_median(values, min(half // tuning.SMOOTHING_DIVISOR, tuning.MOST_SMOOTHING)) - running_median(values, half)
+
+
+def fit_pattern(times: Floats, values: Floats) -> Pattern | None:
+    """For finite values in time order. None if they are too few, or never change."""
+    waits, steps = np.diff(times), np.diff(np.unique(values))
+    if len(values) < tuning.LEAST_SERIES_ROWS or not len(steps) or 2 * np.count_nonzero(waits) < len(waits):
+        return None
+    step, scale, rows = middle(waits[waits > 0]), Scale.of(values), len(values)
+    scaled = scale(values)
+    seasons = find_seasons(times, scaled, step)
+    left = scaled - sum(season(times) for season in seasons)
+    halves = [half for half in tuning.RUN_HALVES if 4 * half < rows]
+    halves += [rows // 8] if halves and 2 * halves[-1] < rows // 8 <= tuning.WIDEST_HALF else []
+
+    implied, roughness = line_through_neighbours(times, left, step / 2)
+    residuals = [left - implied, *(run_residuals(left, half) for half in halves)]
+    amount = min(len(seasons[0].profile), tuning.SPREAD_PARTS) if seasons else 1
+    parts = _parts(seasons, times, amount)
+    spread = np.array([_spread_in_parts(own, parts, amount) for own in residuals])
+    # A steep trend is its own running median, which leaves no residual at all.
+    spread = np.maximum(spread, np.maximum(spread[0], 1e-9 * np.ptp(scaled)))
+    scores = residuals / spread[:, parts]
+    scores[0] = residuals[0] / near_spread(times, step, spread[0, parts], roughness)
+    reach = [_reach(own, 2 * half + 1) for own, half in zip(scores, [tuning.RUN_HALVES[0], *halves], strict=True)]
+    has_memory = typical_size(residuals[0]) < tuning.MEMORY_RATIO * typical_size(scaled - middle(scaled))
+    resolution = float(np.partition(steps, len(steps) // 10)[len(steps) // 10])
+    return Pattern(scale, seasons, step, resolution, np.array(halves, np.int64), spread, np.array(reach), has_memory)
+
+
+def _spread_in_parts(residuals: Floats, parts: Ints, amount: int) -> Floats:
+    sizes = np.abs(residuals)
+    kept = int(tuning.SERIES_LOSS_QUANTILE * (len(sizes) - 1))
+    np.minimum(sizes, np.partition(sizes, kept)[kept], out=sizes)
+    borrowed = tuning.PART_BORROWED_ROWS
+    return (np.bincount(parts, sizes, amount) + borrowed * sizes.mean()) / (np.bincount(parts, None, amount) + borrowed)
+
+
+def _reach(scores: Floats, window: int) -> Floats:
+    """Some times the largest score that most stretches of a window's length have. An event spoils only its own."""
+    rows = len(scores)
+    length = min(window, max(rows // tuning.LEAST_STRETCHES, 2))
+    stretches = scores[rows % length :].reshape(-1, length)
+    spoiled = min(max(int(tuning.EVENT_SHARE * rows), tuning.FEW_EVENTS), int(tuning.MOST_SPOILED * len(stretches)))
+    rank = len(stretches) - 1 - max(spoiled, 2)
+    usual = np.array([np.sort(-stretches.min(axis=1))[rank], np.sort(stretches.max(axis=1))[rank]])
+    usual = np.maximum(usual, max(tuning.SIDE_SHARE * usual.max(), tuning.LEAST_USUAL))
+    # Short stretches have small maxima, and a long series has more chances to go far.
+    shortness = 1 + tuning.SHORT_STRETCH * np.log(window / length)
+    return usual * shortness * (tuning.SERIES_REACH + tuning.SERIES_REACH_PER_LOG * np.log(rows) + tuning.SERIES_DOUBT / rows)
