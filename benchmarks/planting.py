@@ -5,6 +5,7 @@ import tempfile
 import warnings
 from collections import defaultdict
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -127,7 +128,8 @@ def outliertree_cells(path):
             table[name] = text.astype("category")
     # It takes hours over text that is mostly unique, such as names.
     table = table[[name for name in table if table[name].dtype != "category" or table[name].nunique() <= 200]]
-    with warnings.catch_warnings(action="ignore"):
+    # It still uses an alias that NumPy has removed.
+    with warnings.catch_warnings(action="ignore"), patch.object(np, "int", int, create=True):
         found = OutlierTree().fit(table, outliers_print=None, return_outliers=True)["suspicious_value"]
     return {(row, cell["column"]) for row, cell in enumerate(found) if cell}
 

@@ -15,7 +15,7 @@ from farout._auto.features import Features
 from farout._auto.populations import far_groups, many_alike
 from farout._auto.recipes import Bins, Fitter
 from farout._auto.relations_fit import fit_relations
-from farout._auto.sampling import Sample, draw_sample, in_runs, with_small_groups
+from farout._auto.sampling import Sample, draw_sample, with_small_groups
 from farout._auto.search import Search
 from farout._auto.surroundings import Surroundings
 from farout._auto.terms import GroupLevel, are_exact
@@ -93,7 +93,7 @@ def _small_group_notes(sample: Sample, schema: Schema) -> list[str]:
 def _grouping_lines(around: Surroundings, rows: Block, schema: Schema) -> list[int]:
     """Those whose values repeat. Labels come first, so that of a name and its number the name is quoted."""
     lines = [line for line, key in enumerate(around.keys) if not isinstance(key, Nearby)]
-    ordered = sort_columns(rows[lines])
+    ordered = sort_columns(rows[lines], in_place=True)
     repeats = np.count_nonzero(ordered[:, 1:] == ordered[:, :-1], axis=1)
     levels = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
     # An amount repeats by chance, or because its whole row does. Only a few levels, as of a discount, make groups.
@@ -141,18 +141,17 @@ def _search(
     forced: dict[int, tuple[int, ...]],
     schema: Schema,
 ) -> Search:
-    wanted = min(max(tuning.FIT_CELLS // len(around.judges), tuning.LEAST_FIT_ROWS), tuning.MOST_FIT_ROWS)
-    rows = np.ascontiguousarray(bulk[:, in_runs(bulk.shape[1], wanted)])
+    fitter = Fitter(bulk, features).thinned()
     curves = [line for line, name in enumerate(around.judges) if schema.columns[name].role != Role.LEVELS]
     # The time that the user names is left to the check for spikes.
     curves += [line for line, key in enumerate(around.keys) if isinstance(key, DateColumn) and key != schema.time]
-    curves = [line for line in curves if not np.isnan(rows[line]).all()]
+    curves = [line for line in curves if not np.isnan(fitter.rows[line]).all()]
     nearby: dict[int, tuple[int, ...]] = {}
     for line, key in enumerate(around.keys):
         if isinstance(key, Nearby):
             column = around.judges.index(key.columns[0])
             nearby[column] = (*nearby.get(column, ()), line)
-    return Search(Fitter(rows, features), groupings, curves, nearby, forced)
+    return Search(fitter, groupings, curves, nearby, forced)
 
 
 def _widened(context: Context, rows: Block) -> Context:

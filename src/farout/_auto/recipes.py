@@ -9,6 +9,7 @@ import numpy as np
 from farout import _tuning as tuning
 from farout._arrays import Block, Bools, Floats, Ints
 from farout._auto.features import Features
+from farout._auto.sampling import in_runs
 from farout._auto.terms import Curve, FittedTerm, GroupLevel, NearbyRows, group_keys
 from farout._stats.groups import Grouped, group_means
 from farout._stats.normal import MAD_TO_SD
@@ -77,6 +78,21 @@ class Fitter:
         return self.features(self.rows, np.arange(2 * self.features.width))
 
     @cached_property
+    def _features(self) -> dict[int, Floats]:
+        return {}
+
+    def feature(self, number: int) -> Floats:
+        """One line of `values`, without the memory for all of them."""
+        if number not in self._features:
+            self._features[number] = self.features(self.rows, np.array([number]))[0]
+        return self._features[number]
+
+    def thinned(self) -> "Fitter":
+        """On as many of the rows as it takes to choose terms and measure slopes."""
+        wanted = min(max(tuning.FIT_CELLS // self.features.width, tuning.LEAST_FIT_ROWS), tuning.MOST_FIT_ROWS)
+        return Fitter(np.ascontiguousarray(self.rows[:, in_runs(self.rows.shape[1], wanted)]), self.features)
+
+    @cached_property
     def _known(self) -> dict[object, Bins]:
         return {}
 
@@ -101,7 +117,10 @@ class Fitter:
         """Straight terms first, within the groups. Each group and curve then gets the median of what is left."""
         terms: list[FittedTerm] = [NearbyRows(np.array(recipe.nearby), recipe.target)] if recipe.nearby else []
         lines = np.vstack(
-            [self.values[[recipe.target, *recipe.partners]], *(term(self.rows, self.features).value for term in terms)]
+            [
+                *map(self.feature, [recipe.target, *recipe.partners]),
+                *(term(self.rows, self.features).value for term in terms),
+            ]
         )
         groups = [self.groups(own) for own in recipe.groups]
         left = lines[0] - _slopes(lines, groups) @ lines[1:] if len(lines) > 1 else lines[0]

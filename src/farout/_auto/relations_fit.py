@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from farout import _tuning as tuning
-from farout._arrays import Block, Bools, Floats, Ints
+from farout._arrays import Block, Bools, Floats, Ints, column_runs
 from farout._auto.bands import measure_bands
 from farout._auto.partners import Partners
 from farout._auto.recipes import Fitter, Recipe
@@ -42,7 +42,8 @@ def _unmeasured(fitter: Fitter, recipes: list[Recipe]) -> tuple[Relations, Bools
             used += range(first + len(terms), first + len(terms) + len(fit.terms))
             terms, central[place] = terms + fit.terms, fit.central
         partners[place], partners[place, : len(used)] = used[0], used
-    values = np.vstack([fitter.values, *(term(fitter.rows, fitter.features).value for term in terms)])
+    some = fitter.thinned()
+    values = np.vstack([some.values, *(term(some.rows, some.features).value for term in terms)])
     targets, sizes = np.array([(recipe.target, recipe.size) for recipe in recipes]).T
     fits, fitted = regress(values, Partners(targets, partners, sizes))
     # A relation with too few complete rows is left out, and its terms with it.
@@ -81,10 +82,18 @@ def _rounding(values: Floats) -> float:
 
 def _with_bands(relations: Relations, rows: Block, central: Bools) -> Relations:
     """Measure how the residuals' centre and spread change along the prediction."""
-    found = relations.predict(rows)
-    residuals = np.where(central, np.nan, found.actual - found.expected)
-    residuals[found.partial] = np.nan
-    span, bias, spread = measure_bands(found.expected, residuals)
+    expected, residuals = np.empty((2, len(relations.target), rows.shape[1]))
+
+    def fill(block: Block, start: int) -> None:
+        found, own = relations.predict(block), slice(start, start + block.shape[1])
+        expected[:, own], residuals[:, own] = found.expected, found.actual - found.expected
+        residuals[:, own][found.partial] = np.nan
+
+    # A few rows, and then a few relations, at a time, since a wide sample is large.
+    ArrayData(rows).fold(fill, lambda _: None)
+    residuals[central] = np.nan
+    bands = (measure_bands(expected[run], residuals[run]) for run in column_runs(residuals.shape))
+    span, bias, spread = map(np.concatenate, zip(*bands, strict=True))
     return replace(relations, span=span, bias=bias, spread=spread)
 
 

@@ -28,7 +28,7 @@ class Term(NamedTuple):
 
 def are_exact(lines: Block) -> Bools:
     """Which lines can tell groups apart. Beyond 16 digits, several identifiers share one float."""
-    return np.count_nonzero(np.abs(lines) >= 2.0**53, axis=1) == 0
+    return np.count_nonzero((lines >= 2.0**53) | (lines <= -(2.0**53)), axis=1) == 0
 
 
 def group_keys(lines: Block) -> Floats:
