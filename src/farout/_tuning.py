@@ -6,7 +6,7 @@ quality benchmark after changing one. "sd" is a robust standard deviation, and a
 
 # --- The whole table ---
 AUTO_SAMPLE_ROWS = 60_000  # Roles and limits are fitted on this many. More rows show more of a tail, and take longer.
-TIME_SHARE = 0.25  # Of the chance of a false alarm, for spikes. What they get, limits and relations lose.
+TIME_SHARE = 0.25  # Of the chance of a false alarm, for series. What they get, limits and relations lose.
 FEW_ROWS = 12  # In a shorter table the tail rule can spare only one value, so "Nothing stands out" says little.
 RUN_ROWS = 12  # A sample is drawn in runs of this many rows, so that triplicates and the lines of an order meet in it.
 GROUP_ROWS = 16  # A group with fewer rows in the sample gets up to this many more, which is enough for its median.
@@ -192,15 +192,58 @@ LIMIT_SDS = 4  # About how far a column's limit is from its median, which puts i
 SLIP_EVIDENCE = 5  # In squared sds: what it is worth that a cell is off by just a sign or a power of ten.
 SLIP_SPREADS, SLIP_ROUNDING = 3, 1e-3  # A band that is a larger share of its value fits slips by luck.
 
-# --- Spikes in time ---
-SPIKE_NEIGHBOURS = 3  # On each side. More resist a run of bad values, fewer follow a curve.
-LEAST_NEIGHBOURS = 3  # With fewer known, one bad neighbour moves their median. With more, the extremes can be spared.
-LEAST_SERIES_ROWS, LEAST_SERIES_WINDOWS = 10, 7  # Fewer cannot show that a column is smooth.
-SERIES_WINDOWS, SERIES_CELLS = 20_000, 500_000  # Sampled for the fit: time and memory against seeing more of the tail.
-SMOOTH_RATIO = 0.75  # Neighbours must miss a value by less than this share of what the median does, or they add little.
-NOISE_QUANTILE, LEAST_NOISE = 0.75, 0.01  # Both keep the noise above 0 where most neighbours are equal.
-LEAST_SPIKE_REACH = 2  # Times the noise and roughness. A nearer value is ordinary, however light the tails.
-LEAST_JUMP_SDS, LEAST_JUMP_NOISES = 0.3, 20  # A jump under this many sds is immaterial, unless it dwarfs the noise.
+# --- Series: their scale and seasons ---
+LEAST_SERIES_ROWS = 10  # Fewer cannot show how far a series strays.
+SERIES_FIT_ROWS = 200_000  # The latest rows of a series that its pattern is fitted on. By the minute, that is 20 weeks.
+SERIES_LOSS_QUANTILE = 0.97  # Larger residuals are clipped, so that events do not widen the band.
+LEAST_LEVEL_RATIO = 1.2  # Levels closer than this cannot show how the noise grows with them.
+ROOT_GROWTH, LOG_GROWTH = 0.25, 0.72  # Noise grows as the level to the power 0, 0.5 or 1. These lie about midway.
+LOG_KNEE = 0.05  # Of the low levels. A log of anything smaller would make too much of it.
+LEAST_CYCLES = 3  # With fewer, one event would set a season's median.
+DAY_BINS, WEEK_BINS = 1_440, 168  # A job may run at one minute of each day. A week has too few cycles for such detail.
+SEASON_GAIN = 0.06  # A season must cut the residuals by this share, beyond what fitting it does by chance.
+PERIOD_CLIMB, PERIOD_LIKENESS = 0.4, 0.25  # At a period, the autocorrelation climbs back by so much, to at least this.
+ODD_DAY_SIZES = 3  # A payday or a holiday is this many typical residuals off, two times in three.
+MEMORY_RATIO = (
+    0.95  # Neighbours must miss a value by less than this share of what the median does, or they add nothing.
+)
+
+# --- Series: their band ---
+RUN_HALVES, WIDEST_HALF = (7, 60), 500  # Rows on either side in the windows. A run longer than that is a new level.
+SMOOTHING_DIVISOR, MOST_SMOOTHING = 20, 2  # In wide windows, a median over so many rows a side takes out the noise.
+SPREAD_PARTS, PART_BORROWED_ROWS = 24, 15  # Parts of a season with a spread of their own, and the weight of the usual.
+END_SPREAD = 1.3  # The first and last row are extrapolated, and so less sure.
+GAP_STEPS = 5  # Across a longer wait, a series may have gone anywhere.
+LEAST_STRETCHES, SHORT_STRETCH = (
+    20,
+    0.3,
+)  # Needed for a quantile of their maxima, and the margin if they are then short.
+# The stretches that events may spoil: one for this share of the rows, or this many, but at most this share of them.
+EVENT_SHARE, FEW_EVENTS, MOST_SPOILED = 0.002, 16, 0.2
+SIDE_SHARE, LEAST_USUAL = (
+    0.7,
+    1,
+)  # One side's maximum is noisy, so it is kept to this share of the other's, and a spread.
+SERIES_REACH, SERIES_REACH_PER_LOG = (
+    1.3,
+    0.17,
+)  # Times that maximum. Less finds more events, and more that nobody minds.
+SERIES_DOUBT, RIVAL_DOUBT = 24, 0.6  # Added over the rows, and more for each factor of e in the number of series.
+SERIES_ALPHA = 0.05  # The chance of a false alarm that these figures are set for.
+LEAST_STEPS = 3  # A value within so many rounding steps of its level is ordinary.
+
+# --- Series: their events ---
+RUN_EDGE_SCORE = 0.6  # A run reaches as far as its rows score this much.
+ABRUPT_SHARE = 0.25  # Of its first and last residual must come in one step, or it is a hump in the level.
+LEAST_RUN_ROWS = 3  # In a series without memory, fewer far values in a row happen by chance.
+MOST_END_ROWS = 14  # A longer run at either end of a series is a new level.
+CARRIED_SCORE = 0.5  # Against the level of the other rows, a row of an event must still score this much.
+ROWS_BETWEEN = 2  # Flagged rows with so few between them are one event.
+LEAST_STUCK_ROWS, STUCK_CHANCE = 4, 1e-4  # Repeats of a value, and the chance of so many anywhere in the series.
+MOST_STUCK_RUNS, STUCK_RATIO = 4, 3  # It must be this many times as long as the series' fourth longest other repeat,
+MOST_STUCK_SHARE = 0.25  # and under this share of the series, or standing still is what the series does.
+CHANGE_ROWS, CHANGE_RATIO = 6, 8  # A level changes within so many rows, by this many times its usual drift over them.
+LONG_GAP_STEPS, LONG_GAP_RATIO = 10, 3  # A gap gets a note from so many steps, and times the fourth longest gap.
 
 # --- Suggested causes. A wider range finds more of them, and more by luck. ---
 REPAIR_SPREADS, LEAST_REPAIR_SDS = 2.5, 0.05  # A repair lands this near a prediction. An exact one allows for rounding.
@@ -281,32 +324,3 @@ LEAST_DIFFERING_DATES = 20
 MOST_REVERSED_SHARE = 0.02
 # Paired at random, the two columns must break it this many times as often, or else they merely overlap at their ends.
 LEAST_ORDER_LIFT = 5
-
-# --- Series: their scale and seasons ---
-SERIES_LOSS_QUANTILE = 0.97
-LEAST_LEVEL_RATIO = 1.2
-ROOT_GROWTH, LOG_GROWTH = 0.25, 0.72
-LOG_KNEE = 0.05
-LEAST_CYCLES = 3
-DAY_BINS, WEEK_BINS = 1_440, 168
-SEASON_GAIN = 0.06
-PERIOD_CLIMB, PERIOD_LIKENESS = 0.4, 0.25
-ODD_DAY_SIZES = 3
-RUN_HALVES, WIDEST_HALF = (7, 60), 500
-END_SPREAD = 1.3
-SPREAD_PARTS, PART_BORROWED_ROWS = 24, 15
-MEMORY_RATIO = 0.95
-LEAST_STRETCHES = 20
-EVENT_SHARE, FEW_EVENTS, MOST_SPOILED = 0.002, 16, 0.2
-SMOOTHING_DIVISOR, MOST_SMOOTHING = 20, 2
-SIDE_SHARE, LEAST_USUAL = 0.7, 1
-SHORT_STRETCH = 0.3
-SERIES_REACH, SERIES_REACH_PER_LOG, SERIES_DOUBT = 1.3, 0.17, 12
-LEAST_STEPS = 3
-CARRIED_SCORE = 0.5
-GAP_STEPS = 5
-LEAST_RUN_ROWS = 3
-RUN_EDGE_SCORE = 0.6
-MOST_END_ROWS = 14
-ABRUPT_SHARE = 0.25
-LEAST_STUCK_ROWS, MOST_STUCK_RUNS, STUCK_CHANCE, STUCK_RATIO, MOST_STUCK_SHARE = 4, 4, 1e-4, 3, 0.25

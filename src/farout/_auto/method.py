@@ -9,8 +9,8 @@ from farout import _tuning as tuning
 from farout._auto import roles
 from farout._auto.codes import column_levels, confirm_shared, find_codes
 from farout._auto.context_fit import fit_context
-from farout._auto.series import fit_series
 from farout._auto.text import fit_text
+from farout._auto.time.series_fit import fit_series
 from farout._checks.base import Check, Method, Training
 from farout._checks.options import ALPHA_HELP, option, require_between
 from farout._schema import Schema
@@ -34,7 +34,8 @@ class Auto(Method):
             column = schema.columns[name]
             # Counted from an origin, a true value may look like a code.
             if not column.origin and (found := find_codes(levels, cells)):
-                codes[name] = found
+                # In a series, a zero is an outage at some time, and no stand-in for a missing value.
+                codes[name] = found = [code for code in found if code.value or schema.time is None]
                 levels = levels.where(~np.isin(levels.values, [code.value for code in found]))
             role, skipped = roles.role(name, levels, cells, data.rows, schema.is_chosen)
             columns[name] = replace(column, role=role, skipped=column.skipped or skipped, groups_rows=bool(skipped))
@@ -48,5 +49,5 @@ class Auto(Method):
         if training.schema.time is None:
             return [fit_context(training, self.alpha)]
         context = fit_context(training, self.alpha * (1 - tuning.TIME_SHARE))
-        series = fit_series(training, context.usual, self.alpha * tuning.TIME_SHARE)
+        series = fit_series(training, context.usual, self.alpha)
         return [context, series] if series else [context]

@@ -62,7 +62,7 @@ class Check(ABC):
     a `column` is a position in `judges`.
     """
 
-    # How many rows on either side it reads. If any, its batches are in time order, and the engine supplies those rows.
+    # How many rows on either side it reads. If any, each of its batches is a stretch of one group, in time order.
     neighbours: ClassVar[int] = 0
     # The columns that it can flag, and what else it reads.
     judges: tuple[str, ...]
@@ -80,7 +80,7 @@ class Check(ABC):
 
     def scores(self, batch: Batch) -> Floats:
         """One for each row. By default, those that `judge` gives, or else those of its findings."""
-        findings, scores = self.judge(batch)
+        findings, scores, _ = self.judge(batch)
         if scores is None:
             np.maximum.at(scores := np.zeros(len(batch)), findings.row, findings.score)
         return scores

@@ -37,6 +37,9 @@ class Findings:
     score: Floats
     # The place in its list of the check that raised it, which the checklist fills in.
     check: Array
+    # In a series: the rows of the event that it is part of, and the time of the first. Otherwise 1 and NaN.
+    run: Array
+    run_start: Floats
 
     def __len__(self) -> int:
         return len(self.row)
@@ -49,7 +52,8 @@ class Findings:
         cls, row: Ints, column: Ints, kind: Kind | Array, value: Floats, expected: Floats, limit: Floats, score: Floats
     ) -> "Findings":
         kinds, check = np.full(len(row), kind, np.int8), np.zeros(len(row), np.int16)
-        return cls(row, column, kinds, value, expected, limit, score, check)
+        alone = np.ones(len(row), np.int32), np.full(len(row), np.nan)
+        return cls(row, column, kinds, value, expected, limit, score, check, *alone)
 
     @classmethod
     def of_texts(cls, row: Ints, column: Ints, kind: Kind, score: Floats) -> "Findings":
@@ -117,6 +121,8 @@ class Judged(NamedTuple):
     findings: Findings
     # One for each row, where judging makes them anyway.
     scores: Floats | None = None
+    # From a check on series: each cell's expected value, and the lowest and highest that pass, or NaN.
+    band: Floats | None = None
 
 
 class Explained(NamedTuple):

@@ -45,6 +45,5 @@ def _checks(fitted: Document, time: list[str]) -> list[Document]:
     context = fitted | {"type": "context", "centre": fitted["limits"]["centre"], "uninformative": fitted["inert"]}
     context |= {"labels": [], "relations": relations, "population": encoded(np.full(fitted["usual"]["shape"], np.nan))}
     context |= {"origins": [0] * fitted["usual"]["shape"][1], "names_groups": False}
-    series = fitted | {"type": "series", "given": [{"dates": time}], "notes": []}
-    series |= {"groups": [""], "spikes": [fitted["series"]]}
+    series = fitted | {"type": "spike check", "given": [{"dates": time}], "notes": [], "spikes": fitted["series"]}
     return [context, series] if fitted["series"] else [context]

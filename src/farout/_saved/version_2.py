@@ -9,9 +9,12 @@ from farout._auto.far_dates import FarDates
 from farout._auto.features import Features
 from farout._auto.misspellings import Misspellings
 from farout._auto.relations import Relations
-from farout._auto.series import Series
-from farout._auto.spikes import Spikes
 from farout._auto.terms import Curve, GroupLevel, NearbyRows
+from farout._auto.time.pattern import Pattern
+from farout._auto.time.scale import Scale
+from farout._auto.time.seasons import Season
+from farout._auto.time.series import Series
+from farout._auto.time.spikes_of_version_1 import SpikeCheck, Spikes
 from farout._checks.limits import Limits
 from farout._checks.rows import Detector, WholeRows
 from farout._layouts import saves
@@ -36,7 +39,8 @@ saves(
     _arrays("centre usual uninformative population")
     | {"labels": list, "origins": list, "names_groups": bool, "relations": Relations | None},
 )
-saves(Series, "series", _arrays("usual") | {"groups": list, "spikes": list})
+saves(Series, "series", _arrays("usual columns") | {"groups": list, "patterns": list})
+saves(SpikeCheck, "spike check", _arrays("usual") | {"spikes": Spikes})
 saves(Misspellings, "misspellings", {"common": list, "rows": list, "accepted": list, "loosest": list})
 saves(
     Dependencies,
@@ -65,6 +69,14 @@ saves(
     | {"features": Features, "terms": list},
 )
 saves(Spikes, "spikes", _arrays("columns noise reach floor"))
+saves(Scale, "scale", {"power": float, "knee": float})
+saves(Season, "season", {"name": str, "period": float, "profile": np.ndarray, "is_smooth": bool})
+saves(
+    Pattern,
+    "pattern",
+    _arrays("halves spread reach")
+    | {"scale": Scale, "seasons": list, "step": float, "resolution": float, "has_memory": bool},
+)
 saves(GroupLevel, "group level", _arrays("lines keys level spread"))
 saves(Curve, "curve", _arrays("lines knots level roughness"))
 saves(NearbyRows, "nearby rows", _arrays("lines") | {"feature": int})

@@ -101,22 +101,39 @@ class Checklist:
     def _columns(self, check: Check) -> Ints:
         return np.array([self.schema.places[name] for name in check.judges], np.int64)
 
-    def judge(self, batch: Batch, *, with_neighbours: bool = False) -> Judged:
-        """By the checks that read neighbouring rows, or else by the others. Findings are in row order."""
+    def _placed(self, found: Findings, number: int, check: Check, places: Ints | slice) -> Findings:
+        """From a check's own rows and columns to those of the batch and the schema."""
+        row = found.row if isinstance(places, slice) else places[found.row]
+        numbers = np.full(len(found), number, np.int16)
+        return replace(found, row=row, column=self._columns(check)[found.column], check=numbers)
+
+    def judge(self, batch: Batch) -> Judged:
+        """By the checks that read no neighbouring rows. Findings are in row order."""
         parts, scored, given = [], [], []
         for number, check, own, places in self.by_check(batch):
-            if bool(check.neighbours) != with_neighbours:
+            if check.neighbours:
                 continue
-            found, scores = check.judge(own)
-            scored.append((places, scores))
-            if len(found):
-                row = found.row if isinstance(places, slice) else places[found.row]
-                numbers = np.full(len(found), number, np.int16)
-                parts.append(replace(found, row=row, column=self._columns(check)[found.column], check=numbers))
+            judged = check.judge(own)
+            scored.append((places, judged.scores))
+            if len(judged.findings):
+                parts.append(self._placed(judged.findings, number, check, places))
                 given.append([self.schema.places.get(str(key), -1) for key in check.given])
         known = [(places, scores) for places, scores in scored if scores is not None]
         findings = Findings.join(_without_echoes(parts, given)).first_of_each_cell()
         return Judged(findings, _highest(known, len(batch)) if len(known) == len(scored) else None)
+
+    def judge_series(self, batch: Batch) -> Findings:
+        """By every check, for rows of one group in time order."""
+        findings = self.judge(batch).findings
+        for number, check, own, places in self.by_check(batch):
+            if check.neighbours:
+                judged = check.judge(own)
+                found = self._placed(judged.findings, number, check, places)
+                if judged.band is None:
+                    findings = Findings.join([findings, found])
+                else:
+                    findings = Findings.join([found, _reviewed(findings, judged.band, self._columns(check))])
+        return findings.first_of_each_cell()
 
     def scores(self, batch: Batch) -> Floats:
         """By the checks that read no neighbouring rows."""
@@ -171,6 +188,17 @@ def _without_echoes(parts: list[Findings], given: list[list[int]]) -> list[Findi
         spoiled = every.row[np.isin(every.column, columns)]
         kept.append(own[~((own.kind == Kind.RELATION) & ~own.on_text & np.isin(own.row, spoiled))])
     return kept
+
+
+def _reviewed(findings: Findings, band: Floats, columns: Ints) -> Findings:
+    """Where a series has the tighter band, it vouches for a cell. It also knows better than a median what to expect."""
+    in_series = np.isin(findings.column, columns) & ~findings.on_no_amount
+    lines = np.argmax(findings.column[:, None] == columns, axis=1)
+    expected, low, high = np.where(in_series, band[:, lines, findings.row], np.nan)
+    is_tighter = (high - low) / 2 < np.abs(findings.limit - findings.expected)
+    vouched = is_tighter & (low <= findings.value) & (findings.value <= high)
+    is_better = (findings.kind == Kind.COLUMN) & ~np.isnan(expected)
+    return replace(findings, expected=np.where(is_better, expected, findings.expected))[~vouched]
 
 
 def _highest(parts: list[tuple[Ints | slice, Floats]], rows: int) -> Floats:

@@ -5,61 +5,57 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout import _progress as progress
-from farout._arrays import Floats, Ints
+from farout._arrays import Floats, spans
 from farout._batch import Batch
-from farout._engines.base import Engine
-from farout._findings.findings import NO_FINDINGS, Findings, Judged
+from farout._engines.base import Engine, Rows
+from farout._findings.findings import Findings, Judged
 from farout._scanning.checklist import Checklist
+
+STRETCH_CELLS = 600_000
 
 
 @dataclass(frozen=True)
 class Scanner:
     checklist: Checklist
-    # Those of the checks that read neighbouring rows, which a batch in the table's order lacks.
-    in_series: Findings
-    # Every finding, once a scan has kept them all.
+    # Every finding, once a scan has kept them all. With series they are known from the start, since a batch in the
+    # table's order lacks a row's neighbours in time.
     known: Findings | None = None
 
     @classmethod
     def of(cls, checklist: Checklist, engine: Engine) -> "Scanner":
-        return cls(checklist, _find_in_series(checklist, engine.in_order()) if checklist.neighbours else NO_FINDINGS)
+        return cls(checklist, _find_in_series(checklist, engine) if checklist.neighbours else None)
 
     def judge(self, batch: Batch) -> Judged:
-        findings, scores = self.checklist.judge(batch)
-        if len(more := self.in_series.among(batch.rows)):
-            return Judged(Findings.join([findings, more]).first_of_each_cell())
-        return Judged(findings, scores)
+        return Judged(self.find(batch)) if self.checklist.neighbours else self.checklist.judge(batch)
 
     def find(self, batch: Batch) -> Findings:
         """Where the findings are known, only the batch's positions are looked at."""
-        return self.judge(batch).findings if self.known is None else self.known.among(batch.rows)
+        return self.checklist.judge(batch).findings if self.known is None else self.known.among(batch.rows)
 
     def scores(self, batch: Batch) -> Floats:
         scores = self.checklist.scores(batch)
-        if len(self.in_series.among(batch.rows)):
-            findings = self.find(batch)
+        if self.checklist.neighbours:
+            # A series may have vouched for a row that scores high on its own.
+            findings, scores = self.find(batch), np.minimum(scores, self.checklist.cut_off)
             np.maximum.at(scores, findings.row, findings.score)
         return scores
 
 
-def _find_in_series(checklist: Checklist, ordered: Engine) -> Findings:
-    reach = checklist.neighbours
+def _find_in_series(checklist: Checklist, engine: Engine) -> Findings:
+    reach, reads = checklist.neighbours, checklist.reads
+    length = max(STRETCH_CELLS // len(reads), 4 * reach)
 
-    def find(batch: Batch, places: Ints) -> Findings:
-        found = checklist.judge(batch, with_neighbours=True).findings
-        return found[np.isin(found.row, places)].in_table(batch.rows)
-
-    def summarise(batch: Batch, start: int) -> tuple[Findings, Ints]:
-        places = np.arange(len(batch))
-        is_inner = (places >= reach) & (places < len(batch) - reach)
-        return find(batch, places[is_inner]), start + places[~is_inner]
-
-    def merge(parts: list[tuple[Findings, Ints]]) -> tuple[Findings, Ints]:
-        return Findings.join([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
+    def find(series: Rows) -> Findings:
+        """A long series is cut by position, so that every engine judges the same stretches."""
+        parts = []
+        for start, stop in spans(0, series.rows, length):
+            positions = np.arange(max(start - reach, 0), min(stop + reach, series.rows))
+            found = checklist.judge_series(batch := series.take(reads, positions))
+            parts.append(found[(positions[found.row] >= start) & (positions[found.row] < stop)].in_table(batch.rows))
+        return Findings.join(parts)
 
     progress.stage("looking along the series")
-    inner, edges = ordered.fold(checklist.reads, summarise, merge)
-    # Rows at the edge of a batch have neighbours in the next one, so they are fetched again with those.
-    around = np.unique((edges[:, None] + np.arange(-reach, reach + 1)).clip(0, ordered.rows - 1))
-    at_edges = find(ordered.take(checklist.reads, around), np.searchsorted(around, edges))
-    return Findings.join([inner, at_edges]).first_of_each_cell()
+    if checklist.schema.by is None:
+        return find(engine.in_order()).first_of_each_cell()
+    found = engine.each_group(reads, lambda groups: list(map(find, groups)))
+    return Findings.join(list(found.values())).first_of_each_cell()

@@ -7,7 +7,7 @@ import numpy as np
 from farout import _tuning as tuning
 from farout._arrays import Bools, Floats
 from farout._auto.time.pattern import Pattern, near_spread, run_residuals
-from farout._stats.running import line_through_neighbours, middle, running_median, runs_of
+from farout._stats.running import line_through_neighbours, running_median, runs_of
 
 LEAST_ROWS = 7
 
@@ -107,3 +107,21 @@ def _stuck(values: Floats) -> Bools:
         if is_rare and length > tuning.STUCK_RATIO * longest:
             is_stuck[starts[place] + 1 : stops[place] + 1] = True
     return is_stuck
+
+
+def level_changes(pattern: Pattern, times: Floats, values: Floats) -> list[tuple[float, float, float]]:
+    """The time of each abrupt change that lasts, with the levels before and after it."""
+    if not len(pattern.halves):
+        return []
+    left, lag = pattern.scale(values) - pattern.season(times), tuning.CHANGE_ROWS
+    # The widest window follows only what outlasts every run.
+    level = running_median(left, int(pattern.halves[-1]))
+    jumps = np.abs(level[lag:] - level[:-lag])
+    least = max(pattern.reach[0].min() * pattern.spread[0].mean(), tuning.CHANGE_RATIO * np.quantile(jumps, 0.8))
+    changes = []
+    for start, stop in zip(*runs_of(jumps > least, lag), strict=True):
+        first = start + 1 + np.abs(np.diff(level[start : stop + lag])).argmax()
+        if times[first] - times[first - 1] <= tuning.GAP_STEPS * pattern.step:
+            before, after = pattern.scale.restore(level[[start, stop + lag - 1]])
+            changes.append((float(times[first]), float(before), float(after)))
+    return changes

@@ -33,6 +33,11 @@ class Pattern:
     # Whether its neighbours or its seasons say more about a value than the series' median does.
     has_memory: bool
 
+    def check(self) -> None:
+        lines = 1 + len(self.halves)
+        if self.reach.shape != (lines, 2) or len(self.spread) != lines or not self.step > 0:
+            raise ValueError("a series' pattern is inconsistent")
+
     def season(self, times: Floats) -> Floats:
         return sum((season(times) for season in self.seasons), np.zeros(len(times)))
 
@@ -62,11 +67,13 @@ def near_spread(times: Floats, step: float, spread: Floats, roughness: Floats) -
 
 def run_residuals(values: Floats, half: int) -> Floats:
     """From the level over a window. A wide one is for long runs, which show better once the noise is smoothed."""
-    return running_median(values, min(half // tuning.SMOOTHING_DIVISOR, tuning.MOST_SMOOTHING)) - running_median(values, half)
+    return running_median(values, min(half // tuning.SMOOTHING_DIVISOR, tuning.MOST_SMOOTHING)) - running_median(
+        values, half
+    )
 
 
-def fit_pattern(times: Floats, values: Floats) -> Pattern | None:
-    """For finite values in time order. None if they are too few, or never change."""
+def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | None:
+    """For finite values in time order, as one of `rivals` series. None if they are too few, or never change."""
     waits, steps = np.diff(times), np.diff(np.unique(values))
     if len(values) < tuning.LEAST_SERIES_ROWS or not len(steps) or 2 * np.count_nonzero(waits) < len(waits):
         return None
@@ -86,10 +93,13 @@ def fit_pattern(times: Floats, values: Floats) -> Pattern | None:
     spread = np.maximum(spread, np.maximum(spread[0], 1e-9 * np.ptp(scaled)))
     scores = residuals / spread[:, parts]
     scores[0] = residuals[0] / near_spread(times, step, spread[0, parts], roughness)
-    reach = [_reach(own, 2 * half + 1) for own, half in zip(scores, [tuning.RUN_HALVES[0], *halves], strict=True)]
+    reach = [
+        _reach(own, 2 * half + 1, rivals) for own, half in zip(scores, [tuning.RUN_HALVES[0], *halves], strict=True)
+    ]
     has_memory = typical_size(residuals[0]) < tuning.MEMORY_RATIO * typical_size(scaled - middle(scaled))
     resolution = float(np.partition(steps, len(steps) // 10)[len(steps) // 10])
-    return Pattern(scale, seasons, step, resolution, np.array(halves, np.int64), spread, np.array(reach), has_memory)
+    windows = np.array(halves, np.int64)
+    return Pattern(scale, seasons, step, resolution, windows, spread, np.array(reach), has_memory or bool(seasons))
 
 
 def _spread_in_parts(residuals: Floats, parts: Ints, amount: int) -> Floats:
@@ -100,7 +110,7 @@ def _spread_in_parts(residuals: Floats, parts: Ints, amount: int) -> Floats:
     return (np.bincount(parts, sizes, amount) + borrowed * sizes.mean()) / (np.bincount(parts, None, amount) + borrowed)
 
 
-def _reach(scores: Floats, window: int) -> Floats:
+def _reach(scores: Floats, window: int, rivals: float) -> Floats:
     """Some times the largest score that most stretches of a window's length have. An event spoils only its own."""
     rows = len(scores)
     length = min(window, max(rows // tuning.LEAST_STRETCHES, 2))
@@ -109,6 +119,8 @@ def _reach(scores: Floats, window: int) -> Floats:
     rank = len(stretches) - 1 - max(spoiled, 2)
     usual = np.array([np.sort(-stretches.min(axis=1))[rank], np.sort(stretches.max(axis=1))[rank]])
     usual = np.maximum(usual, max(tuning.SIDE_SHARE * usual.max(), tuning.LEAST_USUAL))
-    # Short stretches have small maxima, and a long series has more chances to go far.
-    shortness = 1 + tuning.SHORT_STRETCH * np.log(window / length)
-    return usual * shortness * (tuning.SERIES_REACH + tuning.SERIES_REACH_PER_LOG * np.log(rows) + tuning.SERIES_DOUBT / rows)
+    # Stretches shorter than the window see less of what it can do.
+    usual *= 1 + tuning.SHORT_STRETCH * np.log(window / length)
+    # More rows have more chances to go far, and among many short series some have a spread that is small by luck.
+    doubt = tuning.SERIES_DOUBT / rows * (1 + tuning.RIVAL_DOUBT * max(np.log(rivals), 0))
+    return usual * (tuning.SERIES_REACH + tuning.SERIES_REACH_PER_LOG * np.log(max(rows * rivals, 1)) + doubt)

@@ -16,9 +16,9 @@ MONTH, DAY_OF_MONTH, DATE = "month", "day of the month", "date in the year"
 _CALENDAR_BINS = {MONTH: 12, DAY_OF_MONTH: 32, DATE: 12 * 32}
 
 
-def are_dates(times: Floats) -> bool:
+def are_dates(times: Floats | float) -> bool:
     """Whether times are seconds since 1970, rather than years or a plain index."""
-    return bool(YEAR < np.abs(times).max() < 8_000 * YEAR)
+    return bool(YEAR < np.max(np.abs(times)) < 8_000 * YEAR)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _candidates(times: Floats, values: Floats, step: float) -> Iterator[Season]:
 
     if not are_dates(times):
         if rows := _own_period(values):
-            yield by_clock(f"period of {rows} steps", rows * _mean_step(times, step), tuning.DAY_BINS)
+            yield by_clock(f"place in a cycle of {rows}", rows * _mean_step(times, step), tuning.DAY_BINS)
         return
     if step <= DAY / 2:
         yield by_clock("time of day", DAY, tuning.DAY_BINS)

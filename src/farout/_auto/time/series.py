@@ -1,0 +1,127 @@
+"""The check of each series against its own pattern in time."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+
+from farout import _tuning as tuning
+from farout._arrays import Floats, Ints
+from farout._auto.time.events import LEAST_ROWS, Reading, read_series
+from farout._auto.time.explaining import likely_cause, time_text
+from farout._auto.time.pattern import Pattern
+from farout._batch import Batch, DateColumn, Key, LabelColumn
+from farout._checks.base import Check
+from farout._findings.findings import Explained, Findings, Judged, Kind
+from farout._stats.running import runs_of
+from farout._wording import beside, exact, listing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series(Check):
+    """`given` holds the time column, and then any groups. Each batch that it judges holds one group."""
+
+    neighbours: ClassVar[int] = 4 * tuning.WIDEST_HALF
+    # For each series: its group ("" in a table without groups), its column, and its pattern.
+    groups: list[str]
+    columns: Ints
+    patterns: list[Pattern]
+    # As in ColumnFits.
+    usual: Floats
+
+    @cached_property
+    def _patterns_of(self) -> dict[str, dict[int, Pattern]]:
+        found: dict[str, dict[int, Pattern]] = {}
+        for group, column, pattern in zip(self.groups, self.columns.tolist(), self.patterns, strict=True):
+            found.setdefault(group, {})[column] = pattern
+        return found
+
+    def _group(self, batch: Batch, row: int) -> str:
+        by = self.given[-1]
+        return batch.labels[by].names[batch.labels[by].codes[row]] if isinstance(by, LabelColumn) else ""
+
+    def judge(self, batch: Batch) -> Judged:
+        time = self.given[0]
+        assert isinstance(time, DateColumn)
+        times, block, parts = batch.dates[time], batch.numbers(self.judges), []
+        band = np.full((3, *block.shape), np.nan)
+        for column, pattern in self._patterns_of.get(self._group(batch, 0), {}).items():
+            rows = np.flatnonzero(np.isfinite(block[column]) & np.isfinite(times))
+            if len(rows) < LEAST_ROWS:
+                continue
+            reading = read_series(pattern, times[rows], block[column, rows])
+            found = _findings(reading, column, times[rows], block[column, rows])
+            parts.append(replace(found, row=rows[found.row]))
+            if pattern.has_memory:
+                band[0, column] = np.interp(times, times[rows], reading.expected)
+                band[:, column, rows] = reading[:3]
+        return Judged(Findings.join(parts), band=band)
+
+    def explain(self, batch: Batch, findings: Findings) -> Explained:
+        reasons, given, causes = np.full((3, len(findings)), None, object)
+        for at, (column, rows) in enumerate(zip(findings.column.tolist(), findings.run.tolist(), strict=True)):
+            value, expected, group = findings.value[at], findings.expected[at], self._group(batch, at)
+            seasons = [season.name for season in self._patterns_of[group][column].seasons]
+            given[at] = listing(["the rows around it in time", *(f"the {name}" for name in seasons)])
+            far = f"far {'above' if value > expected else 'below'} the {beside(expected, value, 3)} expected"
+            far += f" for its {listing(seasons)}" if seasons else " at that time"
+            event = f"{rows:,} rows from {time_text(findings.run_start[at])}"
+            if np.isnan(findings.limit[at]):
+                reasons[at], causes[at] = f"stuck at {exact(value)} for {event}", f"{group}: {event}"
+                continue
+            reasons[at] = (
+                f"{far}, in a run of {event}" if rows > 1 else f"a {'spike' if value > expected else 'dip'}, {far}"
+            )
+            if cause := likely_cause(batch, findings, at, self.judges, self.usual):
+                reasons[at] += f"; {cause}"
+            causes[at] = f"{group}: {event}" if rows > 1 else cause and cause.kind
+        return Explained(findings, reasons, given, causes=causes)
+
+    def _seasons(self, column: int) -> list[str] | None:
+        """Those that most of a column's series have. None if few of them follow time at all."""
+        own = [pattern for at, pattern in zip(self.columns, self.patterns, strict=True) if at == column]
+        if 2 * sum(pattern.has_memory for pattern in own) < max(len(own), 1):
+            return None
+        counts = Counter(season.name for pattern in own for season in pattern.seasons)
+        return [name for name, amount in counts.items() if 2 * amount >= len(own)]
+
+    def context(self, absent: frozenset[Key]) -> list[str]:
+        alike: dict[tuple[str, ...], list[str]] = {}
+        for column, name in enumerate(self.judges):
+            if (seasons := self._seasons(column)) is not None:
+                alike.setdefault(tuple(seasons), []).append(name)
+        over = f"over {self.given[0]}" + "".join(f" in each {key}" for key in self.given[1:])
+        return [f"{listing(names)} {over}" + (f", by {listing(own)}" if own else "") for own, names in alike.items()]
+
+    @property
+    def holds_labels(self) -> bool:
+        return len(self.given) > 1
+
+    def validate(self) -> None:
+        if self.usual.shape != (2, len(self.judges)) or self.columns.max() >= len(self.judges):
+            raise ValueError("the series do not match the columns")
+        for patterns in self._patterns_of.values():
+            for pattern in patterns.values():
+                pattern.check()
+
+    def remark_on_column(self, column: int) -> str:
+        return "" if self._seasons(column) is None else "Also checked against its level and seasons in time."
+
+    def remark_on_cell(self, row: Batch, column: int) -> str:
+        return "no event in its series" if column in self._patterns_of.get(self._group(row, 0), {}) else ""
+
+
+def _findings(reading: Reading, column: int, times: Floats, values: Floats) -> Findings:
+    """A stuck value has crossed no limit."""
+    rows = np.flatnonzero(reading.score > 1)
+    value, expected = values[rows], reading.expected[rows]
+    limit = np.where(value < expected, reading.low[rows], reading.high[rows])
+    limit[reading.is_stuck[rows]] = np.nan
+    found = Findings.of_cells(
+        rows, np.full(len(rows), column), Kind.SEQUENCE, value, expected, limit, reading.score[rows]
+    )
+    starts, stops = runs_of(reading.score > 1, tuning.ROWS_BETWEEN)
+    event = np.searchsorted(starts, rows, side="right") - 1
+    return replace(found, run=(stops - starts)[event].astype(np.int32), run_start=times[starts[event]])

@@ -1,0 +1,90 @@
+"""Fitting a pattern to each series of a table, and noting its lasting changes and long gaps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from farout import _tuning as tuning
+from farout._arrays import Floats
+from farout._auto.time.events import level_changes
+from farout._auto.time.explaining import time_text
+from farout._auto.time.pattern import Pattern, fit_pattern
+from farout._auto.time.series import Series
+from farout._checks.base import Training
+from farout._engines.base import Engine, Rows
+from farout._schema import Role
+from farout._stats.running import middle
+from farout._wording import beside, listing
+
+_SHOWN = 3
+
+
+class _Fitted(NamedTuple):
+    """For one group."""
+
+    patterns: dict[int, Pattern]
+    changes: list[str]
+    gaps: list[str]
+
+
+def fit_series(training: Training, usual: Floats, alpha: float) -> Series | None:
+    schema, table = training.schema, training.rows
+    time, by, names = schema.time, schema.by, schema.checked
+    assert time is not None and isinstance(table, Engine)
+    measured = [at for at, name in enumerate(names) if schema.columns[name].role in (Role.MEASUREMENT, Role.COUNT)]
+
+    def fit_one(rows: Rows) -> _Fitted:
+        # The latest rows are those most like the next ones.
+        latest = np.arange(max(rows.rows - tuning.SERIES_FIT_ROWS, 0), rows.rows)
+        batch = schema.without_codes(rows.take([*names, time], latest))
+        times, block, fitted = batch.dates[time], batch.numbers(names), _Fitted({}, [], _gaps(batch.dates[time]))
+        # All the table's series share the chance of a false alarm.
+        rivals = len(measured) * table.rows / len(latest) * tuning.SERIES_ALPHA / alpha
+        for column in measured:
+            known = np.isfinite(block[column]) & np.isfinite(times)
+            if pattern := fit_pattern(times[known], block[column, known], rivals):
+                fitted.patterns[column] = pattern
+                for when, before, after in level_changes(pattern, times[known], block[column, known]):
+                    levels = f"from about {beside(before, after, 3)} to {beside(after, before, 3)}"
+                    fitted.changes.append(f"{names[column]} {levels} at {time_text(when)}")
+        return fitted
+
+    if by:
+        found = table.each_group([*names, time], lambda groups: list(map(fit_one, groups)))
+    else:
+        found = {"": fit_one(table.in_order())}
+    series = [(group, *own) for group, fitted in found.items() for own in fitted.patterns.items()]
+    if not series:
+        return None
+    groups, columns, patterns = zip(*series, strict=True)
+    return Series(
+        judges=names,
+        given=(time, by) if by else (time,),
+        groups=list(groups),
+        columns=np.array(columns, np.int64),
+        patterns=list(patterns),
+        usual=usual,
+        notes=_notes(found),
+    )
+
+
+def _gaps(times: Floats) -> list[str]:
+    """Those far longer than the series' nights and weekends."""
+    waits = np.diff(times := np.unique(times[np.isfinite(times)]))
+    if len(waits) < tuning.LEAST_SERIES_ROWS:
+        return []
+    fourth_longest = np.partition(waits, -4)[-4]
+    long = np.flatnonzero(waits > max(tuning.LONG_GAP_STEPS * middle(waits), tuning.LONG_GAP_RATIO * fourth_longest))
+    return [f"{time_text(times[at])} and {time_text(times[at + 1])}" for at in long]
+
+
+def _notes(found: dict[str, _Fitted]) -> list[str]:
+    def placed(text: str, group: str) -> str:
+        return f"{text} ({group})" if group else text
+
+    changes = [placed(text, group) for group, fitted in found.items() for text in fitted.changes]
+    gaps = [
+        placed(f"between {text}", group) for group, fitted in found.items() if fitted.patterns for text in fitted.gaps
+    ]
+    notes = [f"The level changes for good: {listing(changes, _SHOWN)}. Left alone."] if changes else []
+    return [*notes, f"There are no rows {listing(gaps, _SHOWN, 'or')}."] if gaps else notes
