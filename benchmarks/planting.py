@@ -130,7 +130,11 @@ def outliertree_cells(path):
     table = table[[name for name in table if table[name].dtype != "category" or table[name].nunique() <= 200]]
     # It still uses an alias that NumPy has removed.
     with warnings.catch_warnings(action="ignore"), patch.object(np, "int", int, create=True):
-        found = OutlierTree().fit(table, outliers_print=None, return_outliers=True)["suspicious_value"]
+        try:
+            found = OutlierTree().fit(table, outliers_print=None, return_outliers=True)["suspicious_value"]
+        except (ValueError, AssertionError) as error:
+            print(f"  outliertree failed, and so found nothing: {error}")
+            return set()
     return {(row, cell["column"]) for row, cell in enumerate(found) if cell}
 
 
