@@ -192,6 +192,16 @@ LIMIT_SDS = 4  # About how far a column's limit is from its median, which puts i
 SLIP_EVIDENCE = 5  # In squared sds: what it is worth that a cell is off by just a sign or a power of ten.
 SLIP_SPREADS, SLIP_ROUNDING = 3, 1e-3  # A band that is a larger share of its value fits slips by luck.
 
+# --- Series: finding them ---
+TRIED_TIMES, TRIED_SERIES_LABELS, ORDER_SAMPLE_ROWS = 3, 12, 60_000  # These bound the time that looking takes.
+MOST_REPEATED_TIMES = 0.02  # A change of clocks, or a row sent twice, repeats a few times within a series.
+REGULAR_WAITS = 3  # The upper quartile of the waits over the lower. For rows that come at random it is 4.8.
+LEAST_SHARED_NOISE, CHANCE_SHARED_NOISE = (
+    0.1,
+    3,
+)  # Two series are related if their noise correlates by this, and in sds.
+EXPLAINED_SHARE = 0.5  # A series vouches for a cell if it leaves less than this share of another check's surprise.
+
 # --- Series: their scale and seasons ---
 LEAST_SERIES_ROWS = 10  # Fewer cannot show how far a series strays.
 SERIES_FIT_ROWS = 200_000  # The latest rows of a series that its pattern is fitted on. By the minute, that is 20 weeks.
@@ -199,14 +209,16 @@ SERIES_LOSS_QUANTILE = 0.97  # Larger residuals are clipped, so that events do n
 LEAST_LEVEL_RATIO = 1.2  # Levels closer than this cannot show how the noise grows with them.
 ROOT_GROWTH, LOG_GROWTH = 0.25, 0.72  # Noise grows as the level to the power 0, 0.5 or 1. These lie about midway.
 LOG_KNEE = 0.05  # Of the low levels. A log of anything smaller would make too much of it.
+SPARSEST = 1.5  # A series spans at most this many steps for each of its rows, as one without weekends does.
 LEAST_CYCLES = 3  # With fewer, one event would set a season's median.
 DAY_BINS, WEEK_BINS = 1_440, 168  # A job may run at one minute of each day. A week has too few cycles for such detail.
 SEASON_GAIN = 0.06  # A season must cut the residuals by this share, beyond what fitting it does by chance.
 PERIOD_CLIMB, PERIOD_LIKENESS = 0.4, 0.25  # At a period, the autocorrelation climbs back by so much, to at least this.
-ODD_DAY_SIZES = 3  # A payday or a holiday is this many typical residuals off, two times in three.
+ODD_DAY_SIZES = 4  # A payday or a holiday is this many typical residuals off, two times in three.
 MEMORY_RATIO = (
     0.95  # Neighbours must miss a value by less than this share of what the median does, or they add nothing.
 )
+MOST_AT_REST = 0.4  # With more rows at its median, a series is judged by its column, which knows such spikes.
 
 # --- Series: their band ---
 RUN_HALVES, WIDEST_HALF = (7, 60), 500  # Rows on either side in the windows. A run longer than that is a new level.
@@ -235,6 +247,7 @@ LEAST_STEPS = 3  # A value within so many rounding steps of its level is ordinar
 # --- Series: their events ---
 RUN_EDGE_SCORE = 0.6  # A run reaches as far as its rows score this much.
 ABRUPT_SHARE = 0.25  # Of its first and last residual must come in one step, or it is a hump in the level.
+LARGE_RUN_SHARE, BOX_SHARE = 0.002, 0.6  # A run of this share of the rows needs steps of this share of its height.
 LEAST_RUN_ROWS = 3  # In a series without memory, fewer far values in a row happen by chance.
 MOST_END_ROWS = 14  # A longer run at either end of a series is a new level.
 CARRIED_SCORE = 0.5  # Against the level of the other rows, a row of an event must still score this much.
@@ -242,6 +255,8 @@ ROWS_BETWEEN = 2  # Flagged rows with so few between them are one event.
 LEAST_STUCK_ROWS, STUCK_CHANCE = 4, 1e-4  # Repeats of a value, and the chance of so many anywhere in the series.
 MOST_STUCK_RUNS, STUCK_RATIO = 4, 3  # It must be this many times as long as the series' fourth longest other repeat,
 MOST_STUCK_SHARE = 0.25  # and under this share of the series, or standing still is what the series does.
+MOST_REPEATS, MOST_RESTS = 0.3, 0.2  # More rows that repeat, or more of the repeats at one value, are a habit.
+METER_FALLS = 0.02  # A series in which fewer steps go down is a running total.
 CHANGE_ROWS, CHANGE_RATIO = 6, 8  # A level changes within so many rows, by this many times its usual drift over them.
 LONG_GAP_STEPS, LONG_GAP_RATIO = 10, 3  # A gap gets a note from so many steps, and times the fourth longest gap.
 

@@ -1,7 +1,8 @@
 """The front door for Python."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Never
+from dataclasses import replace
+from typing import Any, Literal, Never
 
 from farout._arrays import quiet
 from farout._checks.base import Method
@@ -38,7 +39,7 @@ def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> t
     ]
     with_text = any(method.reads_text for method in methods)
     opened, engine = open_table(table, lambda source: columns.selection(source, with_text), reading)
-    schema = opened.schema().with_codes(columns.codes(opened))
+    schema = replace(opened.schema().with_codes(columns.codes(opened)), finds_time=columns.time is not False)
 
     def fitted(method: Method) -> Checklist:
         # Beside a method that can judge a table without numbers, the others just flag nothing.
@@ -65,7 +66,7 @@ def scan(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     by: ColumnNames = None,
-    time: ColumnNames = None,
+    time: ColumnNames | Literal[False] = None,
     id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,
@@ -108,8 +109,9 @@ def scan(
         Columns to leave out.
     by : str, int or list of them, optional
         Columns whose values form groups. Each row is judged within its group.
-    time : str, int or list of them, optional
-        The column, or the parts of a date, that puts the rows in order. "auto" then also finds spikes.
+    time : str, int, list of them or False, optional
+        The column, or the parts of a date, that puts the rows in order. "auto" judges each series along it, and by
+        default looks for one among the dates. False stops it from looking.
     id : str, int or list of them, optional
         Columns to show with each finding. They are not checked.
     missing : number, str, list or dict, optional
@@ -190,7 +192,7 @@ def fit(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     by: ColumnNames = None,
-    time: ColumnNames = None,
+    time: ColumnNames | Literal[False] = None,
     id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,
@@ -260,7 +262,7 @@ def compare(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     by: ColumnNames = None,
-    time: ColumnNames = None,
+    time: ColumnNames | Literal[False] = None,
     id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,

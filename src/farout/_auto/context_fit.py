@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from farout._auto.populations import far_groups, many_alike
 from farout._auto.recipes import Bins, Fitter
 from farout._auto.relations_fit import fit_relations
 from farout._auto.sampling import Sample, draw_sample, with_small_groups
-from farout._auto.search import Search
+from farout._auto.search import Search, Unrelated
 from farout._auto.surroundings import Surroundings
 from farout._auto.terms import GroupLevel, are_exact
 from farout._batch import DateColumn, LabelColumn, Nearby
@@ -29,17 +30,24 @@ _AMOUNTS = (Role.MEASUREMENT, Role.COUNT)
 _PREDICTED = (*_AMOUNTS, Role.YEAR)
 
 
-def fit_context(training: Training, chance: float) -> Context:
+class InTime(NamedTuple):
+    """What is known if the rows are series."""
+
+    time: DateColumn | None
+    unrelated: Unrelated
+
+
+def fit_context(training: Training, chance: float, in_time: InTime) -> Context:
     # A sample holds only its share of the rows that could raise a false alarm.
     sample, for_each_row = draw_sample(training), chance / training.rows.rows
-    context = _fit(sample, training.schema, for_each_row * len(sample.positions))
+    context = _fit(sample, training.schema, for_each_row * len(sample.positions), in_time)
     # Only now is it known which groups matter, and a sample of a large table misses the small ones.
     if larger := with_small_groups(training, sample, context.groupings()):
-        return _fit(larger, training.schema, for_each_row * len(larger.positions))
+        return _fit(larger, training.schema, for_each_row * len(larger.positions), in_time)
     return context
 
 
-def _fit(sample: Sample, schema: Schema, chance: float) -> Context:
+def _fit(sample: Sample, schema: Schema, chance: float, in_time: InTime) -> Context:
     (around, _, rows), names = sample, schema.checked
     for_relations = chance * tuning.RELATIONS_SHARE if len(rows) > 1 else 0
     roles, for_each = [schema.columns[name].role for name in names], (chance - for_relations) / len(names)
@@ -65,7 +73,9 @@ def _fit(sample: Sample, schema: Schema, chance: float) -> Context:
     bulk, far_rows = np.where(outside, np.nan, context.informative(rows)), rows[:, outside.any(axis=0)]
     targets = np.flatnonzero([role in _PREDICTED or place in forced for place, role in enumerate(roles)])
     features = Features.of(sort_columns(bulk[: len(names)]))
-    recipes = _search(around, bulk, features, groupings, forced, schema).recipes(targets) if len(bulk) > 1 else []
+    recipes = (
+        _search(around, bulk, features, groupings, forced, schema, in_time).recipes(targets) if len(bulk) > 1 else []
+    )
     if recipes:
         context = replace(context, relations=fit_relations(Fitter(bulk, features), recipes, for_relations))
     # Where groups explain two populations, nothing is left to advise.
@@ -140,18 +150,19 @@ def _search(
     groupings: list[int],
     forced: dict[int, tuple[int, ...]],
     schema: Schema,
+    in_time: InTime,
 ) -> Search:
     fitter = Fitter(bulk, features).thinned()
     curves = [line for line, name in enumerate(around.judges) if schema.columns[name].role != Role.LEVELS]
-    # The time that the user names is left to the check for spikes.
-    curves += [line for line, key in enumerate(around.keys) if isinstance(key, DateColumn) and key != schema.time]
+    # What happens along the time of a series is left to the check on series.
+    curves += [line for line, key in enumerate(around.keys) if isinstance(key, DateColumn) and key != in_time.time]
     curves = [line for line in curves if not np.isnan(fitter.rows[line]).all()]
     nearby: dict[int, tuple[int, ...]] = {}
     for line, key in enumerate(around.keys):
         if isinstance(key, Nearby):
             column = around.judges.index(key.columns[0])
             nearby[column] = (*nearby.get(column, ()), line)
-    return Search(fitter, groupings, curves, nearby, forced)
+    return Search(fitter, groupings, curves, nearby, forced, in_time.unrelated)
 
 
 def _widened(context: Context, rows: Block) -> Context:

@@ -8,8 +8,9 @@ import numpy as np
 from farout import _tuning as tuning
 from farout._auto import roles
 from farout._auto.codes import column_levels, confirm_shared, find_codes
-from farout._auto.context_fit import fit_context
+from farout._auto.context_fit import InTime, fit_context
 from farout._auto.text import fit_text
+from farout._auto.time.finding import find_order
 from farout._auto.time.series_fit import fit_series
 from farout._checks.base import Check, Method, Training
 from farout._checks.options import ALPHA_HELP, option, require_between
@@ -29,13 +30,14 @@ class Auto(Method):
 
     def survey(self, training: Training) -> Schema:
         data, names, schema = training.data, training.schema.checked, super().survey(training)
+        is_series = find_order(training) is not None
         sample, codes, columns = data.sample(tuning.AUTO_SAMPLE_ROWS), {}, {}
         for name, cells, levels in zip(names, sample, column_levels(data, sort_columns(sample)), strict=True):
             column = schema.columns[name]
             # Counted from an origin, a true value may look like a code.
             if not column.origin and (found := find_codes(levels, cells)):
                 # In a series, a zero is an outage at some time, and no stand-in for a missing value.
-                codes[name] = found = [code for code in found if code.value or schema.time is None]
+                codes[name] = found = [code for code in found if code.value or not is_series]
                 levels = levels.where(~np.isin(levels.values, [code.value for code in found]))
             role, skipped = roles.role(name, levels, cells, data.rows, schema.is_chosen)
             columns[name] = replace(column, role=role, skipped=column.skipped or skipped, groups_rows=bool(skipped))
@@ -46,8 +48,9 @@ class Auto(Method):
         return [*numbers, *fit_text(training, self.alpha)]
 
     def _fit_numbers(self, training: Training) -> list[Check]:
-        if training.schema.time is None:
-            return [fit_context(training, self.alpha)]
-        context = fit_context(training, self.alpha * (1 - tuning.TIME_SHARE))
-        series = fit_series(training, context.usual, self.alpha)
-        return [context, series] if series else [context]
+        order = find_order(training)
+        if order is None or not (found := fit_series(training, order, self.alpha)):
+            return [fit_context(training, self.alpha, InTime(training.schema.time, {}))]
+        series, unrelated = found
+        context = fit_context(training, self.alpha * (1 - tuning.TIME_SHARE), InTime(order.time, unrelated))
+        return [context, replace(series, usual=context.usual)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from farout import _tuning as tuning
 from farout._arrays import Block, Floats, Ints
 from farout._auto.partners import choose_partners
 from farout._auto.recipes import Bins, Fit, Fitter, Recipe
+
+# By column, the others that must not predict it.
+Unrelated: TypeAlias = Mapping[int, set[int]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class Search:
     # By column: the lines of its neighbours, and a grouping that it must be judged within.
     nearby: Mapping[int, tuple[int, ...]]
     forced: Mapping[int, tuple[int, ...]]
+    unrelated: Unrelated
     uses_partners: bool = True
 
     def recipes(self, columns: Ints) -> list[Recipe]:
@@ -42,7 +47,8 @@ class Search:
         teams: dict[int, tuple[int, ...]] = {}
         for start in (0, width) if width > 1 else ():
             for target, partners, amount in zip(*choose_partners(values[start : start + width], columns), strict=True):
-                teams[start + target] = tuple((start + partners[:amount]).tolist())
+                barred = self.unrelated.get(target, ())
+                teams[start + target] = tuple(start + own for own in partners[:amount].tolist() if own not in barred)
         found = [step for column in columns.tolist() if (step := self._best(column, teams)).recipe.size]
         return [*self._second_opinions(found), *(step.recipe for step in found)]
 
@@ -137,7 +143,7 @@ class Search:
                 yield recipe._replace(partners=(*recipe.partners, first + partner))
 
         moves: list[tuple[Recipe, Bins]] = []
-        used = {column, *(line for lines in recipe.groups for line in lines)}
+        used = {column, *self.unrelated.get(column, ()), *(line for lines in recipe.groups for line in lines)}
         free = [line for line in self.grouping_lines if line not in used]
         moves += [(recipe._replace(groups=(*recipe.groups, (line,))), self.fitter.groups((line,))) for line in free]
         if recipe.groups:
@@ -174,6 +180,7 @@ class Search:
             new -= ((values @ basis) ** 2).sum(axis=1)
         strength = (values @ left) ** 2 / np.maximum(new, 1e-3)
         strength[[feature - first for feature in (recipe.target, *recipe.partners)]] = -1
+        strength[list(self.unrelated.get(recipe.target - first, ()))] = -1
         return strength
 
 

@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
 from operator import attrgetter
 from typing import TypeAlias, TypeVar
 
 from farout._arrays import Array, Block, Ints
-from farout._batch import Batch, Key
+from farout._batch import Batch, DateColumn, Key, LabelColumn
 from farout._stats.data import ArrayData, Data, Merge, Part, fold_blocks
 
 Out = TypeVar("Out")
@@ -49,6 +51,21 @@ class Engine(Rows):
     # Whether a score for every row and every finding may be kept in memory.
     keeps_results = False
     is_spark_frame = False
+
+    by: LabelColumn | None
+    time: DateColumn | None
+
+    @cached_property
+    def _orders(self) -> dict[tuple[LabelColumn | None, DateColumn], "Engine"]:
+        return {}
+
+    def along(self, time: DateColumn, by: LabelColumn | None) -> "Engine":
+        """With this time and these groups for `in_order` and `each_group`. It is kept, so that it is sorted once."""
+        if (by, time) == (self.by, self.time):
+            return self
+        if (by, time) not in self._orders:
+            self._orders[by, time] = replace(self, by=by, time=time)  # type: ignore[type-var]
+        return self._orders[by, time]
 
     @abstractmethod
     def in_order(self) -> "Engine":

@@ -10,7 +10,8 @@ from farout._arrays import Block, Floats, Ints, places_by_key
 from farout._batch import Batch, Key, LabelColumn, numbers_first
 from farout._checks.base import Check, ColumnRule
 from farout._checks.limits import Limits, LimitsOfGroups
-from farout._findings.findings import Explained, Findings, Judged, Kind
+from farout._findings.findings import Explained, Findings, Judged
+from farout._scanning.settling import reviewed, without_echoes
 from farout._schema import Schema
 
 Checks = Sequence[Check]
@@ -47,8 +48,11 @@ class Checklist:
         return list(dict.fromkeys([*keys, self.schema.by] if self.schema.by else keys))
 
     @cached_property
-    def neighbours(self) -> int:
-        return max((check.neighbours for check in self._every_check), default=0)
+    def along_series(self) -> Check | None:
+        """A check that reads neighbouring rows in time, if one can. All such checks are given the same time."""
+        return next(
+            (check for check in self._every_check if check.neighbours and self.absent.isdisjoint(check.given)), None
+        )
 
     @property
     def holds_labels(self) -> bool:
@@ -119,12 +123,11 @@ class Checklist:
                 parts.append(self._placed(judged.findings, number, check, places))
                 given.append([self.schema.places.get(str(key), -1) for key in check.given])
         known = [(places, scores) for places, scores in scored if scores is not None]
-        findings = Findings.join(_without_echoes(parts, given)).first_of_each_cell()
+        findings = Findings.join(without_echoes(parts, given)).first_of_each_cell()
         return Judged(findings, _highest(known, len(batch)) if len(known) == len(scored) else None)
 
-    def judge_series(self, batch: Batch) -> Findings:
-        """By every check, for rows of one group in time order."""
-        findings = self.judge(batch).findings
+    def judge_series(self, batch: Batch, findings: Findings) -> Findings:
+        """For rows of one group in time order, given what the other checks found in them."""
         for number, check, own, places in self.by_check(batch):
             if check.neighbours:
                 judged = check.judge(own)
@@ -132,7 +135,7 @@ class Checklist:
                 if judged.band is None:
                     findings = Findings.join([findings, found])
                 else:
-                    findings = Findings.join([found, _reviewed(findings, judged.band, self._columns(check))])
+                    findings = Findings.join([found, reviewed(findings, judged.band, self._columns(check))])
         return findings.first_of_each_cell()
 
     def scores(self, batch: Batch) -> Floats:
@@ -177,28 +180,6 @@ class Checklist:
                 for name, scores in zip(check.judges, check.cell_scores(own), strict=True):
                     found[lines[name], places] = scores
         return found
-
-
-def _without_echoes(parts: list[Findings], given: list[list[int]]) -> list[Findings]:
-    """A number is not at fault for disagreeing with a label or date that another check found wrong in its row."""
-    if len(parts) < 2:
-        return parts
-    every, kept = Findings.join(parts), []
-    for own, columns in zip(parts, given, strict=True):
-        spoiled = every.row[np.isin(every.column, columns)]
-        kept.append(own[~((own.kind == Kind.RELATION) & ~own.on_text & np.isin(own.row, spoiled))])
-    return kept
-
-
-def _reviewed(findings: Findings, band: Floats, columns: Ints) -> Findings:
-    """Where a series has the tighter band, it vouches for a cell. It also knows better than a median what to expect."""
-    in_series = np.isin(findings.column, columns) & ~findings.on_no_amount
-    lines = np.argmax(findings.column[:, None] == columns, axis=1)
-    expected, low, high = np.where(in_series, band[:, lines, findings.row], np.nan)
-    is_tighter = (high - low) / 2 < np.abs(findings.limit - findings.expected)
-    vouched = is_tighter & (low <= findings.value) & (findings.value <= high)
-    is_better = (findings.kind == Kind.COLUMN) & ~np.isnan(expected)
-    return replace(findings, expected=np.where(is_better, expected, findings.expected))[~vouched]
 
 
 def _highest(parts: list[tuple[Ints | slice, Floats]], rows: int) -> Floats:

@@ -47,8 +47,10 @@ def read_series(pattern: Pattern, times: Floats, values: Floats) -> Reading:
             mended = _bridged(times, mended, in_run)
 
     is_stuck = _stuck(values)
-    if (is_odd | is_stuck).any():
-        implied = np.where(is_odd | is_stuck, _level_of_others(times, left, is_odd | is_stuck, implied), implied)
+    if (left_out := is_odd | is_stuck).any():
+        level = _level_of_others(times, left, left_out, implied)
+        beside_events, _ = line_through_neighbours(times, np.where(left_out, level, left), pattern.step / 2)
+        implied = np.where(left_out, level, beside_events)
     score = np.where(left < implied, (implied - left) / below, (left - implied) / above)
     # A sound row beside an event was only carried along by it, and is ordinary once the event is left out.
     is_odd = (is_odd & (score > tuning.CARRIED_SCORE)) | is_stuck
@@ -73,7 +75,11 @@ def _runs(pattern: Pattern, times: Floats, residuals: Floats, left: Floats, allo
     for start, stop in zip(starts[reaching].tolist(), stops[reaching].tolist(), strict=True):
         edges = jumps[[start, stop]] / np.abs(residuals[[start, stop - 1]])
         is_lasting = np.isinf(edges).any() and stop - start > tuning.MOST_END_ROWS
-        if stop - start >= least_rows and edges.min() > tuning.ABRUPT_SHARE and not is_lasting:
+        # A stretch that is a fair part of the series must be shaped like a box, or it is just what happened then.
+        is_large = stop - start > tuning.LARGE_RUN_SHARE * len(left)
+        is_box = jumps[[start, stop]].min() > tuning.BOX_SHARE * np.quantile(np.abs(residuals[start:stop]), 0.75)
+        is_abrupt = is_box if is_large else edges.min() > tuning.ABRUPT_SHARE
+        if stop - start >= least_rows and is_abrupt and not is_lasting:
             in_run[start:stop] = True
     return in_run
 
@@ -95,10 +101,18 @@ def _level_of_others(times: Floats, values: Floats, is_odd: Bools, implied: Floa
 def _stuck(values: Floats) -> Bools:
     """The repeats of a value that stays far longer than chance, or the series' other repeats, would have it stay."""
     repeats, is_stuck = values[1:] == values[:-1], np.zeros(len(values), bool)
+    changes = np.diff(values)
+    # A meter rests when nothing is used.
+    if repeats.mean() > tuning.MOST_REPEATS or np.mean(changes < 0) < tuning.METER_FALLS:
+        return is_stuck
     starts, stops = runs_of(repeats)
     lengths = stops - starts
     # A series may well start flat, before whatever it counts has begun.
     for place in np.flatnonzero((lengths >= tuning.LEAST_STUCK_ROWS) & (starts > 0)).tolist():
+        # Values pile up at zero, and wherever the series comes to rest again and again.
+        value = values[starts[place]]
+        if value == 0 or np.count_nonzero(values[starts] == value) > tuning.MOST_RESTS * len(starts) + 1:
+            continue
         length, others = lengths[place], np.sort(np.delete(lengths, place))
         longest = others[-tuning.MOST_STUCK_RUNS] if len(others) >= tuning.MOST_STUCK_RUNS else 1
         usual = others[others <= longest]

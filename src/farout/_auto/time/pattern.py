@@ -96,10 +96,14 @@ def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | N
     reach = [
         _reach(own, 2 * half + 1, rivals) for own, half in zip(scores, [tuning.RUN_HALVES[0], *halves], strict=True)
     ]
-    has_memory = typical_size(residuals[0]) < tuning.MEMORY_RATIO * typical_size(scaled - middle(scaled))
+    has_memory = bool(seasons) or typical_size(residuals[0]) < tuning.MEMORY_RATIO * typical_size(
+        scaled - middle(scaled)
+    )
+    # Where the usual thing is that nothing happens, as with rain, every other value would be a spike.
+    has_memory = has_memory and bool(np.mean(values == middle(values)) < tuning.MOST_AT_REST)
     resolution = float(np.partition(steps, len(steps) // 10)[len(steps) // 10])
     windows = np.array(halves, np.int64)
-    return Pattern(scale, seasons, step, resolution, windows, spread, np.array(reach), has_memory or bool(seasons))
+    return Pattern(scale, seasons, step, resolution, windows, spread, np.array(reach), has_memory)
 
 
 def _spread_in_parts(residuals: Floats, parts: Ints, amount: int) -> Floats:

@@ -60,7 +60,8 @@ def typical_size(residuals: Floats) -> float:
 
 def find_seasons(times: Floats, values: Floats, step: float) -> list[Season]:
     """Each is fitted to what the shorter ones leave, and kept only if it improves on them by more than chance."""
-    seasons, span = [], times[-1] - times[0] + step
+    # A long gap, or one mistyped year, adds no cycles.
+    seasons, span = [], min(times[-1] - times[0] + step, tuning.SPARSEST * len(times) * step)
     for blank in _candidates(times, values, step):
         cycles = span / blank.period
         is_sparse = blank.name in (DAY_OF_MONTH, DATE)

@@ -38,14 +38,15 @@ class Series(Check):
             found.setdefault(group, {})[column] = pattern
         return found
 
+    def _times(self, batch: Batch) -> Floats:
+        return next(batch.dates[key] for key in self.given if isinstance(key, DateColumn))
+
     def _group(self, batch: Batch, row: int) -> str:
         by = self.given[-1]
         return batch.labels[by].names[batch.labels[by].codes[row]] if isinstance(by, LabelColumn) else ""
 
     def judge(self, batch: Batch) -> Judged:
-        time = self.given[0]
-        assert isinstance(time, DateColumn)
-        times, block, parts = batch.dates[time], batch.numbers(self.judges), []
+        times, block, parts = self._times(batch), batch.numbers(self.judges), []
         band = np.full((3, *block.shape), np.nan)
         for column, pattern in self._patterns_of.get(self._group(batch, 0), {}).items():
             rows = np.flatnonzero(np.isfinite(block[column]) & np.isfinite(times))
@@ -63,7 +64,8 @@ class Series(Check):
         reasons, given, causes = np.full((3, len(findings)), None, object)
         for at, (column, rows) in enumerate(zip(findings.column.tolist(), findings.run.tolist(), strict=True)):
             value, expected, group = findings.value[at], findings.expected[at], self._group(batch, at)
-            seasons = [season.name for season in self._patterns_of[group][column].seasons]
+            when = self._times(batch)[at : at + 1]
+            seasons = [season.name for season in self._patterns_of[group][column].seasons if season(when)[0]]
             given[at] = listing(["the rows around it in time", *(f"the {name}" for name in seasons)])
             far = f"far {'above' if value > expected else 'below'} the {beside(expected, value, 3)} expected"
             far += f" for its {listing(seasons)}" if seasons else " at that time"
@@ -88,6 +90,8 @@ class Series(Check):
         return [name for name, amount in counts.items() if 2 * amount >= len(own)]
 
     def context(self, absent: frozenset[Key]) -> list[str]:
+        if not absent.isdisjoint(self.given):
+            return []
         alike: dict[tuple[str, ...], list[str]] = {}
         for column, name in enumerate(self.judges):
             if (seasons := self._seasons(column)) is not None:

@@ -8,12 +8,14 @@ from farout import _tuning as tuning
 from farout._arrays import Floats
 from farout._auto.time.events import level_changes
 from farout._auto.time.explaining import time_text
+from farout._auto.time.finding import Order
 from farout._auto.time.pattern import Pattern, fit_pattern
+from farout._auto.time.seasons import typical_size
 from farout._auto.time.series import Series
 from farout._checks.base import Training
 from farout._engines.base import Engine, Rows
 from farout._schema import Role
-from farout._stats.running import middle
+from farout._stats.running import line_through_neighbours, middle
 from farout._wording import beside, listing
 
 _SHOWN = 3
@@ -25,47 +27,80 @@ class _Fitted(NamedTuple):
     patterns: dict[int, Pattern]
     changes: list[str]
     gaps: list[str]
+    # For the columns with memory: the sums of the products of their noise, and the rows behind each sum.
+    shared_noise: Floats
 
 
-def fit_series(training: Training, usual: Floats, alpha: float) -> Series | None:
-    schema, table = training.schema, training.rows
-    time, by, names = schema.time, schema.by, schema.checked
-    assert time is not None and isinstance(table, Engine)
+def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, dict[int, set[int]]] | None:
+    """Also, for each column, those that only drift with it. The check's `usual` is left for the caller to fill in."""
+    assert isinstance(training.rows, Engine)
+    (time, by), schema, table = order, training.schema, training.rows.along(*order)
+    names = schema.checked
     measured = [at for at, name in enumerate(names) if schema.columns[name].role in (Role.MEASUREMENT, Role.COUNT)]
 
     def fit_one(rows: Rows) -> _Fitted:
         # The latest rows are those most like the next ones.
         latest = np.arange(max(rows.rows - tuning.SERIES_FIT_ROWS, 0), rows.rows)
         batch = schema.without_codes(rows.take([*names, time], latest))
-        times, block, fitted = batch.dates[time], batch.numbers(names), _Fitted({}, [], _gaps(batch.dates[time]))
+        times, block, patterns, changes = batch.dates[time], batch.numbers(names), {}, []
+        noise = np.zeros(block.shape)
         # All the table's series share the chance of a false alarm.
         rivals = len(measured) * table.rows / len(latest) * tuning.SERIES_ALPHA / alpha
         for column in measured:
             known = np.isfinite(block[column]) & np.isfinite(times)
             if pattern := fit_pattern(times[known], block[column, known], rivals):
-                fitted.patterns[column] = pattern
+                patterns[column] = pattern
+                if pattern.has_memory and len(measured) > 1:
+                    noise[column, known] = _noise(pattern, times[known], block[column, known])
                 for when, before, after in level_changes(pattern, times[known], block[column, known]):
                     levels = f"from about {beside(before, after, 3)} to {beside(after, before, 3)}"
-                    fitted.changes.append(f"{names[column]} {levels} at {time_text(when)}")
-        return fitted
+                    changes.append(f"{names[column]} {levels} at {time_text(when)}")
+        has_noise = noise.any(axis=1)
+        pairs = np.outer(has_noise, has_noise) * len(times)
+        return _Fitted(patterns, changes, _gaps(times), np.array([noise @ noise.T, pairs], np.float32))
 
     if by:
         found = table.each_group([*names, time], lambda groups: list(map(fit_one, groups)))
     else:
         found = {"": fit_one(table.in_order())}
     series = [(group, *own) for group, fitted in found.items() for own in fitted.patterns.items()]
-    if not series:
+    # A table is not taken for series merely because it has a row for each date.
+    if not series or not (schema.time or _most_have_memory(series)):
         return None
     groups, columns, patterns = zip(*series, strict=True)
-    return Series(
+    check = Series(
         judges=names,
         given=(time, by) if by else (time,),
         groups=list(groups),
         columns=np.array(columns, np.int64),
         patterns=list(patterns),
-        usual=usual,
+        usual=np.empty(0),
         notes=_notes(found),
     )
+    return check, _unrelated(np.sum([fitted.shared_noise for fitted in found.values()], axis=0))
+
+
+def _most_have_memory(series: list[tuple[str, int, Pattern]]) -> bool:
+    """Of the series of some column."""
+    columns, has_memory = np.array([(column, pattern.has_memory) for _, column, pattern in series]).T
+    return bool((2 * np.bincount(columns, has_memory) > np.bincount(columns)).any())
+
+
+def _noise(pattern: Pattern, times: Floats, values: Floats) -> Floats:
+    """What is left of each value beside its neighbours and seasons, with a variance of 1 and its extremes drawn in."""
+    left = pattern.scale(values) - pattern.season(times)
+    residuals = left - line_through_neighbours(times, left, pattern.step / 2)[0]
+    bound = 3 * typical_size(residuals)
+    residuals = residuals.clip(-bound, bound)
+    return (residuals - residuals.mean()) / (residuals.std() or 1)
+
+
+def _unrelated(shared_noise: Floats) -> dict[int, set[int]]:
+    """Two columns that rise and fall together, but whose noise is their own, have only time in common."""
+    products, rows = shared_noise
+    least = np.maximum(tuning.LEAST_SHARED_NOISE, tuning.CHANCE_SHARED_NOISE / np.sqrt(rows))
+    is_apart = (rows > 0) & (np.abs(products) < least * rows)
+    return {column: set(np.flatnonzero(own).tolist()) for column, own in enumerate(is_apart) if own.any()}
 
 
 def _gaps(times: Floats) -> list[str]:
