@@ -70,8 +70,6 @@ class Schema:
     knows_units: bool = True
     # Whether the user named the columns to check.
     is_chosen: bool = False
-    # False if the user said that the rows are no series.
-    finds_time: bool = True
 
     @cached_property
     def names(self) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from farout._arrays import Block, Floats, Ints
-from farout._batch import Batch, Key, LabelColumn, Nearby
+from farout._batch import Batch, Key, LabelColumn
 from farout._checks.base import Check, ColumnRule, without_codes
 from farout._cleaning.cleaning import STRUCTURE_SHARE, Cleaning
 from farout._cleaning.effects import Statistics
@@ -147,12 +147,7 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
 
 def _context(scan: Scan) -> list[str]:
     checklist = scan.checklist
-    # Beside "over time", the neighbouring rows go without saying.
-    unsaid = checklist.absent.union(
-        key for key in checklist.reads if checklist.along_series and isinstance(key, Nearby)
-    )
-    checks = sorted(checklist.checks, key=lambda check: not check.neighbours)
-    return list(dict.fromkeys(phrase for check in checks for phrase in check.context(unsaid)))
+    return list(dict.fromkeys(phrase for check in checklist.checks for phrase in check.context(checklist.absent)))
 
 
 def _read_as_labels(scan: Scan, judged: dict[str, ColumnRule]) -> list[str]:

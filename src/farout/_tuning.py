@@ -193,9 +193,8 @@ SLIP_EVIDENCE = 5  # In squared sds: what it is worth that a cell is off by just
 SLIP_SPREADS, SLIP_ROUNDING = 3, 1e-3  # A band that is a larger share of its value fits slips by luck.
 
 # --- Series: finding them ---
-TRIED_TIMES, TRIED_SERIES_LABELS, ORDER_SAMPLE_ROWS = 3, 12, 60_000  # These bound the time that looking takes.
+TRIED_SERIES_LABELS, ORDER_SAMPLE_ROWS = 12, 60_000  # These bound the time that looking takes.
 MOST_REPEATED_TIMES = 0.02  # A change of clocks, or a row sent twice, repeats a few times within a series.
-REGULAR_WAITS = 3  # The upper quartile of the waits over the lower. For rows that come at random it is 4.8.
 LEAST_SHARED_NOISE, CHANCE_SHARED_NOISE = (
     0.1,
     3,

@@ -1,8 +1,7 @@
 """The front door for Python."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, Literal, Never
+from typing import Any, Never
 
 from farout._arrays import quiet
 from farout._checks.base import Method
@@ -39,7 +38,7 @@ def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> t
     ]
     with_text = any(method.reads_text for method in methods)
     opened, engine = open_table(table, lambda source: columns.selection(source, with_text), reading)
-    schema = replace(opened.schema().with_codes(columns.codes(opened)), finds_time=columns.time is not False)
+    schema = opened.schema().with_codes(columns.codes(opened))
 
     def fitted(method: Method) -> Checklist:
         # Beside a method that can judge a table without numbers, the others just flag nothing.
@@ -66,7 +65,7 @@ def scan(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     by: ColumnNames = None,
-    time: ColumnNames | Literal[False] = None,
+    time: ColumnNames = None,
     id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,
@@ -109,9 +108,8 @@ def scan(
         Columns to leave out.
     by : str, int or list of them, optional
         Columns whose values form groups. Each row is judged within its group.
-    time : str, int, list of them or False, optional
-        The column, or the parts of a date, that puts the rows in order. "auto" judges each series along it, and by
-        default looks for one among the dates. False stops it from looking.
+    time : str, int or list of them, optional
+        The column, or the parts of a date, that puts the rows in order. "auto" then also finds spikes.
     id : str, int or list of them, optional
         Columns to show with each finding. They are not checked.
     missing : number, str, list or dict, optional
@@ -192,7 +190,7 @@ def fit(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     by: ColumnNames = None,
-    time: ColumnNames | Literal[False] = None,
+    time: ColumnNames = None,
     id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,
@@ -262,7 +260,7 @@ def compare(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     by: ColumnNames = None,
-    time: ColumnNames | Literal[False] = None,
+    time: ColumnNames = None,
     id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,

@@ -30,14 +30,13 @@ class Auto(Method):
 
     def survey(self, training: Training) -> Schema:
         data, names, schema = training.data, training.schema.checked, super().survey(training)
-        is_series = find_order(training) is not None
         sample, codes, columns = data.sample(tuning.AUTO_SAMPLE_ROWS), {}, {}
         for name, cells, levels in zip(names, sample, column_levels(data, sort_columns(sample)), strict=True):
             column = schema.columns[name]
             # Counted from an origin, a true value may look like a code.
             if not column.origin and (found := find_codes(levels, cells)):
                 # In a series, a zero is an outage at some time, and no stand-in for a missing value.
-                codes[name] = found = [code for code in found if code.value or not is_series]
+                codes[name] = found = [code for code in found if code.value or schema.time is None]
                 levels = levels.where(~np.isin(levels.values, [code.value for code in found]))
             role, skipped = roles.role(name, levels, cells, data.rows, schema.is_chosen)
             columns[name] = replace(column, role=role, skipped=column.skipped or skipped, groups_rows=bool(skipped))

@@ -90,7 +90,7 @@ class SparkEngine(Engine):
         if not keys:
             return
         frame = self.frame
-        self.fields = self.fields | {key: f"n{len(self.fields) + place}" for place, key in enumerate(keys)}
+        self.fields |= {key: f"n{len(self.fields) + place}" for place, key in enumerate(keys)}
         for offset in {key.offset for key in keys}:
             own = [sql.col(self.fields[key.columns[0]]).alias(self.fields[key]) for key in keys if key.offset == offset]
             frame = frame.join(self.frame.select((sql.col(POSITION) - offset).alias(POSITION), *own), POSITION, "left")

@@ -93,8 +93,8 @@ def limits(rule: ColumnRule) -> str:
 def _flag(name: str, value: Any) -> list[str]:
     option = "--" + name.replace("_", "-")
     if isinstance(value, bool):
-        if name in ("header", "time"):
-            return [] if value else [f"--no-{name}"]
+        if name == "header":
+            return [] if value else ["--no-header"]
         return [option] if value else []
     if isinstance(value, Mapping):
         value = [f"{column}={own}" for column, values in value.items() for own in as_list(values)]

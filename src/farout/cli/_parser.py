@@ -41,14 +41,11 @@ def _common() -> _Parser:
     )
     parser.add_argument("--overwrite", action="store_true", help="replace outputs that already exist")
 
-    columns = parser.add_argument_group("columns")
-    add = columns.add_argument
+    add = parser.add_argument_group("columns").add_argument
     add("--columns", action="append", metavar="A,B", help="check only these")
     add("--ignore", action="append", metavar="A,B", help="check all but these")
     add("--by", action="append", metavar="GROUP", help="judge each row within its group")
-    timing = columns.add_mutually_exclusive_group().add_argument
-    timing("--time", action="append", metavar="COLUMN", help="the time of each row; by default auto looks for one")
-    timing("--no-time", dest="time", action="store_const", const=False, help="do not take the table for series in time")
+    add("--time", action="append", metavar="COLUMN", help="order rows by this column; auto then also finds spikes")
     add("--id", action="append", metavar="COLUMN", help="show this column with each finding")
     add("--missing", action="append", metavar="[COLUMN=]V,W", help="values that stand for missing; repeatable")
 

@@ -64,8 +64,7 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
     else:
         found = {"": fit_one(table.in_order())}
     series = [(group, *own) for group, fitted in found.items() for own in fitted.patterns.items()]
-    # A table is not taken for series merely because it has a row for each date.
-    if not series or not (schema.time or _most_have_memory(series)):
+    if not series:
         return None
     groups, columns, patterns = zip(*series, strict=True)
     check = Series(
@@ -78,12 +77,6 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
         notes=_notes(found),
     )
     return check, _unrelated(np.sum([fitted.shared_noise for fitted in found.values()], axis=0))
-
-
-def _most_have_memory(series: list[tuple[str, int, Pattern]]) -> bool:
-    """Of the series of some column."""
-    columns, has_memory = np.array([(column, pattern.has_memory) for _, column, pattern in series]).T
-    return bool((2 * np.bincount(columns, has_memory) > np.bincount(columns)).any())
 
 
 def _noise(pattern: Pattern, times: Floats, values: Floats) -> Floats:
