@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import polars as pl
-from scipy import stats
+from scipy import signal, stats
 
 SHAPES = {
     "normal": stats.norm(),
@@ -114,3 +114,33 @@ CLEAN_TABLES = [
     "useless labels", "group levels", "triplicates", "group spreads", "two effects and a slope", "prices", "counts",
     "skewed noise", "heavy noise", "curve", "random walk",
 ]  # fmt: skip
+
+
+CLEAN_SERIES = [
+    "trend",
+    "one season",
+    "two seasons",
+    "autocorrelated",
+    "counts",
+    "small counts",
+    "random walk",
+    "growth",
+]
+
+
+def clean_series(rng, kind, rows):
+    """One of CLEAN_SERIES, with no events: daily up to 1,000 rows, and hourly beyond."""
+    hours = np.arange(rows) * (24 if rows <= 1_000 else 1)
+    noise, rise, weekday = rng.normal(size=rows), np.arange(rows) / rows, rng.normal(size=7)[hours // 24 % 7]
+    cycle = np.sin(2 * np.pi * hours / (24 * 365.25 if rows <= 1_000 else 24))
+    values = {
+        "trend": lambda: 100 + 30 * rise + noise,
+        "one season": lambda: 100 + 5 * weekday + noise,
+        "two seasons": lambda: 100 + 20 * rise + 4 * weekday + 8 * cycle + noise,
+        "autocorrelated": lambda: 100 + 3 * weekday + signal.lfilter([1], [1, -0.8], noise),
+        "counts": lambda: rng.poisson(20 * np.exp(0.3 * weekday + 0.5 * cycle)),
+        "small counts": lambda: rng.poisson(np.exp(0.3 * weekday + 0.8 * cycle - 0.3)),
+        "random walk": lambda: 1_000 + noise.cumsum(),
+        "growth": lambda: 100 * np.exp(2 * rise + 0.2 * weekday + 0.1 * noise),
+    }[kind]()
+    return pl.DataFrame({"time": np.datetime64("2020-01-06", "ms") + hours.astype("timedelta64[h]"), "value": values})

@@ -1,6 +1,6 @@
 """How right the default scan is, beside the usual recipes. The tests run quick versions of these functions.
 
-FAROUT_DATA=... python benchmarks/quality.py [real] [clean] [power] [planted] [ranking]
+FAROUT_DATA=... python benchmarks/quality.py [real] [clean] [power] [planted] [series] [ranking]
 """
 
 import json
@@ -8,7 +8,18 @@ import sys
 from functools import partial
 
 import numpy as np
-from datasets import CLEAN_TABLES, SHAPES, clean_table, collection, correlated, public_data, shipped_tables
+import polars as pl
+from datasets import (
+    CLEAN_SERIES,
+    CLEAN_TABLES,
+    SHAPES,
+    clean_series,
+    clean_table,
+    collection,
+    correlated,
+    public_data,
+    shipped_tables,
+)
 from planting import farout_cells, measure, outliertree_cells
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import roc_auc_score
@@ -134,6 +145,33 @@ def planted():
             print(f"  {peer:12}", ", ".join(f"{figure} {share:.2%}" for figure, share in figures.items()), flush=True)
 
 
+def false_series(kind, rows, runs):
+    rng = np.random.default_rng([rows, CLEAN_SERIES.index(kind)])
+    return np.mean([farout.scan(clean_series(rng, kind, rows), time="time").flagged_rows > 0 for _ in range(runs)])
+
+
+def share_met(marked, others):
+    """Of the events among marked rows, the share with one of `others` within three rows. An event may skip five."""
+    rows = np.flatnonzero(marked)
+    events = np.split(rows, np.flatnonzero(np.diff(rows) > 6) + 1) if len(rows) else []
+    return np.mean([others[max(event[0] - 3, 0) : event[-1] + 4].any() for event in events]) if events else 0.0
+
+
+def series():
+    print("share of clean series with any finding, at 24, 60, 365, 5,000 and 100,000 rows")
+    sizes = {24: 200, 60: 200, 365: 200, 5_000: 100, 100_000: 20}
+    for kind in CLEAN_SERIES:
+        print(f"{kind:15}", *(f"{false_series(kind, rows, runs):6.1%}" for rows, runs in sizes.items()))
+    for source in ("kpi", "wsd") if public_data() else ():
+        figures = []
+        for path in sorted((public_data() / "series").glob(f"{source}-*.parquet")):
+            table = pl.read_parquet(path)
+            flags, labels = farout.scan(table.drop("label"), time="time").mask, table["label"].to_numpy()
+            recall, precision = share_met(labels, flags), share_met(flags, labels)
+            figures.append((2 * recall * precision / (recall + precision) if recall else 0, recall, precision))
+        print(f"{source}, {len(figures)} series: F1, recall and precision", np.mean(figures, axis=0).round(2))
+
+
 def mean_auc(folder, scorers, seeds=3, most_rows=None):
     aucs = {name: [] for name in scorers}
     for path in sorted((folder / "labelled").glob("*.npz")):
@@ -167,7 +205,7 @@ def ranking():
 
 
 if __name__ == "__main__":
-    for part in (real, clean, power, planted, ranking):
+    for part in (real, clean, power, planted, series, ranking):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(f"\n== {part.__name__}")
             part() if public_data() or part not in (real, ranking) else print("skipped: FAROUT_DATA is not set")

@@ -147,7 +147,8 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
 
 def _context(scan: Scan) -> list[str]:
     checklist = scan.checklist
-    return list(dict.fromkeys(phrase for check in checklist.checks for phrase in check.context(checklist.absent)))
+    series_first = sorted(checklist.checks, key=lambda check: not check.neighbours)
+    return list(dict.fromkeys(phrase for check in series_first for phrase in check.context(checklist.absent)))
 
 
 def _read_as_labels(scan: Scan, judged: dict[str, ColumnRule]) -> list[str]:

@@ -205,9 +205,8 @@ EXPLAINED_SHARE = 0.5  # A series vouches for a cell if it leaves less than this
 LEAST_SERIES_ROWS = 10  # Fewer cannot show how far a series strays.
 SERIES_FIT_ROWS = 200_000  # The latest rows of a series that its pattern is fitted on. By the minute, that is 20 weeks.
 SERIES_LOSS_QUANTILE = 0.97  # Larger residuals are clipped, so that events do not widen the band.
-LEAST_LEVEL_RATIO = 1.2  # Levels closer than this cannot show how the noise grows with them.
-ROOT_GROWTH, LOG_GROWTH = 0.25, 0.72  # Noise grows as the level to the power 0, 0.5 or 1. These lie about midway.
-LOG_KNEE = 0.05  # Of the low levels. A log of anything smaller would make too much of it.
+PLAIN_PREFERENCE = 0.005  # In a near tie the plain scale wins, where a dip and a spike of one size count alike.
+LOG_KNEE, KNEE_STEPS = 0.05, 15  # Of the low levels, and in rounding steps. A log makes too much of anything smaller.
 SPARSEST = 1.5  # A series spans at most this many steps for each of its rows, as one without weekends does.
 LEAST_CYCLES = 3  # With fewer, one event would set a season's median.
 DAY_BINS, WEEK_BINS = 1_440, 168  # A job may run at one minute of each day. A week has too few cycles for such detail.
@@ -217,7 +216,7 @@ ODD_DAY_SIZES = 4  # A payday or a holiday is this many typical residuals off, t
 MEMORY_RATIO = (
     0.95  # Neighbours must miss a value by less than this share of what the median does, or they add nothing.
 )
-MOST_AT_REST = 0.4  # With more rows at its median, a series is judged by its column, which knows such spikes.
+MOST_AT_REST, MANY_MOVES = 0.4, 2_000  # With more rows at its median and fewer off it, its column judges its spikes.
 
 # --- Series: their band ---
 RUN_HALVES, WIDEST_HALF = (7, 60), 500  # Rows on either side in the windows. A run longer than that is a new level.
@@ -239,14 +238,14 @@ SERIES_REACH, SERIES_REACH_PER_LOG = (
     1.3,
     0.17,
 )  # Times that maximum. Less finds more events, and more that nobody minds.
-SERIES_DOUBT, RIVAL_DOUBT = 24, 0.6  # Added over the rows, and more for each factor of e in the number of series.
+SERIES_DOUBT, RIVAL_DOUBT = 24, 0.2  # Added over the rows, and more for each factor of e in the number of series.
 SERIES_ALPHA = 0.05  # The chance of a false alarm that these figures are set for.
 LEAST_STEPS = 3  # A value within so many rounding steps of its level is ordinary.
 
 # --- Series: their events ---
-RUN_EDGE_SCORE = 0.6  # A run reaches as far as its rows score this much.
+RUN_EDGE_SCORE, RUN_EDGE_SHARE = 0.6, 0.3  # A run reaches as far as its rows score this, and this share of its height.
 ABRUPT_SHARE = 0.25  # Of its first and last residual must come in one step, or it is a hump in the level.
-LARGE_RUN_SHARE, BOX_SHARE = 0.002, 0.6  # A run of this share of the rows needs steps of this share of its height.
+LARGE_RUN_SHARE, BOX_SHARE = 0.002, 0.5  # A run of this share of the rows needs steps of this share of its height.
 LEAST_RUN_ROWS = 3  # In a series without memory, fewer far values in a row happen by chance.
 MOST_END_ROWS = 14  # A longer run at either end of a series is a new level.
 CARRIED_SCORE = 0.5  # Against the level of the other rows, a row of an event must still score this much.

@@ -109,7 +109,7 @@ def scan(
     by : str, int or list of them, optional
         Columns whose values form groups. Each row is judged within its group.
     time : str, int or list of them, optional
-        The column, or the parts of a date, that puts the rows in order. "auto" then also finds spikes.
+        The column, or the parts of a date, that puts the rows in order. "auto" then judges each series along it.
     id : str, int or list of them, optional
         Columns to show with each finding. They are not checked.
     missing : number, str, list or dict, optional

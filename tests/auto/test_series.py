@@ -1,22 +1,110 @@
-"""What auto finds among neighbours in time."""
+"""What auto finds along a time that the user names."""
 
 import numpy as np
+import polars as pl
 import pytest
+import quality
 from tables import flagged, sensors
 
 import farout
 
+DAYS = np.datetime64("2023-01-02") + np.arange(1_096)
+WEEKDAY = np.array([100, 104, 103, 101, 95, 60, 45])
 
-def test_a_spike_needs_time_and_groups():
+
+def daily(rng, rows=365):
+    """Rising visits with quiet weekends."""
+    visits = 10 * WEEKDAY[np.arange(rows) % 7] * (1 + np.arange(rows) / 700) * rng.uniform(0.96, 1.04, rows)
+    return pl.DataFrame({"day": DAYS[:rows], "visits": visits.round()})
+
+
+def scanned(table, **options):
+    return farout.scan(table, time="day", **options)
+
+
+def test_a_spike_needs_time():
     table = sensors()
-    (spike,) = farout.scan(table, by="site", time="hour").findings.filter(kind="sequence").to_dicts()
+    (spike,) = farout.scan(table, by="site", time="hour").findings.filter(kind="sequence", column="wave").to_dicts()
     assert spike["value"] - spike["expected"] == pytest.approx(6, abs=0.6)
-    assert not farout.scan(table, by="site").mask[spike["row"]]
+    assert not farout.scan(table, "iqr", by="site").mask[spike["row"]]
 
 
-def test_a_step_is_not_a_spike(rng):
-    level = np.repeat([10.0, 30.0, 20.0], 300) + rng.normal(0, 0.3, 900)
-    assert not farout.scan({"t": range(900), "level": level}, time="t").flagged_rows
+def test_a_weekday_at_the_weekend_s_level_is_found_and_imputed(rng):
+    table = daily(rng)
+    true, table[100, "visits"] = table[100, "visits"], table[104, "visits"]
+    result = scanned(table)
+    assert flagged(result) == [100]
+    assert "expected for its weekday" in result.findings[0, "reason"]
+    assert result.clean("impute")[100, "visits"] == pytest.approx(true, rel=0.06)
+    assert result.to_dict()["context"] == ["visits over day, by weekday"]
+
+
+def test_the_order_of_the_file_does_not_matter(rng):
+    table, order = daily(rng), rng.permutation(365)
+    table[100, "visits"] /= 2
+    assert order[flagged(scanned(table[order]))].tolist() == [100]
+
+
+@pytest.mark.parametrize("row", [0, 1, 363, 364])
+def test_the_ends_are_judged_and_their_neighbours_are_not_blamed(rng, row):
+    table = daily(rng)
+    table[row, "visits"] /= 3
+    assert flagged(scanned(table)) == [row]
+
+
+def test_an_outage_is_one_event(rng):
+    table = daily(rng)
+    table[list(range(200, 210)), "visits"] = 0
+    result = scanned(table)
+    assert flagged(result) == list(range(200, 210))
+    assert str(result).count("in a run of 10 rows from 2023-07-21") == 1
+    assert not result.codes
+
+
+def test_a_stuck_sensor_is_found(rng):
+    degrees = (20 + np.sin(np.arange(600) / 50) + rng.normal(0, 0.2, 600)).round(2)
+    degrees[300:325] = degrees[300]
+    result = farout.scan({"minute": range(600), "degrees": degrees}, time="minute")
+    assert flagged(result) == list(range(301, 325))
+    assert result.findings[0, "reason"].startswith("stuck at")
+
+
+def test_a_monthly_peak_is_a_season(rng):
+    orders = rng.poisson(200, 365) + 900 * (DAYS[:365] == DAYS[:365].astype("datetime64[M]"))
+    absent, stray = 119, 163
+    orders[absent], orders[stray] = 205, 1_100
+    assert flagged(scanned({"day": DAYS[:365].astype(str).tolist(), "orders": orders})) == [absent, stray]
+
+
+def test_a_holiday_is_a_season_once_it_has_recurred(rng):
+    table = daily(rng, 1_096)
+    christmas = [row for row, day in enumerate(DAYS.astype(str)) if day.endswith("12-25")]
+    table[christmas, "visits"] = table["visits"][christmas] / 3
+    assert flagged(scanned(table[:500])) == christmas[:1]
+    assert not scanned(table).flagged_rows
+
+
+def test_a_period_is_found_in_a_plain_index(rng):
+    values = 50 + np.tile(rng.uniform(-20, 20, 11), 30) + rng.uniform(-1, 1, 330)
+    values[150] = values[[151, 152, 153]][np.abs(values[151:154] - values[150]).argmax()]
+    assert flagged(farout.scan({"i": range(330), "x": values}, time="i")) == [150]
+
+
+def test_a_mended_meter_never_runs_backwards(rng):
+    total = (21_000 + rng.exponential(0.8, 500).cumsum()).round(1)
+    total[[80, 200, 201]], total[300] = 0, 10 * total[300]
+    result = farout.scan({"hour": range(500), "kwh": total}, time="hour")
+    assert flagged(result) == [80, 200, 201, 300]
+    assert (np.diff(result.clean("impute")["kwh"]) >= 0).all()
+
+
+def test_a_lasting_change_and_a_gap_get_notes_and_flag_nothing(rng):
+    level = np.repeat([10.0, 30.0], 450) + rng.normal(0, 0.3, 900)
+    result = farout.scan({"t": np.arange(900) + 200 * (np.arange(900) >= 700), "level": level}, time="t")
+    assert not result.flagged_rows
+    assert result.notes[-2].startswith("The level changes for good: level from about 10")
+    assert result.notes[-2].endswith("at 450. Left alone.")
+    assert result.notes[-1] == "There are no rows between 699 and 900."
 
 
 def test_a_trend_neither_raises_nor_hides_a_spike(rng):
@@ -24,3 +112,39 @@ def test_a_trend_neither_raises_nor_hides_a_spike(rng):
     sales[10] *= 1.5
     table = {"firm": np.arange(600) // 20, "year": np.arange(600) % 20, "sales": sales}
     assert flagged(farout.scan(table, by="firm", time="year")) == [10]
+
+
+def test_the_label_that_tells_series_apart_is_found(rng):
+    table = pl.concat([daily(rng).with_columns(pl.col("visits") * size, shop=pl.lit(f"S{size}")) for size in (1, 2, 5)])
+    table[465, "visits"] /= 2
+    result = scanned(table)
+    assert flagged(result) == [465]
+    assert result.to_dict()["context"][0] == "visits over day in each shop, by weekday"
+
+
+def test_two_series_are_not_related_merely_because_both_drift(rng):
+    walks = 100 + rng.normal(0.5, 1, (2, 400)).cumsum(axis=1)
+    assert farout.scan({"t": range(400), "a": walks[0], "b": walks[1]}, time="t").to_dict()["context"] == [
+        "a and b over t"
+    ]
+
+
+def test_a_saved_model_keeps_the_seasons_and_follows_the_level(rng, tmp_path):
+    table = daily(rng, 1_096).with_columns(pl.col("visits") * (1 + pl.int_range(1_096) / 200))
+    farout.fit(table[:365], time="day").save(tmp_path / "m.json")
+    later = table[1_066:]
+    later[-1, "visits"] /= 2
+    assert flagged(farout.load(tmp_path / "m.json").scan(later)) == [29]
+
+
+def test_a_long_series_is_judged_in_stretches(rng, monkeypatch):
+    values = 50 + np.sin(np.arange(20_000) / 300) + rng.uniform(-0.1, 0.1, 20_000)
+    values[7_995:8_005] += 5
+    monkeypatch.setattr("farout._scanning.scanner.STRETCH_CELLS", 1)
+    assert flagged(farout.scan({"t": range(20_000), "x": values}, time="t")) == list(range(7_995, 8_005))
+
+
+@pytest.mark.parametrize("kind", ["two seasons", "autocorrelated", "counts", "random walk"])
+def test_clean_series_seldom_get_a_finding(kind):
+    # At a true rate of 5%, more than 7 of 50 happens about 3 times in 1,000.
+    assert quality.false_series(kind, 365, 50) <= 7 / 50

@@ -1,9 +1,12 @@
 """The names and keys of format version 2. A change to any of them needs a new version and a migration."""
 
 import json
+from pathlib import Path
 
+import numpy as np
 import pytest
 from context_tables import shops
+from datasets import clean_series
 from tables import sensors
 from text_tables import orders
 
@@ -14,7 +17,11 @@ CHECK = "judges given cut_off notes"
 KEYS = {
     "limits": f"centre {CHECK}",
     "context": f"centre usual uninformative population labels origins names_groups relations {CHECK}",
-    "series": f"usual groups spikes {CHECK}",
+    "series": f"usual groups columns patterns {CHECK}",
+    "pattern": "halves spread reach scale seasons step resolution has_memory",
+    "scale": "power knee",
+    "season": "name period profile is_smooth",
+    "spike check": f"usual spikes {CHECK}",
     "rows": f"median detector reach {CHECK}",
     "scaling": "centre scale",
     "ellipsoid": "mean covariance scaling",
@@ -46,6 +53,8 @@ def documents(tmp_path_factory):
         "iqr": farout.fit(sensors(), "iqr", by="site"),
         "ensemble": farout.fit(sensors(), "ensemble"),
         "context": farout.fit(shops()),
+        "seasons": farout.fit(clean_series(np.random.default_rng(0), "one season", 100), time="time"),
+        "old spikes": farout.load(Path(__file__).parents[1] / "models/v1-spikes/auto.json"),
         "text": farout.fit(orders()),
     }
     for name, model in models.items():

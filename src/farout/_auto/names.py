@@ -24,6 +24,7 @@ _MEASURES = {
     "count", "quantity", "score", "rating", "speed", "pressure", "power", "energy", "calories", "duration",
     "g", "kg", "mg", "lb", "lbs", "mm", "cm", "km", "ft", "ml", "ms", "kcal", "kwh", "rpm", "usd", "eur",
 }  # fmt: skip
+_DATE_PARTS = {"year", "quarter", "month", "week", "weekday", "day", "hour", "minute", "second", "dow", "doy"}
 _LEAST_LONG = 100
 
 
@@ -50,3 +51,8 @@ def names_a_measure(name: str) -> bool:
     """Whether numbers that look like years or identifiers are better taken for amounts."""
     words = set(words_of(name))
     return bool(words & _MEASURES) and not words & _YEARS
+
+
+def names_part_of_a_date(name: str) -> bool:
+    """Such a column follows the time by definition, and is no series."""
+    return set(words_of(name)) - {"of", "the", "in"} <= _DATE_PARTS and bool(words_of(name))

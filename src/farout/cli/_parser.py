@@ -45,7 +45,12 @@ def _common() -> _Parser:
     add("--columns", action="append", metavar="A,B", help="check only these")
     add("--ignore", action="append", metavar="A,B", help="check all but these")
     add("--by", action="append", metavar="GROUP", help="judge each row within its group")
-    add("--time", action="append", metavar="COLUMN", help="order rows by this column; auto then also finds spikes")
+    add(
+        "--time",
+        action="append",
+        metavar="COLUMN",
+        help="order rows by this column; auto then judges each series along it",
+    )
     add("--id", action="append", metavar="COLUMN", help="show this column with each finding")
     add("--missing", action="append", metavar="[COLUMN=]V,W", help="values that stand for missing; repeatable")
 

@@ -73,11 +73,15 @@ def _runs(pattern: Pattern, times: Floats, residuals: Floats, left: Floats, allo
     starts, stops = runs_of(scores > tuning.RUN_EDGE_SCORE)
     reaching = np.maximum.reduceat(scores, starts) > 1
     for start, stop in zip(starts[reaching].tolist(), stops[reaching].tolist(), strict=True):
+        # Beside a deep run, ordinary noise must not pass for its edge.
+        sizes = np.abs(residuals[start:stop])
+        inside = np.flatnonzero(sizes >= tuning.RUN_EDGE_SHARE * np.median(sizes))
+        start, stop = start + inside[0], start + inside[-1] + 1
         edges = jumps[[start, stop]] / np.abs(residuals[[start, stop - 1]])
         is_lasting = np.isinf(edges).any() and stop - start > tuning.MOST_END_ROWS
         # A stretch that is a fair part of the series must be shaped like a box, or it is just what happened then.
         is_large = stop - start > tuning.LARGE_RUN_SHARE * len(left)
-        is_box = jumps[[start, stop]].min() > tuning.BOX_SHARE * np.quantile(np.abs(residuals[start:stop]), 0.75)
+        is_box = jumps[[start, stop]].min() > tuning.BOX_SHARE * np.median(sizes)
         is_abrupt = is_box if is_large else edges.min() > tuning.ABRUPT_SHARE
         if stop - start >= least_rows and is_abrupt and not is_lasting:
             in_run[start:stop] = True

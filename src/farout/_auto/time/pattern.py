@@ -77,9 +77,10 @@ def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | N
     waits, steps = np.diff(times), np.diff(np.unique(values))
     if len(values) < tuning.LEAST_SERIES_ROWS or not len(steps) or 2 * np.count_nonzero(waits) < len(waits):
         return None
-    step, scale, rows = middle(waits[waits > 0]), Scale.of(values), len(values)
+    resolution = float(np.partition(steps, len(steps) // 10)[len(steps) // 10])
+    step, rows = middle(waits[waits > 0]), len(values)
+    scale, seasons = _best_scale(times, values, step, resolution)
     scaled = scale(values)
-    seasons = find_seasons(times, scaled, step)
     left = scaled - sum(season(times) for season in seasons)
     halves = [half for half in tuning.RUN_HALVES if 4 * half < rows]
     halves += [rows // 8] if halves and 2 * halves[-1] < rows // 8 <= tuning.WIDEST_HALF else []
@@ -96,14 +97,28 @@ def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | N
     reach = [
         _reach(own, 2 * half + 1, rivals) for own, half in zip(scores, [tuning.RUN_HALVES[0], *halves], strict=True)
     ]
-    has_memory = bool(seasons) or typical_size(residuals[0]) < tuning.MEMORY_RATIO * typical_size(
-        scaled - middle(scaled)
-    )
-    # Where the usual thing is that nothing happens, as with rain, every other value would be a spike.
-    has_memory = has_memory and bool(np.mean(values == middle(values)) < tuning.MOST_AT_REST)
-    resolution = float(np.partition(steps, len(steps) // 10)[len(steps) // 10])
+    has_memory = _has_memory(scaled, residuals[0], bool(seasons))
     windows = np.array(halves, np.int64)
     return Pattern(scale, seasons, step, resolution, windows, spread, np.array(reach), has_memory)
+
+
+def _best_scale(times: Floats, values: Floats, step: float, resolution: float) -> tuple[Scale, list[Season]]:
+    """The one on which seasons and neighbours leave least, with its seasons."""
+    tried = []
+    for scale in Scale.candidates(values, resolution):
+        seasons = find_seasons(times, scaled := scale(values), step)
+        left = scaled - sum(season(times) for season in seasons)
+        loss = np.log(typical_size(np.diff(left))) - scale.log_stretch(values)
+        tried.append((loss - tuning.PLAIN_PREFERENCE * scale.power, scale, seasons))
+    return min(tried, key=lambda own: own[0])[1:]
+
+
+def _has_memory(values: Floats, residuals: Floats, has_seasons: bool) -> bool:
+    moving = np.count_nonzero(values != middle(values))
+    # Where the usual thing is that nothing happens, as with rain, it takes many moves to know how far they go.
+    if moving < min((1 - tuning.MOST_AT_REST) * len(values), tuning.MANY_MOVES):
+        return False
+    return has_seasons or typical_size(residuals) < tuning.MEMORY_RATIO * typical_size(values - middle(values))
 
 
 def _spread_in_parts(residuals: Floats, parts: Ints, amount: int) -> Floats:

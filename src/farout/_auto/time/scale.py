@@ -6,7 +6,6 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Floats
-from farout._stats.running import middle, running_median
 
 
 @dataclass(frozen=True)
@@ -17,19 +16,21 @@ class Scale:
     knee: float
 
     @classmethod
-    def of(cls, values: Floats) -> "Scale":
-        """By how the steps between rows grow from the lowest third of the levels to the highest."""
-        level, steps = running_median(values, 2), np.abs(np.diff(values))
-        level, third = (level[1:] + level[:-1]) / 2, len(steps) // 3
-        order = np.argpartition(level, [third, len(steps) - third])
-        thirds = order[:third], order[-third:]
-        low, high = (middle(level[own]) for own in thirds)
-        if np.count_nonzero(values < 0) > tuning.SIGN_TRIM * len(values) or high <= tuning.LEAST_LEVEL_RATIO * low:
-            return cls(1.0, 1.0)
-        quiet, loud = (np.mean(np.minimum(steps[own], np.quantile(steps[own], 0.9))) for own in thirds)
-        growth = np.log(loud / quiet) / np.log(high / low) if low > 0 else 0.5
-        power = 0.0 if growth > tuning.LOG_GROWTH else 0.5 if growth > tuning.ROOT_GROWTH else 1.0
-        return cls(power, tuning.LOG_KNEE * low if low > 0 else 1.0)
+    def candidates(cls, values: Floats, resolution: float) -> list["Scale"]:
+        """The plain scale first. Only a series of one sign has the others."""
+        if np.count_nonzero(values < 0) > tuning.SIGN_TRIM * len(values):
+            return [cls(1.0, 1.0)]
+        knee = max(tuning.LOG_KNEE * float(np.quantile(values, 0.2)), tuning.KNEE_STEPS * resolution)
+        return [cls(1.0, 1.0), cls(0.5, knee), cls(0.0, knee)]
+
+    def log_stretch(self, values: Floats) -> float:
+        """The mean log of how much it stretches a small step, which makes residuals on two scales comparable."""
+        if not self.power:
+            return float(-np.log(np.hypot(values, self.knee)).mean())
+        # The root's slope has no bound at zero.
+        return float(
+            np.log(self.power * np.maximum(np.abs(values), self.knee / tuning.KNEE_STEPS) ** (self.power - 1)).mean()
+        )
 
     def __call__(self, values: Floats) -> Floats:
         return np.sign(values) * np.abs(values) ** self.power if self.power else np.arcsinh(values / self.knee)

@@ -6,6 +6,7 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Floats
+from farout._auto.names import names_part_of_a_date
 from farout._auto.time.events import level_changes
 from farout._auto.time.explaining import time_text
 from farout._auto.time.finding import Order
@@ -37,6 +38,7 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
     (time, by), schema, table = order, training.schema, training.rows.along(*order)
     names = schema.checked
     measured = [at for at, name in enumerate(names) if schema.columns[name].role in (Role.MEASUREMENT, Role.COUNT)]
+    measured = [at for at in measured if not names_part_of_a_date(names[at])]
 
     def fit_one(rows: Rows) -> _Fitted:
         # The latest rows are those most like the next ones.
