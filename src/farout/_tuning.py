@@ -195,10 +195,8 @@ SLIP_SPREADS, SLIP_ROUNDING = 3, 1e-3  # A band that is a larger share of its va
 # --- Series: finding them ---
 TRIED_SERIES_LABELS, ORDER_SAMPLE_ROWS = 12, 60_000  # These bound the time that looking takes.
 MOST_REPEATED_TIMES = 0.02  # A change of clocks, or a row sent twice, repeats a few times within a series.
-LEAST_SHARED_NOISE, CHANCE_SHARED_NOISE = (
-    0.1,
-    3,
-)  # Two series are related if their noise correlates by this, and in sds.
+# Two series are related if their noise correlates by this, and in sds.
+LEAST_SHARED_NOISE, CHANCE_SHARED_NOISE = 0.1, 3
 EXPLAINED_SHARE = 0.5  # A series vouches for a cell if it leaves less than this share of another check's surprise.
 
 # --- Series: their scale and seasons ---
@@ -212,11 +210,14 @@ LEAST_CYCLES = 3  # With fewer, one event would set a season's median.
 DAY_BINS, WEEK_BINS = 1_440, 168  # A job may run at one minute of each day. A week has too few cycles for such detail.
 SEASON_GAIN = 0.06  # A season must cut the residuals by this share, beyond what fitting it does by chance.
 PERIOD_CLIMB, PERIOD_LIKENESS = 0.4, 0.25  # At a period, the autocorrelation climbs back by so much, to at least this.
+CLOCK_CHANGE_COST = 2  # Moving the clock must save the misfit of this many usual days.
+MOST_ODD_DAYS = 0.12  # Of the rows. Two paydays a month are under a tenth, and so is one month in twelve.
 ODD_DAY_SIZES = 4  # A payday or a holiday is this many typical residuals off, two times in three.
-MEMORY_RATIO = (
-    0.95  # Neighbours must miss a value by less than this share of what the median does, or they add nothing.
-)
+# Neighbours must miss a value by less than this share of what the median does, or they add nothing.
+MEMORY_RATIO = 0.95
 MOST_AT_REST, MANY_MOVES = 0.4, 2_000  # With more rows at its median and fewer off it, its column judges its spikes.
+# Unless its neighbours miss a value by less than this share of what its median does, as by day and night.
+REST_RATIO = 0.75
 
 # --- Series: their band ---
 RUN_HALVES, WIDEST_HALF = (7, 60), 500  # Rows on either side in the windows. A run longer than that is a new level.
@@ -224,21 +225,16 @@ SMOOTHING_DIVISOR, MOST_SMOOTHING = 20, 2  # In wide windows, a median over so m
 SPREAD_PARTS, PART_BORROWED_ROWS = 24, 15  # Parts of a season with a spread of their own, and the weight of the usual.
 END_SPREAD = 1.3  # The first and last row are extrapolated, and so less sure.
 GAP_STEPS = 5  # Across a longer wait, a series may have gone anywhere.
-LEAST_STRETCHES, SHORT_STRETCH = (
-    20,
-    0.3,
-)  # Needed for a quantile of their maxima, and the margin if they are then short.
+# Needed for a quantile of their maxima, and the margin if they are then short.
+LEAST_STRETCHES, SHORT_STRETCH = 20, 0.3
 # The stretches that events may spoil: one for this share of the rows, or this many, but at most this share of them.
 EVENT_SHARE, FEW_EVENTS, MOST_SPOILED = 0.002, 16, 0.2
-SIDE_SHARE, LEAST_USUAL = (
-    0.7,
-    1,
-)  # One side's maximum is noisy, so it is kept to this share of the other's, and a spread.
-SERIES_REACH, SERIES_REACH_PER_LOG = (
-    1.3,
-    0.17,
-)  # Times that maximum. Less finds more events, and more that nobody minds.
+# One side's maximum is noisy, so it is kept to this share of the other's, and a spread.
+SIDE_SHARE, LEAST_USUAL = 0.7, 1
+# Times that maximum. Less finds more events, and more that nobody minds.
+SERIES_REACH, SERIES_REACH_PER_LOG = 1.3, 0.17
 SERIES_DOUBT, RIVAL_DOUBT = 24, 0.2  # Added over the rows, and more for each factor of e in the number of series.
+LEVEL_ROOM, TREND_ROOM = 0.25, 2  # A level may pass its old range by this share, and by this many times its trend.
 SERIES_ALPHA = 0.05  # The chance of a false alarm that these figures are set for.
 LEAST_STEPS = 3  # A value within so many rounding steps of its level is ordinary.
 
@@ -247,8 +243,10 @@ RUN_EDGE_SCORE, RUN_EDGE_SHARE = 0.6, 0.3  # A run reaches as far as its rows sc
 ABRUPT_SHARE = 0.25  # Of its first and last residual must come in one step, or it is a hump in the level.
 LARGE_RUN_SHARE, BOX_SHARE = 0.002, 0.5  # A run of this share of the rows needs steps of this share of its height.
 LEAST_RUN_ROWS = 3  # In a series without memory, fewer far values in a row happen by chance.
+JUMP_SHARE = 0.7  # And those steps must be this share of what the band allows a step.
 MOST_END_ROWS = 14  # A longer run at either end of a series is a new level.
 CARRIED_SCORE = 0.5  # Against the level of the other rows, a row of an event must still score this much.
+LEAST_SWITCHES, STATE_SHARE = 8, 0.05  # Lasting steps that make switching a habit, and the rows that make a state.
 ROWS_BETWEEN = 2  # Flagged rows with so few between them are one event.
 LEAST_STUCK_ROWS, STUCK_CHANCE = 4, 1e-4  # Repeats of a value, and the chance of so many anywhere in the series.
 MOST_STUCK_RUNS, STUCK_RATIO = 4, 3  # It must be this many times as long as the series' fourth longest other repeat,

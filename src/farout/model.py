@@ -178,12 +178,13 @@ class Model:
         ----------
         rows : array-like, dict or frame
             Bare numbers in the order of `columns`, of shape (columns,) or (rows, columns); or a record or a frame,
-            whose columns are matched by name. Only numbers are judged, and without the labels that `scan` would read.
+            whose columns are matched by name. Only numbers are judged, without the labels, neighbours and times that
+            `scan` would read.
 
         Returns
         -------
         numpy.ndarray of shape (rows,)
-            One score per row, also for a single row. A score above `cut_off` is one that `scan` would flag.
+            One score per row, also for a single row. A score above `cut_off` stands out.
 
         Raises
         ------

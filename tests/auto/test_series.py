@@ -1,5 +1,7 @@
 """What auto finds along a time that the user names."""
 
+from datetime import date, datetime
+
 import numpy as np
 import polars as pl
 import pytest
@@ -148,3 +150,32 @@ def test_a_long_series_is_judged_in_stretches(rng, monkeypatch):
 def test_clean_series_seldom_get_a_finding(kind):
     # At a true rate of 5%, more than 7 of 50 happens about 3 times in 1,000.
     assert quality.false_series(kind, 365, 50) <= 7 / 50
+
+
+def test_a_model_does_not_take_a_block_of_wrong_values_for_a_new_level(rng):
+    model, later = farout.fit(daily(rng), time="day"), daily(rng, 565)[365:]
+    assert model.scan(later.with_columns(pl.col("visits") * 1_000)).flagged_rows == 200
+    assert model.scan(later.with_columns(visits=pl.lit(-9_999.0))).flagged_rows == 200
+
+
+def test_a_model_says_when_a_series_is_too_short_to_judge(rng):
+    result = farout.fit(daily(rng), time="day").scan(daily(rng, 368)[365:])
+    assert result.notes == ["Nothing was judged over day. That takes 7 rows of a series that the model knows."]
+
+
+def test_a_change_of_clocks_neither_raises_nor_hides_a_spike(rng):
+    hours = pl.datetime_range(datetime(2024, 1, 1), datetime(2024, 12, 31), "1h", time_zone="Europe/Berlin", eager=True)
+    load = 100 + 80 * hours.dt.hour().is_between(8, 17).to_numpy() + rng.uniform(-4, 4, len(hours))
+    load[[1_010, 5_003]] += 40
+    assert flagged(farout.scan(pl.DataFrame({"at": hours, "load": load}), time="at")) == [1_010, 5_003]
+
+
+def test_a_machine_may_switch_on_and_off(rng):
+    power = np.repeat(np.arange(100) % 2 * 50, rng.integers(2, 40, 100)).astype(float)
+    assert not farout.scan({"t": range(len(power)), "kw": power + rng.uniform(0, 1, len(power))}, time="t").flagged_rows
+
+
+def test_a_row_far_off_in_time_is_not_imputed_along_a_slope(rng):
+    table = daily(rng)
+    table[364, "day"], table[364, "visits"] = date(2123, 1, 1), 1e6
+    assert scanned(table).clean("impute")[364, "visits"] == pytest.approx(table["visits"].median(), rel=0.01)

@@ -1,1 +1,1 @@
-"""The default method: codes and roles first, then limits, relations and spikes, all by one tail rule."""
+"""The default method: codes and roles first, then limits, context, series, labels and dates."""

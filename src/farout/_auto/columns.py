@@ -38,8 +38,10 @@ class ColumnFits:
     uninformative: Floats
 
 
-def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: float) -> ColumnFits:
-    """For sorted columns with these roles. `chance` is that of a false alarm in one column."""
+def fit_columns(
+    ordered: Block, names: list[str], kinds: list[Role], chance: float, quiet: frozenset[int]
+) -> ColumnFits:
+    """For sorted columns. `chance` is that of a false alarm in one, and zeros get no note in a `quiet` one."""
     count, (low, high) = present(ordered), tuning.USUAL_RANGE
     marks = at_ranks(ordered, (count - 1)[:, None] * np.array([low, 0.25, 0.5, 0.75, high]))
     tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
@@ -72,7 +74,7 @@ def fit_columns(ordered: Block, names: list[str], kinds: list[Role], chance: flo
             amount = own.counts[own.values == 0][0]
             rule = rule._replace(lower=min(rule.lower, 0), upper=max(rule.upper, 0))
             uninformative[i] = 0 if amount > tuning.RARE_ZEROS * size else uninformative[i]
-            zeros.append(f"{name} ({percent(amount / size)})")
+            zeros += [] if i in quiet else [f"{name} ({percent(amount / size)})"]
         if not math.isnan(divide) and rule.rule == _TAIL_RULE and np.isnan(uninformative[i]):
             rule = rule._replace(shape="two populations")
             mixtures[i] = _populations_note(name, fitted_on[i], divide)

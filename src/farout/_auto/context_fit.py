@@ -35,6 +35,8 @@ class InTime(NamedTuple):
 
     time: DateColumn | None
     unrelated: Unrelated
+    # The columns that follow time. Their series may flag what a note on their values would call left alone.
+    followed: frozenset[int] = frozenset()
 
 
 def fit_context(training: Training, chance: float, in_time: InTime) -> Context:
@@ -51,7 +53,7 @@ def _fit(sample: Sample, schema: Schema, chance: float, in_time: InTime) -> Cont
     (around, _, rows), names = sample, schema.checked
     for_relations = chance * tuning.RELATIONS_SHARE if len(rows) > 1 else 0
     roles, for_each = [schema.columns[name].role for name in names], (chance - for_relations) / len(names)
-    columns = fit_columns(sort_columns(rows[: len(names)]), list(names), roles, for_each)
+    columns = fit_columns(sort_columns(rows[: len(names)]), list(names), roles, for_each, in_time.followed)
     context = Context(
         judges=names,
         given=around.given,
@@ -67,7 +69,7 @@ def _fit(sample: Sample, schema: Schema, chance: float, in_time: InTime) -> Cont
         notes=columns.notes,
     )
     groupings = _grouping_lines(around, rows, schema)
-    context, forced = _with_populations(context, rows, groupings, schema, for_each)
+    context, forced = _with_populations(context, rows, groupings, schema, for_each, in_time.followed)
     context = replace(context, notes=context.notes + _small_group_notes(sample, schema))
     outside = context.far_cells(rows)
     bulk, far_rows = np.where(outside, np.nan, context.informative(rows)), rows[:, outside.any(axis=0)]
@@ -80,7 +82,7 @@ def _fit(sample: Sample, schema: Schema, chance: float, in_time: InTime) -> Cont
         context = replace(context, relations=fit_relations(Fitter(bulk, features), recipes, for_relations))
     # Where groups explain two populations, nothing is left to advise.
     grouped = context.relations.grouped_columns() if context.relations else set()
-    notes = [note for column, note in columns.mixtures.items() if column not in grouped]
+    notes = [note for column, note in columns.mixtures.items() if column not in grouped | in_time.followed]
     return _without_unused(_widened(replace(context, notes=notes + context.notes), far_rows), rows)
 
 
@@ -120,9 +122,9 @@ def _role(around: Surroundings, line: int, schema: Schema) -> Role:
 
 
 def _with_populations(
-    context: Context, rows: Block, groupings: list[int], schema: Schema, chance: float
+    context: Context, rows: Block, groupings: list[int], schema: Schema, chance: float, quiet: frozenset[int]
 ) -> tuple[Context, dict[int, tuple[int, ...]]]:
-    """Also, by column, the grouping that it must be judged within."""
+    """Also, by column, the grouping that it must be judged within. A `quiet` column's population gets no note."""
     around, outside = context.surroundings, context.far_cells(rows)
     by = around.keys.index(schema.by) if schema.by else None
     forced: dict[int, tuple[int, ...]] = {} if by is None else dict.fromkeys(range(len(context.judges)), (by,))
@@ -139,7 +141,7 @@ def _with_populations(
         for side in (-1, 1):
             if found := many_alike(rows[column], context.judges[column], rules[column], side, chance):
                 rules[column], population[:, column] = found.rule, found.span or population[:, column]
-                notes.append(found.note)
+                notes += [] if column in quiet else [found.note]
     return replace(context, columns=rules, notes=notes, population=population, names_groups=bool(forced)), forced
 
 

@@ -51,5 +51,6 @@ class Auto(Method):
         if order is None or not (found := fit_series(training, order, self.alpha)):
             return [fit_context(training, self.alpha, InTime(training.schema.time, {}))]
         series, unrelated = found
-        context = fit_context(training, self.alpha * (1 - tuning.TIME_SHARE), InTime(order.time, unrelated))
+        in_time = InTime(order.time, unrelated, series.followed())
+        context = fit_context(training, self.alpha * (1 - tuning.TIME_SHARE), in_time)
         return [context, replace(series, usual=context.usual)]

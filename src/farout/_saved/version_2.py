@@ -74,8 +74,16 @@ saves(Season, "season", {"name": str, "period": float, "profile": np.ndarray, "i
 saves(
     Pattern,
     "pattern",
-    _arrays("halves spread reach")
-    | {"scale": Scale, "seasons": list, "step": float, "resolution": float, "has_memory": bool},
+    _arrays("halves spread reach span levels")
+    | {
+        "scale": Scale,
+        "seasons": list,
+        "step": float,
+        "resolution": float,
+        "has_memory": bool,
+        "least_jump": float,
+        "rise": float,
+    },
 )
 saves(GroupLevel, "group level", _arrays("lines keys level spread"))
 saves(Curve, "curve", _arrays("lines knots level roughness"))

@@ -144,8 +144,8 @@ def scan_table(
 ) -> Scan:
     scanner, keeps_all = Scanner.of(checklist, engine), engine.keeps_results
 
-    def summarise(batch: Batch, start: int) -> _Seen:
-        findings, scores, _ = scanner.judge(batch)
+    def summarise(batch: Batch, _: int) -> _Seen:
+        findings, scores = scanner.judge(batch)[:2]
         counts, findings = Counts.of(checklist.schema, batch, findings), findings.in_table(batch.rows)
         return _Seen(counts, [findings], [scores]) if keeps_all else _Seen(counts, [findings.worst(MOST_HELD)], [None])
 

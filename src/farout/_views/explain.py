@@ -65,6 +65,8 @@ def _cell_verdict(summary: Summary, account: RowAccount, name: str) -> str:
     if np.isnan(rule.expected):
         return "not flagged"
     own = "inside its limits" if phrases.limits(rule) else f"the median is {number(rule.expected)}"
+    if summary.time and not rule.lower <= value <= rule.upper:
+        own = "past its limits, but expected at that time"
     return ", and ".join([own, *filter(None, account.remarks[name])])
 
 

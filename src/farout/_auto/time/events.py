@@ -6,7 +6,7 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Bools, Floats
-from farout._auto.time.pattern import Pattern, near_spread, run_residuals
+from farout._auto.time.pattern import Pattern, jump_sizes, near_spread, run_residuals
 from farout._stats.running import line_through_neighbours, running_median, runs_of
 
 LEAST_ROWS = 7
@@ -22,12 +22,13 @@ class Reading(NamedTuple):
     # Above 1 for the rows of an event.
     score: Floats
     is_stuck: Bools
+    # Whether the band may overrule the other checks.
+    can_vouch: Bools
 
 
 def read_series(pattern: Pattern, times: Floats, values: Floats) -> Reading:
     """For at least LEAST_ROWS finite values in time order."""
-    season, spreads, scale = pattern.season(times), pattern.spreads(times), pattern.scale
-    left = scale(values) - season
+    (left, season, spreads), scale = pattern.apart(times, values), pattern.scale
     # A value that is a few rounding steps off is never an event.
     least = tuning.LEAST_STEPS * np.abs(scale(np.abs(values) + pattern.resolution) - scale(np.abs(values)))
     implied, roughness = line_through_neighbours(times, left, pattern.step / 2)
@@ -41,11 +42,12 @@ def read_series(pattern: Pattern, times: Floats, values: Floats) -> Reading:
         if 2 * half < len(values):
             residuals = run_residuals(mended, half)
             allowed = np.maximum(pattern.allowed(line, residuals, spreads[line]), noise)
-            in_run = _runs(pattern, times, np.where(is_odd, left - mended, 0) + residuals, left, allowed, half)
+            in_run = _runs(pattern, times, np.where(is_odd, left - mended, 0) + residuals, left, allowed)
             below[in_run] = above[in_run] = allowed[in_run]
             is_odd |= in_run
             mended = _bridged(times, mended, in_run)
 
+    is_odd &= ~_in_usual_state(left, is_odd, noise)
     is_stuck = _stuck(values)
     if (left_out := is_odd | is_stuck).any():
         level = _level_of_others(times, left, left_out, implied)
@@ -56,19 +58,21 @@ def read_series(pattern: Pattern, times: Floats, values: Floats) -> Reading:
     is_odd = (is_odd & (score > tuning.CARRIED_SCORE)) | is_stuck
     score = np.where(is_odd, np.maximum(score, 1.001), np.minimum(score, 1))
     expected, low, high = (scale.restore(implied + season + side) for side in (0, -below, above))
-    return Reading(expected, low, high, score, is_stuck)
+    # A block of wrong values has a level too, so a level counts only if the series could have got there, and moves.
+    is_flat = np.pad((values[1:-1] == values[:-2]) & (values[1:-1] == values[2:]), 1, "edge")
+    can_vouch = np.isfinite(high - low) & pattern.could_reach(times, implied) & (is_odd | ~is_flat)
+    return Reading(expected, low, high, score, is_stuck, can_vouch)
 
 
-def _runs(pattern: Pattern, times: Floats, residuals: Floats, left: Floats, allowed: Floats, half: int) -> Bools:
+def _runs(pattern: Pattern, times: Floats, residuals: Floats, left: Floats, allowed: Floats) -> Bools:
     """The rows of each stretch that goes past its band, if it leaves and rejoins the rest abruptly, as no hump does."""
     scores, in_run = np.abs(residuals) / allowed, np.zeros(len(left), bool)
     if not (scores > 1).any():
         return in_run
     # At either end of the series, a stretch needs no edge.
-    waits, changes = np.maximum(np.diff(times), pattern.step / 2), np.diff(left)
-    jumps = np.concatenate([[np.inf], np.abs(changes - waits * running_median(changes / waits, 7)), [np.inf]])
+    jumps = np.concatenate([[np.inf], jump_sizes(times, left, pattern.step), [np.inf]])
     # Across a gap in time, any jump may have been gradual.
-    jumps[1:-1][waits > tuning.GAP_STEPS * pattern.step] = 0
+    jumps[1:-1][np.diff(times) > tuning.GAP_STEPS * pattern.step] = 0
     least_rows = 1 if pattern.has_memory else tuning.LEAST_RUN_ROWS
     starts, stops = runs_of(scores > tuning.RUN_EDGE_SCORE)
     reaching = np.maximum.reduceat(scores, starts) > 1
@@ -81,11 +85,24 @@ def _runs(pattern: Pattern, times: Floats, residuals: Floats, left: Floats, allo
         is_lasting = np.isinf(edges).any() and stop - start > tuning.MOST_END_ROWS
         # A stretch that is a fair part of the series must be shaped like a box, or it is just what happened then.
         is_large = stop - start > tuning.LARGE_RUN_SHARE * len(left)
-        is_box = jumps[[start, stop]].min() > tuning.BOX_SHARE * np.median(sizes)
+        is_box = jumps[[start, stop]].min() > max(tuning.BOX_SHARE * np.median(sizes), pattern.least_jump)
         is_abrupt = is_box if is_large else edges.min() > tuning.ABRUPT_SHARE
         if stop - start >= least_rows and is_abrupt and not is_lasting:
             in_run[start:stop] = True
     return in_run
+
+
+def _in_usual_state(left: Floats, is_odd: Bools, noise: Floats) -> Bools:
+    """In a series that keeps switching between states, as a machine does, a short spell in one of them is no event."""
+    usual = np.zeros(len(left), bool)
+    if is_odd.any():
+        level, ordered = running_median(left, tuning.RUN_HALVES[0]), np.sort(left[~is_odd])
+        switches = len(runs_of(np.abs(np.diff(level)) > noise[1:], tuning.ROWS_BETWEEN)[0])
+        near = np.diff(np.searchsorted(ordered, left[is_odd] + np.outer([-0.5, 0.5], noise[is_odd])), axis=0)[0]
+        # Every event that was found switches twice as well.
+        if switches >= tuning.LEAST_SWITCHES + len(runs_of(is_odd)[0]):
+            usual[is_odd] = near > tuning.STATE_SHARE * len(left)
+    return usual
 
 
 def _bridged(times: Floats, values: Floats, left_out: Bools) -> Floats:
@@ -131,7 +148,7 @@ def level_changes(pattern: Pattern, times: Floats, values: Floats) -> list[tuple
     """The time of each abrupt change that lasts, with the levels before and after it."""
     if not len(pattern.halves):
         return []
-    left, lag = pattern.scale(values) - pattern.season(times), tuning.CHANGE_ROWS
+    left, lag = pattern.apart(times, values)[0], tuning.CHANGE_ROWS
     # The widest window follows only what outlasts every run.
     level = running_median(left, int(pattern.halves[-1]))
     jumps = np.abs(level[lag:] - level[:-lag])

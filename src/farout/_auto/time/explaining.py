@@ -7,11 +7,11 @@ from farout._auto.time.seasons import are_dates
 from farout._batch import Batch
 from farout._findings.findings import Findings
 from farout._io.cells.dates import date_text
-from farout._wording import number
+from farout._wording import exact
 
 
 def time_text(time: float) -> str:
-    return date_text(time) if are_dates(time) else number(time, 8).replace(",", "")
+    return date_text(time) if are_dates(time) else exact(time).replace(",", "")
 
 
 def likely_cause(batch: Batch, findings: Findings, at: int, names: tuple[str, ...], usual: Floats) -> Cause | None:

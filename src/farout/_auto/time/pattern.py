@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from farout import _tuning as tuning
-from farout._arrays import Floats, Ints
+from farout._arrays import Bools, Floats, Ints
+from farout._auto.time.clocks import on_local_clock
 from farout._auto.time.scale import Scale
 from farout._auto.time.seasons import Season, find_seasons, typical_size
 from farout._stats.running import line_through_neighbours, middle, running_median
@@ -32,17 +33,31 @@ class Pattern:
     reach: Floats
     # Whether its neighbours or its seasons say more about a value than the series' median does.
     has_memory: bool
+    # A step from one row to the next that the series does not make by itself.
+    least_jump: float
+    # Its first and last time, its lowest and highest level, and how far it rose between its start and its end.
+    span: Floats
+    levels: Floats
+    rise: float
 
     def check(self) -> None:
         lines = 1 + len(self.halves)
         if self.reach.shape != (lines, 2) or len(self.spread) != lines or not self.step > 0:
             raise ValueError("a series' pattern is inconsistent")
 
-    def season(self, times: Floats) -> Floats:
-        return sum((season(times) for season in self.seasons), np.zeros(len(times)))
+    def apart(self, times: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
+        """On its scale: what the seasons leave of each value, the seasons, and the spreads there."""
+        clock = on_local_clock(times, scaled := self.scale(values), self.seasons)
+        seasonal = sum((season(clock) for season in self.seasons), np.zeros(len(times)))
+        return scaled - seasonal, seasonal, self.spread[:, _parts(self.seasons, clock, self.spread.shape[1])]
 
-    def spreads(self, times: Floats) -> Floats:
-        return self.spread[:, _parts(self.seasons, times, self.spread.shape[1])]
+    def could_reach(self, times: Floats, levels: Floats) -> Bools:
+        """Whether its trend, or its wandering, could have taken it to these levels by these times."""
+        (first, last), (low, high) = self.span, self.levels
+        spans = np.maximum(times - last, 0) / (last - first)
+        room = (high - low) * (tuning.LEVEL_ROOM + np.sqrt(spans))
+        trend = tuning.TREND_ROOM * self.rise * spans
+        return (low - room + np.minimum(trend, 0) <= levels) & (levels <= high + room + np.maximum(trend, 0))
 
     def allowed(self, line: int, residuals: Floats, spread: Floats) -> Floats:
         """How far each residual may go on its side."""
@@ -65,6 +80,12 @@ def near_spread(times: Floats, step: float, spread: Floats, roughness: Floats) -
     return widened
 
 
+def jump_sizes(times: Floats, values: Floats, step: float) -> Floats:
+    """From each row to the next, beyond the local trend."""
+    waits, changes = np.maximum(np.diff(times), step / 2), np.diff(values)
+    return np.abs(changes - waits * running_median(changes / waits, tuning.RUN_HALVES[0]))
+
+
 def run_residuals(values: Floats, half: int) -> Floats:
     """From the level over a window. A wide one is for long runs, which show better once the noise is smoothed."""
     return running_median(values, min(half // tuning.SMOOTHING_DIVISOR, tuning.MOST_SMOOTHING)) - running_median(
@@ -81,14 +102,16 @@ def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | N
     step, rows = middle(waits[waits > 0]), len(values)
     scale, seasons = _best_scale(times, values, step, resolution)
     scaled = scale(values)
-    left = scaled - sum(season(times) for season in seasons)
+    if ((clock := on_local_clock(times, scaled, seasons)) != times).any():
+        seasons = find_seasons(clock, scaled, step)
+    left = scaled - sum(season(clock) for season in seasons)
     halves = [half for half in tuning.RUN_HALVES if 4 * half < rows]
     halves += [rows // 8] if halves and 2 * halves[-1] < rows // 8 <= tuning.WIDEST_HALF else []
 
     implied, roughness = line_through_neighbours(times, left, step / 2)
     residuals = [left - implied, *(run_residuals(left, half) for half in halves)]
     amount = min(len(seasons[0].profile), tuning.SPREAD_PARTS) if seasons else 1
-    parts = _parts(seasons, times, amount)
+    parts = _parts(seasons, clock, amount)
     spread = np.array([_spread_in_parts(own, parts, amount) for own in residuals])
     # A steep trend is its own running median, which leaves no residual at all.
     spread = np.maximum(spread, np.maximum(spread[0], 1e-9 * np.ptp(scaled)))
@@ -97,9 +120,24 @@ def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | N
     reach = [
         _reach(own, 2 * half + 1, rivals) for own, half in zip(scores, [tuning.RUN_HALVES[0], *halves], strict=True)
     ]
-    has_memory = _has_memory(scaled, residuals[0], bool(seasons))
-    windows = np.array(halves, np.int64)
-    return Pattern(scale, seasons, step, resolution, windows, spread, np.array(reach), has_memory)
+    jumps, tenth = jump_sizes(times, left, step), max(rows // 10, 3)
+    usual_jump = max(typical_size(jumps), float(spread.min()))
+    return Pattern(
+        scale,
+        seasons,
+        step,
+        resolution,
+        np.array(halves, np.int64),
+        spread,
+        np.array(reach),
+        has_memory=_has_memory(scaled, residuals[0], bool(seasons)),
+        least_jump=float(
+            tuning.JUMP_SHARE * usual_jump * _reach(jumps / usual_jump, 2 * tuning.RUN_HALVES[0], rivals)[1]
+        ),
+        span=times[[0, -1]],
+        levels=np.quantile(left, tuning.USUAL_RANGE),
+        rise=middle(left[-tenth:]) - middle(left[:tenth]),
+    )
 
 
 def _best_scale(times: Floats, values: Floats, step: float, resolution: float) -> tuple[Scale, list[Season]]:
@@ -115,10 +153,11 @@ def _best_scale(times: Floats, values: Floats, step: float, resolution: float) -
 
 def _has_memory(values: Floats, residuals: Floats, has_seasons: bool) -> bool:
     moving = np.count_nonzero(values != middle(values))
+    distances = np.abs(values - middle(values))
     # Where the usual thing is that nothing happens, as with rain, it takes many moves to know how far they go.
     if moving < min((1 - tuning.MOST_AT_REST) * len(values), tuning.MANY_MOVES):
-        return False
-    return has_seasons or typical_size(residuals) < tuning.MEMORY_RATIO * typical_size(values - middle(values))
+        return bool(np.quantile(np.abs(residuals), 0.75) < tuning.REST_RATIO * np.quantile(distances, 0.75))
+    return has_seasons or typical_size(residuals) < tuning.MEMORY_RATIO * typical_size(distances)
 
 
 def _spread_in_parts(residuals: Floats, parts: Ints, amount: int) -> Floats:

@@ -12,13 +12,15 @@ from farout._stats.running import running_median
 
 HOUR, DAY = 3_600.0, 86_400.0
 WEEK, YEAR = 7 * DAY, 365.2425 * DAY
+TIME_OF_DAY = "time of day"
 MONTH, DAY_OF_MONTH, DATE = "month", "day of the month", "date in the year"
 _CALENDAR_BINS = {MONTH: 12, DAY_OF_MONTH: 32, DATE: 12 * 32}
 
 
 def are_dates(times: Floats | float) -> bool:
     """Whether times are seconds since 1970, rather than years or a plain index."""
-    return bool(YEAR < np.max(np.abs(times)) < 8_000 * YEAR)
+    largest = np.max(np.abs(times))
+    return bool(0 < largest < 8_000 * YEAR and (largest > 3 * YEAR or np.all(times % DAY == 0)))
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,11 @@ def find_seasons(times: Floats, values: Floats, step: float) -> list[Season]:
     seasons, span = [], min(times[-1] - times[0] + step, tuning.SPARSEST * len(times) * step)
     for blank in _candidates(times, values, step):
         cycles = span / blank.period
-        is_sparse = blank.name in (DAY_OF_MONTH, DATE)
-        if cycles < (1 if blank.name == DATE else tuning.LEAST_CYCLES):
+        # Two years cannot show every month's level, but they can show a December that is far off in both.
+        is_sparse = blank.name in (DAY_OF_MONTH, DATE) or (
+            blank.name == MONTH and cycles < tuning.LEAST_CYCLES and not blank.is_smooth
+        )
+        if cycles < (1 if is_sparse and blank.period == YEAR else tuning.LEAST_CYCLES):
             continue
         season = _odd_days(blank, times, values, step) if is_sparse else _cycle(blank, times, values, step, cycles)
         if season:
@@ -86,7 +91,7 @@ def _candidates(times: Floats, values: Floats, step: float) -> Iterator[Season]:
             yield by_clock(f"place in a cycle of {rows}", rows * _mean_step(times, step), tuning.DAY_BINS)
         return
     if step <= DAY / 2:
-        yield by_clock("time of day", DAY, tuning.DAY_BINS)
+        yield by_clock(TIME_OF_DAY, DAY, tuning.DAY_BINS)
     if step <= DAY:
         yield by_clock("weekday", WEEK, tuning.WEEK_BINS)
     if step < YEAR / 3:
@@ -121,7 +126,11 @@ def _cycle(blank: Season, times: Floats, values: Floats, step: float, cycles: fl
     # A strong season sways the first level, so the level is measured again without it.
     for is_last in (False, True):
         grouped = Grouped.of(values - level, bins, len(blank.profile))
-        season = replace(blank, profile=np.where(grouped.sizes >= tuning.LEAST_CYCLES, grouped.medians(), 0))
+        if not len(known := np.flatnonzero(grouped.sizes >= tuning.LEAST_CYCLES)):
+            return None
+        # Readings at odd times leave some bins too few rows.
+        amount = len(blank.profile)
+        season = replace(blank, profile=np.interp(np.arange(amount), known, grouped.medians()[known], period=amount))
         left = values - season(times)
         level = level if is_last else running_median(left, half)
     # A profile flatters the few cycles that it was measured on.
@@ -131,9 +140,13 @@ def _cycle(blank: Season, times: Floats, values: Floats, step: float, cycles: fl
 
 def _odd_days(blank: Season, times: Floats, values: Floats, step: float) -> Season | None:
     """Only the days that are far to one side most times that they come round, such as a payday or a holiday."""
-    left = values - running_median(values, int(WEEK / step))
+    left = values - running_median(values, max(int(WEEK / step), 3))
     grouped = Grouped.of(left, blank.bins(times), len(blank.profile))
     third, far = (grouped.sizes - 1) // 3, tuning.ODD_DAY_SIZES * typical_size(left)
-    is_odd = (grouped.at(third) > far) | (grouped.at(grouped.sizes - 1 - third) < -far)
-    is_odd &= grouped.sizes > 1.5 * DAY / step
+    offsets = np.fmax(grouped.at(third), -grouped.at(grouped.sizes - 1 - third))
+    # A level that steps up and down within each month is no matter of single days.
+    if grouped.sizes[offsets > far / 2].sum() > tuning.MOST_ODD_DAYS * len(times):
+        return None
+    is_odd = offsets > far
+    is_odd &= grouped.sizes > 1.5 * max(DAY / step, 1)
     return replace(blank, profile=np.where(is_odd, grouped.medians(), 0)) if is_odd.any() else None

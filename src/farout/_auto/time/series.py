@@ -13,7 +13,8 @@ from farout._auto.time.events import LEAST_ROWS, Reading, read_series
 from farout._auto.time.explaining import likely_cause, time_text
 from farout._auto.time.pattern import Pattern
 from farout._batch import Batch, DateColumn, Key, LabelColumn
-from farout._checks.base import Check
+from farout._checks.base import Check, Mismatch, Training
+from farout._engines.base import Rows
 from farout._findings.findings import Explained, Findings, Judged, Kind
 from farout._stats.running import runs_of
 from farout._wording import beside, exact, listing
@@ -21,7 +22,7 @@ from farout._wording import beside, exact, listing
 
 @dataclass(frozen=True, kw_only=True)
 class Series(Check):
-    """`given` holds the time column, and then any groups. Each batch that it judges holds one group."""
+    """`given` holds the time column, and then any groups. `judge` is handed one group at a time."""
 
     neighbours: ClassVar[int] = 4 * tuning.WIDEST_HALF
     # For each series: its group ("" in a table without groups), its column, and its pattern.
@@ -56,8 +57,9 @@ class Series(Check):
             found = _findings(reading, column, times[rows], block[column, rows])
             parts.append(replace(found, row=rows[found.row]))
             if pattern.has_memory:
-                band[0, column] = np.interp(times, times[rows], reading.expected)
-                band[:, column, rows] = reading[:3]
+                own = np.where(reading.can_vouch, reading[:3], np.nan)
+                band[0, column] = np.interp(times, times[rows], own[0])
+                band[:, column, rows] = own
         return Judged(Findings.join(parts), band=band)
 
     def explain(self, batch: Batch, findings: Findings) -> Explained:
@@ -71,23 +73,30 @@ class Series(Check):
             far += f" for its {listing(seasons)}" if seasons else " at that time"
             event = f"{rows:,} rows from {time_text(findings.run_start[at])}"
             if np.isnan(findings.limit[at]):
-                reasons[at], causes[at] = f"stuck at {exact(value)} for {event}", f"{group}: {event}"
+                reasons[at], causes[at] = (
+                    f"stuck at {exact(value)} for {event}",
+                    f"{group} from {findings.run_start[at]}",
+                )
                 continue
             reasons[at] = (
                 f"{far}, in a run of {event}" if rows > 1 else f"a {'spike' if value > expected else 'dip'}, {far}"
             )
             if cause := likely_cause(batch, findings, at, self.judges, self.usual):
                 reasons[at] += f"; {cause}"
-            causes[at] = f"{group}: {event}" if rows > 1 else cause and cause.kind
+            causes[at] = f"{group} from {findings.run_start[at]}" if rows > 1 else cause and cause.kind
         return Explained(findings, reasons, given, causes=causes)
 
     def _seasons(self, column: int) -> list[str] | None:
         """Those that most of a column's series have. None if few of them follow time at all."""
-        own = [pattern for at, pattern in zip(self.columns, self.patterns, strict=True) if at == column]
+        own = [self.patterns[at] for at in np.flatnonzero(self.columns == column)]
         if 2 * sum(pattern.has_memory for pattern in own) < max(len(own), 1):
             return None
         counts = Counter(season.name for pattern in own for season in pattern.seasons)
         return [name for name, amount in counts.items() if 2 * amount >= len(own)]
+
+    def followed(self) -> frozenset[int]:
+        """The columns in which most series have memory."""
+        return frozenset(column for column in range(len(self.judges)) if self._seasons(column) is not None)
 
     def context(self, absent: frozenset[Key]) -> list[str]:
         if not absent.isdisjoint(self.given):
@@ -98,6 +107,16 @@ class Series(Check):
                 alike.setdefault(tuple(seasons), []).append(name)
         over = f"over {self.given[0]}" + "".join(f" in each {key}" for key in self.given[1:])
         return [f"{listing(names)} {over}" + (f", by {listing(own)}" if own else "") for own, names in alike.items()]
+
+    def mismatches(self, table: Training, absent: frozenset[Key]) -> list[Mismatch]:
+        time, by = self.given[0], self.given[-1]
+        if by in absent:
+            return [Mismatch(f"Without {by}, nothing was judged over {time}.")]
+        sizes = _group_sizes(table.rows, by) if isinstance(by, LabelColumn) else {"": table.rows.rows}
+        left = [group for group, rows in sizes.items() if rows < LEAST_ROWS or group not in self._patterns_of]
+        which = f" for {listing(left)}" if any(left) else ""
+        why = f"That takes {LEAST_ROWS} rows of a series that the model knows."
+        return [Mismatch(f"Nothing was judged over {time}{which}. {why}")] if left else []
 
     @property
     def holds_labels(self) -> bool:
@@ -117,11 +136,23 @@ class Series(Check):
         return "no event in its series" if column in self._patterns_of.get(self._group(row, 0), {}) else ""
 
 
+def _group_sizes(rows: Rows, by: LabelColumn) -> dict[str, int]:
+    names = rows.take([by], np.arange(1)).labels[by].names
+    sizes = rows.fold(
+        [by],
+        lambda batch, _: np.bincount(batch.labels[by].codes, minlength=len(names)),
+        lambda own: np.sum(own, axis=0),
+    )
+    return dict(zip(names, sizes.tolist(), strict=True))
+
+
 def _findings(reading: Reading, column: int, times: Floats, values: Floats) -> Findings:
     """A stuck value has crossed no limit."""
     rows = np.flatnonzero(reading.score > 1)
     value, expected = values[rows], reading.expected[rows]
     limit = np.where(value < expected, reading.low[rows], reading.high[rows])
+    # The edge rows of a run may lie inside their band, and capping must not push them out.
+    limit = limit.clip(np.minimum(value, expected), np.maximum(value, expected))
     limit[reading.is_stuck[rows]] = np.nan
     found = Findings.of_cells(
         rows, np.full(len(rows), column), Kind.SEQUENCE, value, expected, limit, reading.score[rows]

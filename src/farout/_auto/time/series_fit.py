@@ -29,7 +29,7 @@ class _Fitted(NamedTuple):
     changes: list[str]
     gaps: list[str]
     # For the columns with memory: the sums of the products of their noise, and the rows behind each sum.
-    shared_noise: Floats
+    shared_noise: Floats | float
 
 
 def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, dict[int, set[int]]] | None:
@@ -40,6 +40,9 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
     measured = [at for at, name in enumerate(names) if schema.columns[name].role in (Role.MEASUREMENT, Role.COUNT)]
     measured = [at for at in measured if not names_part_of_a_date(names[at])]
 
+    # Executors get this function, so it must not refer to the engine.
+    cells = len(measured) * table.rows
+
     def fit_one(rows: Rows) -> _Fitted:
         # The latest rows are those most like the next ones.
         latest = np.arange(max(rows.rows - tuning.SERIES_FIT_ROWS, 0), rows.rows)
@@ -47,7 +50,7 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
         times, block, patterns, changes = batch.dates[time], batch.numbers(names), {}, []
         noise = np.zeros(block.shape)
         # All the table's series share the chance of a false alarm.
-        rivals = len(measured) * table.rows / len(latest) * tuning.SERIES_ALPHA / alpha
+        rivals = cells / len(latest) * tuning.SERIES_ALPHA / alpha
         for column in measured:
             known = np.isfinite(block[column]) & np.isfinite(times)
             if pattern := fit_pattern(times[known], block[column, known], rivals):
@@ -58,13 +61,19 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
                     levels = f"from about {beside(before, after, 3)} to {beside(after, before, 3)}"
                     changes.append(f"{names[column]} {levels} at {time_text(when)}")
         has_noise = noise.any(axis=1)
-        pairs = np.outer(has_noise, has_noise) * len(times)
-        return _Fitted(patterns, changes, _gaps(times), np.array([noise @ noise.T, pairs], np.float32))
+        shared = np.array([noise @ noise.T, np.outer(has_noise, has_noise) * len(times)]) if has_noise.any() else 0.0
+        return _Fitted(patterns, changes, _gaps(times), shared)
 
-    if by:
-        found = table.each_group([*names, time], lambda groups: list(map(fit_one, groups)))
-    else:
-        found = {"": fit_one(table.in_order())}
+    def fit_groups(groups: list[Rows]) -> list[_Fitted]:
+        """The first holds the noise of them all, since it takes memory in the square of the width."""
+        found: list[_Fitted] = []
+        shared: Floats | float = 0.0
+        for fitted in map(fit_one, groups):
+            shared = shared + fitted.shared_noise
+            found.append(fitted._replace(shared_noise=0.0))
+        return [*(first._replace(shared_noise=shared) for first in found[:1]), *found[1:]]
+
+    found = table.each_group([*names, time], fit_groups) if by else {"": fit_one(table.in_order())}
     series = [(group, *own) for group, fitted in found.items() for own in fitted.patterns.items()]
     if not series:
         return None
@@ -78,12 +87,16 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
         usual=np.empty(0),
         notes=_notes(found),
     )
-    return check, _unrelated(np.sum([fitted.shared_noise for fitted in found.values()], axis=0))
+    shared_noise = np.zeros((2, len(names), len(names)))
+    for fitted in found.values():
+        if np.ndim(fitted.shared_noise):
+            shared_noise += fitted.shared_noise
+    return check, _unrelated(shared_noise)
 
 
 def _noise(pattern: Pattern, times: Floats, values: Floats) -> Floats:
     """What is left of each value beside its neighbours and seasons, with a variance of 1 and its extremes drawn in."""
-    left = pattern.scale(values) - pattern.season(times)
+    left = pattern.apart(times, values)[0]
     residuals = left - line_through_neighbours(times, left, pattern.step / 2)[0]
     bound = 3 * typical_size(residuals)
     residuals = residuals.clip(-bound, bound)
