@@ -33,7 +33,6 @@ _PREDICTED = (*_AMOUNTS, Role.YEAR)
 class InTime(NamedTuple):
     """What is known if the rows are series."""
 
-    time: DateColumn | None
     unrelated: Unrelated
     # The columns that follow time. Their series may flag what a note on their values would call left alone.
     followed: frozenset[int] = frozenset()
@@ -59,7 +58,7 @@ def _fit(sample: Sample, schema: Schema, chance: float, in_time: InTime) -> Cont
         given=around.given,
         labels=around.labels,
         origins=around.origins,
-        names_groups=schema.by is not None,
+        names_groups=False,
         columns=columns.rules,
         centre=columns.centre,
         usual=columns.usual,
@@ -157,7 +156,7 @@ def _search(
     fitter = Fitter(bulk, features).thinned()
     curves = [line for line, name in enumerate(around.judges) if schema.columns[name].role != Role.LEVELS]
     # What happens along the time of a series is left to the check on series.
-    curves += [line for line, key in enumerate(around.keys) if isinstance(key, DateColumn) and key != in_time.time]
+    curves += [line for line, key in enumerate(around.keys) if isinstance(key, DateColumn) and key != schema.time]
     curves = [line for line in curves if not np.isnan(fitter.rows[line]).all()]
     nearby: dict[int, tuple[int, ...]] = {}
     for line, key in enumerate(around.keys):

@@ -49,8 +49,8 @@ class Auto(Method):
     def _fit_numbers(self, training: Training) -> list[Check]:
         order = find_order(training)
         if order is None or not (found := fit_series(training, order, self.alpha)):
-            return [fit_context(training, self.alpha, InTime(training.schema.time, {}))]
+            return [fit_context(training, self.alpha, InTime({}))]
         series, unrelated = found
-        in_time = InTime(order.time, unrelated, series.followed())
+        in_time = InTime(unrelated, series.followed())
         context = fit_context(training, self.alpha * (1 - tuning.TIME_SHARE), in_time)
         return [context, replace(series, usual=context.usual)]

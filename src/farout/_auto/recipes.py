@@ -13,6 +13,7 @@ from farout._auto.sampling import in_runs
 from farout._auto.terms import Curve, FittedTerm, GroupLevel, NearbyRows, group_keys
 from farout._stats.groups import Grouped, group_means
 from farout._stats.normal import MAD_TO_SD
+from farout._stats.running import middle
 
 
 class Recipe(NamedTuple):
@@ -188,7 +189,7 @@ def _group_level(lines: tuple[int, ...], bins: Bins, values: Floats, central: Bo
 
 def _median(values: Floats) -> float:
     known = values[values == values]
-    return float(np.partition(known, len(known) // 2)[len(known) // 2]) if len(known) else np.nan
+    return middle(known) if len(known) else np.nan
 
 
 def _slopes(lines: Block, groups: list[Bins]) -> Floats:

@@ -11,6 +11,7 @@ from farout import _tuning as tuning
 from farout._arrays import Block, Floats, Ints
 from farout._auto.partners import choose_partners
 from farout._auto.recipes import Bins, Fit, Fitter, Recipe
+from farout._stats.running import drawn_in
 
 # By column, the others that must not predict it.
 Unrelated: TypeAlias = Mapping[int, set[int]]
@@ -119,9 +120,8 @@ class Search:
     @staticmethod
     def _step(fit: Fit, before: _Step | None) -> _Step:
         unknown, residuals, sizes = np.isnan(fit.residuals), fit.residuals, np.abs(fit.residuals)
-        if len(known := sizes[~unknown]):
-            kept = int(tuning.LOSS_QUANTILE * (len(known) - 1))
-            np.minimum(sizes, np.partition(known, kept)[kept], out=sizes)
+        if not unknown.all():
+            sizes[~unknown] = drawn_in(sizes[~unknown], tuning.LOSS_QUANTILE)
         if before is not None:
             residuals, sizes = np.where(unknown, before.residuals, residuals), np.where(unknown, before.sizes, sizes)
         known = sizes[sizes == sizes]

@@ -1,12 +1,10 @@
 """Choosing the checks on labels and dates."""
 
-import numpy as np
-
 from farout._auto.date_order import fit_date_order
 from farout._auto.dependencies_fit import fit_dependencies
 from farout._auto.far_dates import count_days, fit_far_dates
 from farout._auto.misspellings import fit_misspellings
-from farout._batch import Batch, DateColumn, LabelColumn
+from farout._batch import DateColumn, LabelColumn
 from farout._checks.base import Check, Training
 
 
@@ -21,13 +19,7 @@ def _fit_labels(training: Training, alpha: float) -> list[Check]:
     keys = [*free, schema.by] if schema.by and len(schema.by.columns) == 1 else free
     if not keys:
         return []
-
-    def count(batch: Batch, _: int) -> list[np.ndarray]:
-        return [np.bincount(batch.labels[key].codes, minlength=len(batch.labels[key].names)) for key in keys]
-
-    counts = rows.fold(keys, count, lambda parts: [np.sum(own, axis=0) for own in zip(*parts, strict=True)])
-    labels = rows.take(keys, np.arange(1)).labels
-    misspellings = fit_misspellings({key: (labels[key].names, own) for key, own in zip(keys, counts, strict=True)})
+    misspellings = fit_misspellings(rows.label_counts(keys))
     return [check for check in (misspellings, fit_dependencies(training, keys, free, alpha)) if check]
 
 

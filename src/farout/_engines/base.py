@@ -7,6 +7,8 @@ from functools import cached_property
 from operator import attrgetter
 from typing import TypeAlias, TypeVar
 
+import numpy as np
+
 from farout._arrays import Array, Block, Ints
 from farout._batch import Batch, DateColumn, Key, LabelColumn
 from farout._stats.data import ArrayData, Data, Merge, Part, fold_blocks
@@ -31,6 +33,16 @@ class Rows(ABC):
     @abstractmethod
     def take(self, keys: Sequence[Key], positions: Ints) -> Batch:
         """The rows at these ascending, distinct positions."""
+
+    def label_counts(self, keys: Sequence[LabelColumn]) -> dict[LabelColumn, tuple[list[str], Ints]]:
+        """Each column's labels, and how many rows have each."""
+
+        def count(batch: Batch, _: int) -> list[Ints]:
+            return [np.bincount(batch.labels[key].codes, minlength=len(batch.labels[key].names)) for key in keys]
+
+        counts = self.fold(keys, count, lambda parts: [np.sum(own, axis=0) for own in zip(*parts, strict=True)])
+        labels = self.take(keys, np.arange(1)).labels
+        return {key: (labels[key].names, own) for key, own in zip(keys, counts, strict=True)}
 
     def data(self, names: Sequence[str]) -> Data:
         """Some numeric columns, for the functions of `_stats`."""

@@ -96,12 +96,7 @@ class LocalEngine(Engine):
 
     def each_group(self, keys: Sequence[Key], function: Callable[[list[Rows]], Sequence[Out]]) -> dict[str, Out]:
         assert self.by is not None
-        by, ordered, names = self.by, self.in_order(), self.label_names[self.by]
-        sizes = self.fold(
-            [by],
-            lambda batch, _: np.bincount(batch.labels[by].codes, minlength=len(names)),
-            lambda parts: np.sum(parts, axis=0),
-        )
+        ordered, (names, sizes) = self.in_order(), self.label_counts([self.by])[self.by]
         edges = np.append(0, np.cumsum(sizes[sizes > 0]))
 
         def run(groups: tuple[int, int]) -> Sequence[Out]:

@@ -11,6 +11,12 @@ def middle(values: Floats) -> float:
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
+def drawn_in(sizes: Floats, quantile: float) -> Floats:
+    """Known values, with none above the one at this quantile."""
+    kept = int(quantile * (len(sizes) - 1))
+    return np.minimum(sizes, np.partition(sizes, kept)[kept])
+
+
 def running_median(values: Floats, half: int) -> Floats:
     """Over `half` values on either side. Past each end, the values go on along a robust line."""
     half = min(half, (len(values) - 1) // 2)

@@ -144,11 +144,11 @@ def _stuck(values: Floats) -> Bools:
     return is_stuck
 
 
-def level_changes(pattern: Pattern, times: Floats, values: Floats) -> list[tuple[float, float, float]]:
-    """The time of each abrupt change that lasts, with the levels before and after it."""
+def level_changes(pattern: Pattern, times: Floats, left: Floats) -> list[tuple[float, float, float]]:
+    """The time of each abrupt change that lasts, with the levels before and after it, in what the seasons leave."""
     if not len(pattern.halves):
         return []
-    left, lag = pattern.apart(times, values)[0], tuning.CHANGE_ROWS
+    lag = tuning.CHANGE_ROWS
     # The widest window follows only what outlasts every run.
     level = running_median(left, int(pattern.halves[-1]))
     jumps = np.abs(level[lag:] - level[:-lag])

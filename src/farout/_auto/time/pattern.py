@@ -13,7 +13,7 @@ from farout._arrays import Bools, Floats, Ints
 from farout._auto.time.clocks import on_local_clock
 from farout._auto.time.scale import Scale
 from farout._auto.time.seasons import Season, find_seasons, typical_size
-from farout._stats.running import line_through_neighbours, middle, running_median
+from farout._stats.running import drawn_in, line_through_neighbours, middle, running_median
 
 
 @dataclass(frozen=True)
@@ -152,19 +152,15 @@ def _best_scale(times: Floats, values: Floats, step: float, resolution: float) -
 
 
 def _has_memory(values: Floats, residuals: Floats, has_seasons: bool) -> bool:
-    moving = np.count_nonzero(values != middle(values))
     distances = np.abs(values - middle(values))
     # Where the usual thing is that nothing happens, as with rain, it takes many moves to know how far they go.
-    if moving < min((1 - tuning.MOST_AT_REST) * len(values), tuning.MANY_MOVES):
+    if np.count_nonzero(distances) < min((1 - tuning.MOST_AT_REST) * len(values), tuning.MANY_MOVES):
         return bool(np.quantile(np.abs(residuals), 0.75) < tuning.REST_RATIO * np.quantile(distances, 0.75))
     return has_seasons or typical_size(residuals) < tuning.MEMORY_RATIO * typical_size(distances)
 
 
 def _spread_in_parts(residuals: Floats, parts: Ints, amount: int) -> Floats:
-    sizes = np.abs(residuals)
-    kept = int(tuning.SERIES_LOSS_QUANTILE * (len(sizes) - 1))
-    np.minimum(sizes, np.partition(sizes, kept)[kept], out=sizes)
-    borrowed = tuning.PART_BORROWED_ROWS
+    sizes, borrowed = drawn_in(np.abs(residuals), tuning.SERIES_LOSS_QUANTILE), tuning.PART_BORROWED_ROWS
     return (np.bincount(parts, sizes, amount) + borrowed * sizes.mean()) / (np.bincount(parts, None, amount) + borrowed)
 
 

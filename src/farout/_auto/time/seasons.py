@@ -8,7 +8,7 @@ import numpy as np
 from farout import _tuning as tuning
 from farout._arrays import Floats, Ints
 from farout._stats.groups import Grouped
-from farout._stats.running import running_median
+from farout._stats.running import drawn_in, running_median
 
 HOUR, DAY = 3_600.0, 86_400.0
 WEEK, YEAR = 7 * DAY, 365.2425 * DAY
@@ -55,9 +55,7 @@ class Season:
 
 def typical_size(residuals: Floats) -> float:
     """Their mean size, with the largest few drawn in."""
-    sizes = np.abs(residuals)
-    kept = int(tuning.SERIES_LOSS_QUANTILE * (len(sizes) - 1))
-    return float(np.minimum(sizes, np.partition(sizes, kept)[kept]).mean())
+    return float(drawn_in(np.abs(residuals), tuning.SERIES_LOSS_QUANTILE).mean())
 
 
 def find_seasons(times: Floats, values: Floats, step: float) -> list[Season]:

@@ -14,7 +14,6 @@ from farout._auto.time.explaining import likely_cause, time_text
 from farout._auto.time.pattern import Pattern
 from farout._batch import Batch, DateColumn, Key, LabelColumn
 from farout._checks.base import Check, Mismatch, Training
-from farout._engines.base import Rows
 from farout._findings.findings import Explained, Findings, Judged, Kind
 from farout._stats.running import runs_of
 from farout._wording import beside, exact, listing
@@ -112,8 +111,12 @@ class Series(Check):
         time, by = self.given[0], self.given[-1]
         if by in absent:
             return [Mismatch(f"Without {by}, nothing was judged over {time}.")]
-        sizes = _group_sizes(table.rows, by) if isinstance(by, LabelColumn) else {"": table.rows.rows}
-        left = [group for group, rows in sizes.items() if rows < LEAST_ROWS or group not in self._patterns_of]
+        sizes = (
+            zip(*table.rows.label_counts([by])[by], strict=True)
+            if isinstance(by, LabelColumn)
+            else [("", table.rows.rows)]
+        )
+        left = [group for group, rows in sizes if rows < LEAST_ROWS or group not in self._patterns_of]
         which = f" for {listing(left)}" if any(left) else ""
         why = f"That takes {LEAST_ROWS} rows of a series that the model knows."
         return [Mismatch(f"Nothing was judged over {time}{which}. {why}")] if left else []
@@ -134,16 +137,6 @@ class Series(Check):
 
     def remark_on_cell(self, row: Batch, column: int) -> str:
         return "no event in its series" if column in self._patterns_of.get(self._group(row, 0), {}) else ""
-
-
-def _group_sizes(rows: Rows, by: LabelColumn) -> dict[str, int]:
-    names = rows.take([by], np.arange(1)).labels[by].names
-    sizes = rows.fold(
-        [by],
-        lambda batch, _: np.bincount(batch.labels[by].codes, minlength=len(names)),
-        lambda own: np.sum(own, axis=0),
-    )
-    return dict(zip(names, sizes.tolist(), strict=True))
 
 
 def _findings(reading: Reading, column: int, times: Floats, values: Floats) -> Findings:

@@ -54,10 +54,10 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
         for column in measured:
             known = np.isfinite(block[column]) & np.isfinite(times)
             if pattern := fit_pattern(times[known], block[column, known], rivals):
-                patterns[column] = pattern
+                patterns[column], left = pattern, pattern.apart(times[known], block[column, known])[0]
                 if pattern.has_memory and len(measured) > 1:
-                    noise[column, known] = _noise(pattern, times[known], block[column, known])
-                for when, before, after in level_changes(pattern, times[known], block[column, known]):
+                    noise[column, known] = _noise(pattern, times[known], left)
+                for when, before, after in level_changes(pattern, times[known], left):
                     levels = f"from about {beside(before, after, 3)} to {beside(after, before, 3)}"
                     changes.append(f"{names[column]} {levels} at {time_text(when)}")
         has_noise = noise.any(axis=1)
@@ -94,9 +94,8 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
     return check, _unrelated(shared_noise)
 
 
-def _noise(pattern: Pattern, times: Floats, values: Floats) -> Floats:
-    """What is left of each value beside its neighbours and seasons, with a variance of 1 and its extremes drawn in."""
-    left = pattern.apart(times, values)[0]
+def _noise(pattern: Pattern, times: Floats, left: Floats) -> Floats:
+    """What neighbours do not explain of what the seasons leave, with a variance of 1 and its extremes drawn in."""
     residuals = left - line_through_neighbours(times, left, pattern.step / 2)[0]
     bound = 3 * typical_size(residuals)
     residuals = residuals.clip(-bound, bound)
