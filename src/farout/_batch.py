@@ -7,7 +7,7 @@ from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from farout._arrays import Array, Block, Floats, Ints, block_rows, spans
+from farout._arrays import Array, Block, Bools, Floats, Ints, block_rows, spans
 
 NEIGHBOURS = "the neighbouring rows"
 
@@ -45,6 +45,26 @@ class Nearby(_Read):
 # What to read. A bare name asks for a column as numbers.
 Key: TypeAlias = str | LabelColumn | DateColumn | Nearby
 Columns: TypeAlias = Array | list[Array]
+
+
+class Order(NamedTuple):
+    """How a table's rows form series."""
+
+    time: DateColumn
+    # What tells the series apart, if there are several.
+    by: LabelColumn | None
+
+
+class Since(NamedTuple):
+    """The rows from some time on."""
+
+    time: DateColumn
+    start: float
+    # The start, for people.
+    text: str
+
+    def holds(self, batch: "Batch") -> Bools:
+        return batch.dates[self.time] >= self.start
 
 
 class Labels(NamedTuple):

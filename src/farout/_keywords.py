@@ -1,6 +1,7 @@
 """The types of the public keywords, for editors and type checkers."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from datetime import date
 from typing import Any, Literal, TypeAlias
 
 # At run time the registry decides, and a test holds this list to it.
@@ -11,6 +12,7 @@ MethodName: TypeAlias = Literal[
 ColumnNames: TypeAlias = str | int | Iterable[Hashable] | None
 _Values: TypeAlias = float | str | Iterable[float | str]
 Missing: TypeAlias = _Values | Mapping[Any, _Values] | None
+Time: TypeAlias = str | date | float | None
 DecimalMark: TypeAlias = Literal[".", ","] | None
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"] | None
 EngineName: TypeAlias = Literal["auto", "memory", "stream", "spark"] | None

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from farout._arrays import Array, Block, Bools
-from farout._batch import Batch, DateColumn, LabelColumn
+from farout._batch import Batch, DateColumn, LabelColumn, Order
 
 
 class Role(StrEnum):
@@ -70,6 +70,8 @@ class Schema:
     knows_units: bool = True
     # Whether the user named the columns to check.
     is_chosen: bool = False
+    # While fitting: the series that the rows seem to form.
+    order: Order | None = None
 
     @cached_property
     def names(self) -> list[str]:

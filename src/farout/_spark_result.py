@@ -19,18 +19,18 @@ from farout._engines.spark import ArrowBatches, block_of
 from farout._engines.spark_columns import readable
 from farout._engines.spark_opening import SparkTable
 from farout._errors import FaroutError
-from farout._findings.records import findings_frame
+from farout._findings.records import findings_frame, with_times
 from farout._io.cells.keys import joined_ids
 from farout._io.columnar.series import to_polars
 from farout._io.edits import kept_rows
 from farout._io.output.staging import Target
 from farout._io.request import OWN_COLUMNS
-from farout._io.source import TEXT, EditPlan
+from farout._io.source import TEXT, EditPlan, as_text
 from farout._io.table import with_own_dates
 from farout._scanning.scan import Scan
 from farout.result import ActionName, Result
 
-# Given a batch, and the cells of its id columns and of its dates that are text.
+# Given a batch, and the cells of its id columns, its time and its dates that are text.
 Step = Callable[[Batch, pl.DataFrame], pl.DataFrame]
 
 _FINDINGS = (
@@ -51,10 +51,13 @@ class SparkResult(Result):
         assert isinstance(scan.table, SparkTable)
         self._table, self._engine = scan.table, scan.table.engine
         self._text_dates = [name for name in scan.table.date_columns if self._source.kinds[name] == TEXT]
+        self._times = list(scan.checklist.time.columns) if scan.checklist.time else []
 
     def _mapped(self, step: Step, schema: types.StructType | str) -> DataFrame:
         fields, batch_of = self._engine.reader(self._scan.checklist.reads)
-        spelled = {name: self._engine.fields[name] for name in [*self._table.selection.id, *self._text_dates]}
+        spelled = {
+            name: self._engine.fields[name] for name in [*self._table.selection.id, *self._text_dates, *self._times]
+        }
         empty = self._engine.frame.sparkSession.createDataFrame([], schema)
         wanted = empty.limit(0).toArrow().schema
 
@@ -70,16 +73,20 @@ class SparkResult(Result):
     @cached_property
     def findings(self) -> Any:
         scanner, schema, ids, dates = self._scan.scanner, self._scan.schema, self._table.selection.id, self._text_dates
+        times = self._times
 
         def step(batch: Batch, cells: pl.DataFrame) -> pl.DataFrame:
             found = scanner.find(batch)
             rows = batch[found.row]
-            frame = findings_frame(schema, rows, scanner.checklist.explain(rows, found))
+            frame = findings_frame(schema, scanner.checklist.by, rows, scanner.checklist.explain(rows, found))
             frame = frame.insert_column(1, pl.repeat(None, len(frame), dtype=pl.Int64, eager=True).alias("line"))
             frame = with_own_dates(frame, "text", dates, lambda at, names: cells[found.row[at], names])
-            return frame.with_columns(joined_ids(cells[found.row, ids])) if ids else frame
+            frame = frame.with_columns(joined_ids(cells[found.row, ids])) if ids else frame
+            return with_times(frame, pl.DataFrame(map(as_text, cells[found.row, times]))) if times else frame
 
-        more = [f"{name} string" for name, used in (("group", schema.by), ("id", ids)) if used]
+        more = [
+            f"{name} string" for name, used in (("group", scanner.checklist.by), ("id", ids), ("time", times)) if used
+        ]
         return self._mapped(step, ", ".join([_FINDINGS, *more])).orderBy(sql.desc("score"), "row")
 
     @cached_property
@@ -98,11 +105,11 @@ class SparkResult(Result):
 
     @cached_property
     def cell_scores(self) -> Any:
-        checklist = self._scan.checklist
+        scanner, checklist = self._scan.scanner, self._scan.checklist
         # Raises here, not on an executor, for a method that has none.
         checklist.cell_scores(self._scan.batch_at(np.arange(1)))
         schema = types.StructType([types.StructField(name, types.DoubleType()) for name in checklist.schema.checked])
-        return self._mapped(lambda batch, _: pl.DataFrame(list(checklist.cell_scores(batch))), schema)
+        return self._mapped(lambda batch, _: pl.DataFrame(list(scanner.cell_scores(batch))), schema)
 
     def changes(self, action: ActionName) -> Any:
         planner, dates = Cleaning.by(self._scan, action).planner, self._text_dates

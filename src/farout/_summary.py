@@ -14,7 +14,7 @@ from farout._batch import Batch, Key, LabelColumn
 from farout._checks.base import Check, ColumnRule, without_codes
 from farout._cleaning.cleaning import STRUCTURE_SHARE, Cleaning
 from farout._cleaning.effects import Statistics
-from farout._findings.findings import Findings, Kind
+from farout._findings.findings import Findings, Kind, Remark
 from farout._findings.grouping import Alike
 from farout._io.output.staging import Target
 from farout._io.source import TEXT
@@ -24,6 +24,8 @@ from farout._scanning.scan import MOST_HELD, Scan
 from farout._schema import Code, Role
 from farout._stats.data import Data
 from farout._wording import listing, percent, spoken
+
+_SHOWN_REMARKS = 3
 
 
 class CodeCount(NamedTuple):
@@ -38,6 +40,8 @@ class RowAccount(NamedTuple):
     group: str | None
     score: float
     cut_off: float
+    # False for a row before `since`.
+    is_reported: bool
     findings: pl.DataFrame
     # By column: its rule in the row's group, its number, and what each check says in its favour.
     rules: dict[str, ColumnRule]
@@ -54,6 +58,9 @@ class Summary:
     method: str
     options: dict[str, Any]
     rows: int
+    # Where findings are reported only from some time on: that time. The rows that are reported on.
+    since: str
+    reported_rows: int
     flagged_rows: int
     findings: int
     groups: list[str]
@@ -78,7 +85,11 @@ class Summary:
         lacking = {str(key) for key in scan.checklist.absent} - set(schema.checked)
         judged = {name: rule for name, rule in judged.items() if name not in lacking}
         # An identifier can be blamed for a broken dependency, but is not checked as a number.
-        judged = {name: rule for name, rule in judged.items() if schema.columns[name].role != Role.ID}
+        judged = {
+            name: rule
+            for name, rule in judged.items()
+            if schema.columns[name].role != Role.ID or name in schema.checked
+        }
         skipped = table.contents.skipped | {name: own.skipped for name, own in schema.columns.items() if own.skipped}
         skipped |= {str(key): why for key, why in table.contents.left_out.items() if scan.by_model}
         used = {str(key) for check in scan.checklist.checks for key in check.given} - {str(schema.by), str(schema.time)}
@@ -100,10 +111,12 @@ class Summary:
             method=scan.method,
             options=scan.options,
             rows=table.rows,
+            since=scan.checklist.since.text if scan.checklist.since else "",
+            reported_rows=counts.rows,
             flagged_rows=counts.flagged_rows,
             findings=counts.findings,
             groups=groups,
-            time=schema.time.columns if schema.time else (),
+            time=scan.checklist.order.time.columns if scan.checklist.order else (),
             rules=rules,
             flagged_cells=dict.fromkeys(rules, 0) | dict(zip(schema.names, counts.by_column.tolist(), strict=True)),
             codes=codes,
@@ -115,7 +128,7 @@ class Summary:
 
     @property
     def share(self) -> float:
-        return self.flagged_rows / self.rows
+        return self.flagged_rows / self.reported_rows
 
     @cached_property
     def checked(self) -> list[str]:
@@ -126,7 +139,7 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
     checklist, share = scan.checklist, scan.counts.flagged_rows / scan.table.rows
     # A letter in an invoice number is no misreading.
     identifiers = {name for name, column in scan.schema.columns.items() if column.role == Role.ID}
-    notes = scan.table.notes(but_for=identifiers) + checklist.notes
+    notes = scan.table.notes(but_for=identifiers) + checklist.notes + _series_notes(scan.scanner.remarks)
     if scan.by_model and checklist.checks:
         known = {*checklist.groups, *checklist.small_groups}
         if known and (unseen := [group for group in groups if group not in known]):
@@ -143,6 +156,12 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
             "Try `--by` or another method."
         )
     return notes
+
+
+def _series_notes(remarks: Sequence[Remark]) -> list[str]:
+    changes, gaps = ([own.text for own in remarks if own.is_gap == is_gap] for is_gap in (False, True))
+    notes = [f"The level changes for good: {listing(changes, _SHOWN_REMARKS)}. Left alone."] if changes else []
+    return [*notes, f"There are no rows {listing(gaps, _SHOWN_REMARKS, 'or')}."] if gaps else notes
 
 
 def _context(scan: Scan) -> list[str]:
@@ -272,6 +291,7 @@ class Details:
             group=batch.labels[by].names[batch.labels[by].codes[0]] if by else None,
             score=float(scan.scanner.scores(batch)[0]),
             cut_off=checks[0].cut_off if checks else 1.0,
+            is_reported=bool(self._checklist.reports(batch)[0]),
             findings=scan.described(scan.scanner.find(batch).in_table(batch.rows)),
             rules=rules_of(checks),
             values=dict(zip(batch.names, batch.block[:, 0].tolist(), strict=True)),

@@ -193,8 +193,13 @@ SLIP_EVIDENCE = 5  # In squared sds: what it is worth that a cell is off by just
 SLIP_SPREADS, SLIP_ROUNDING = 3, 1e-3  # A band that is a larger share of its value fits slips by luck.
 
 # --- Series: finding them ---
-TRIED_SERIES_LABELS, ORDER_SAMPLE_ROWS = 12, 60_000  # These bound the time that looking takes.
+# These bound the time that looking takes: the columns of dates, and those of labels and of numbers that may name a
+# series; how many of those are tried alone, in pairs and in threes; and the rows looked at, usually and at most.
+TRIED_TIMES, TRIED_SERIES_NAMES, COMBINED_SERIES_NAMES = 3, 12, (24, 8, 5)
+ORDER_SAMPLE_ROWS, MOST_ORDER_ROWS = 40_000, 600_000
 MOST_REPEATED_TIMES = 0.02  # A change of clocks, or a row sent twice, repeats a few times within a series.
+LEAST_UNALIGNED_ROWS = 30  # For each of several series that do not share their times.
+REGULAR_WAITS = 3  # The upper quartile of the waits over the lower. For rows that come at random it is 4.8.
 # Two series are related if their noise correlates by this, and in sds.
 LEAST_SHARED_NOISE, CHANCE_SHARED_NOISE = 0.1, 3
 EXPLAINED_SHARE = 0.5  # A series vouches for a cell if it leaves less than this share of another check's surprise.
@@ -235,6 +240,7 @@ SIDE_SHARE, LEAST_USUAL = 0.7, 1
 SERIES_REACH, SERIES_REACH_PER_LOG = 1.3, 0.17
 SERIES_DOUBT, RIVAL_DOUBT = 24, 0.2  # Added over the rows, and more for each factor of e in the number of series.
 LEVEL_ROOM, TREND_ROOM = 0.25, 2  # A level may pass its old range by this share, and by this many times its trend.
+WANDER_ROOM = 2.5  # In one more length, a random walk seldom moves more than this many times its range so far.
 SERIES_ALPHA = 0.05  # The chance of a false alarm that these figures are set for.
 LEAST_STEPS = 3  # A value within so many rounding steps of its level is ordinary.
 
@@ -244,15 +250,18 @@ ABRUPT_SHARE = 0.25  # Of its first and last residual must come in one step, or 
 LARGE_RUN_SHARE, BOX_SHARE = 0.002, 0.5  # A run of this share of the rows needs steps of this share of its height.
 LEAST_RUN_ROWS = 3  # In a series without memory, fewer far values in a row happen by chance.
 JUMP_SHARE = 0.7  # And those steps must be this share of what the band allows a step.
-MOST_END_ROWS = 14  # A longer run at either end of a series is a new level.
+# A run at either end of a series is a new level if it has more rows than this, and more days or more of the rows.
+MOST_END_ROWS, END_DAYS, MOST_END_SHARE = 14, 2, 0.1
 CARRIED_SCORE = 0.5  # Against the level of the other rows, a row of an event must still score this much.
 LEAST_SWITCHES, STATE_SHARE = 8, 0.05  # Lasting steps that make switching a habit, and the rows that make a state.
+MOST_ASLEEP = 0.75  # With more of its rows at zero, it is an event when a series moves at all.
 ROWS_BETWEEN = 2  # Flagged rows with so few between them are one event.
 LEAST_STUCK_ROWS, STUCK_CHANCE = 4, 1e-4  # Repeats of a value, and the chance of so many anywhere in the series.
 MOST_STUCK_RUNS, STUCK_RATIO = 4, 3  # It must be this many times as long as the series' fourth longest other repeat,
 MOST_STUCK_SHARE = 0.25  # and under this share of the series, or standing still is what the series does.
 MOST_REPEATS, MOST_RESTS = 0.3, 0.2  # More rows that repeat, or more of the repeats at one value, are a habit.
-METER_FALLS = 0.02  # A series in which fewer steps go down is a running total.
+METER_FALLS, LEAST_RISES = 0.02, 20  # A running total has at most so many falls for each rise, and this many rises.
+METER_JUMP = 5  # Times nearly its highest rate, a meter has jumped.
 CHANGE_ROWS, CHANGE_RATIO = 6, 8  # A level changes within so many rows, by this many times its usual drift over them.
 LONG_GAP_STEPS, LONG_GAP_RATIO = 10, 3  # A gap gets a note from so many steps, and times the fourth longest gap.
 

@@ -1,7 +1,7 @@
 """The front door for Python."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Never
+from typing import Any, Literal, Never
 
 from farout._arrays import quiet
 from farout._checks.base import Method
@@ -11,13 +11,14 @@ from farout._errors import FaroutError, unknown
 from farout._forks import uses_polars
 from farout._io.output.staging import Target
 from farout._io.table import Table
-from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, MethodName, Missing, keywords_set
+from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, MethodName, Missing, Time, keywords_set
 from farout._registry import make_method, methods_taking, option_names
 from farout._saved.model_file import Fitted, read_model
 from farout._scanning.checklist import Checklist
-from farout._scanning.fitting import fit_checks
+from farout._scanning.fitting import fit_checks, with_order
 from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, as_list, take_reading
 from farout._scanning.scan import scan_table
+from farout._scanning.since import reporting_since
 from farout.comparison import Comparison
 from farout.model import Model
 from farout.result import Result, result_of
@@ -28,7 +29,7 @@ COMPARED: tuple[MethodName, ...] = ("auto", "sigma", "zscore", "iqr", "envelope"
 def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> tuple[Table, Engine, list[Fitted]]:
     """Read a table once, and fit each method with those options that it takes."""
     options = dict(keywords)
-    reading, columns = take_reading(options), ColumnOptions.take(options)
+    reading, columns, since = take_reading(options), ColumnOptions.take(options), options.pop("since", None)
     taken = {option for name in names for option in option_names(name)}
     if strange := [key for key in options if not methods_taking(key)]:
         raise unknown("option", strange[0], [*COLUMN_OPTIONS, *sorted(taken), *READING_OPTIONS])
@@ -37,8 +38,12 @@ def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> t
         for name in names
     ]
     with_text = any(method.reads_text for method in methods)
-    opened, engine = open_table(table, lambda source: columns.selection(source, with_text), reading)
-    schema = opened.schema().with_codes(columns.codes(opened))
+    finds_dates = with_text or (since is not None and not columns.time)
+    read = open_table(table, lambda source: columns.selection(source, finds_dates), reading)
+    schema = read.table.schema().with_codes(columns.codes(read.table))
+    if with_text and columns.time is not False:
+        read, schema = with_order(read, schema)
+    opened, engine, _ = read
 
     def fitted(method: Method) -> Checklist:
         # Beside a method that can judge a table without numbers, the others just flag nothing.
@@ -51,10 +56,11 @@ def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> t
 
 def _scan_all(table: Any, names: Sequence[str], keywords: dict[str, Any]) -> dict[str, Result]:
     opened, engine, models = _fit_all(table, names, keywords)
-    return {
-        name: result_of(scan_table(opened, engine, model.checklist, name, {"method": name, **keywords}))
-        for name, model in zip(names, models, strict=True)
-    }
+    results = {}
+    for name, model in zip(names, models, strict=True):
+        checklist = reporting_since(model.checklist, keywords.get("since"), opened, engine, keywords.get("date_order"))
+        results[name] = result_of(scan_table(opened, engine, checklist, name, {"method": name, **keywords}))
+    return results
 
 
 @uses_polars
@@ -65,7 +71,8 @@ def scan(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     by: ColumnNames = None,
-    time: ColumnNames = None,
+    time: ColumnNames | Literal[False] = None,
+    since: Time = None,
     id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,
@@ -108,8 +115,11 @@ def scan(
         Columns to leave out.
     by : str, int or list of them, optional
         Columns whose values form groups. Each row is judged within its group.
-    time : str, int or list of them, optional
-        The column, or the parts of a date, that puts the rows in order. "auto" then judges each series along it.
+    time : str, int, list of them or False, optional
+        The column, or the parts of a date, that puts the rows in order. "auto" judges each series along it, and by
+        default looks for one among the dates. False stops it from looking.
+    since : str, date, datetime or number, optional
+        Learn from every row, but report and treat only those from this time on, such as "2024-03-01" or "yesterday".
     id : str, int or list of them, optional
         Columns to show with each finding. They are not checked.
     missing : number, str, list or dict, optional
@@ -190,7 +200,7 @@ def fit(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     by: ColumnNames = None,
-    time: ColumnNames = None,
+    time: ColumnNames | Literal[False] = None,
     id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,
@@ -260,7 +270,8 @@ def compare(
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
     by: ColumnNames = None,
-    time: ColumnNames = None,
+    time: ColumnNames | Literal[False] = None,
+    since: Time = None,
     id: ColumnNames = None,
     missing: Missing = None,
     alpha: float | None = None,

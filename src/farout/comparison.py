@@ -139,7 +139,7 @@ class Comparison:
         judged = sorted({schema.places[name] for name in names} | set(found.column.tolist()))
         vote = Vote(
             judges=tuple(schema.names[place] for place in judged),
-            given=tuple(key for key in self._table.selection.more if schema.places[str(key)] in judged),
+            given=tuple(key for key in self._table.selection.more if schema.places.get(str(key)) in judged),
             cut_off=at_least - 0.5,
             methods=list(self.results),
             ballots=self._ballots,
@@ -148,7 +148,8 @@ class Comparison:
             expected_labels=self._expected_labels(),
         )
         options = self._scans[0].options | {"method": None, "methods": list(self.results), "at_least": at_least}
-        return result_of(scan_table(self._table, self._engine, Checklist(schema, [vote]), "consensus", options))
+        checklist = Checklist(schema, [vote], since=self._scans[0].checklist.since)
+        return result_of(scan_table(self._table, self._engine, checklist, "consensus", options))
 
     def _expected_labels(self) -> dict[tuple[int, str], str | None]:
         """By row and column, what the methods expect in place of a label or a date."""

@@ -17,13 +17,14 @@ from farout._forks import uses_polars
 from farout._io.output.staging import Target, is_replaceable, staged
 from farout._io.request import Selection, find_column
 from farout._io.source import Source
-from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, Missing, keywords_set
+from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, Missing, Time, keywords_set
 from farout._registry import methods_taking
 from farout._saved.model_file import FORMAT, Fitted, dumps
 from farout._scanning.checklist import rules_of
 from farout._scanning.matching import as_borne_out, as_read, selection_for, spelled_as
 from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, take_reading
 from farout._scanning.scan import scan_table
+from farout._scanning.since import reporting_since
 from farout._wording import count, listing
 from farout.result import Result, result_of
 
@@ -105,6 +106,7 @@ class Model:
         self,
         table: Any,
         *,
+        since: Time = None,
         id: ColumnNames = None,
         missing: Missing = None,
         sheet: str | int | None = None,
@@ -124,6 +126,8 @@ class Model:
         table : path, frame, array, list or dict of lists
             Any table that `farout.scan` takes. It must have the fitted columns of numbers, and those named in `by`
             and `time`. If it lacks another column that the model reads, such as one of labels, a note says so.
+        since : str, date, datetime or number, optional
+            Report and treat only the rows from this time on. The earlier ones still show each series' level.
         id : str, int or list of them, optional
             Columns to show with each finding. By default, those named in fitting, where the table has them.
         missing : number, str, list or dict, optional
@@ -151,7 +155,7 @@ class Model:
         [(1, 'above the upper limit of 14.5 (quartiles ± 1.5 IQR)')]
         """
         options = keywords_set(locals(), "self", "table")
-        rest = {name: value for name, value in options.items() if name not in ("id", "missing")}
+        rest = {name: value for name, value in options.items() if name not in ("since", "id", "missing")}
         reading, named, checklist = take_reading(rest), ColumnOptions(missing=missing), self._checklist
         if rest:
             raise _no_such_option(next(iter(rest)))
@@ -161,10 +165,11 @@ class Model:
             checklist = spelled_as(source, checklist)
             return selection_for(source, checklist, id, named.words(source))
 
-        opened, own_engine = open_table(table, select, reading)
+        opened, own_engine, _ = open_table(table, select, reading)
         checklist = as_borne_out(own_engine, as_read(opened, checklist))
         if confirmed := named.codes(opened):
             checklist = replace(checklist, schema=checklist.schema.with_codes(confirmed))
+        checklist = reporting_since(checklist, since, opened, own_engine, date_order)
         options = {"model": self._loaded_from or "MODEL.json", **options}
         return result_of(scan_table(opened, own_engine, checklist, self.method, options, self._loaded_from))
 

@@ -103,14 +103,14 @@ class Result:
 
     @property
     def share(self) -> float:
-        """The fraction of the rows that is flagged, from 0 to 1.
+        """The fraction of the rows that is flagged, from 0 to 1. With `since`, of the rows from then on.
 
         Examples
         --------
         >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).share
         0.125
         """
-        return self.flagged_rows / self.rows
+        return self._scan.counts.share
 
     @cached_property
     @uses_polars
@@ -119,8 +119,9 @@ class Result:
 
         The fields are `row` (from 0), `line` (in the file), `kind` ("column", "relation", "sequence", "row" or
         "label"), `column`, `value`, `expected`, `score`, `reason`, `text`, `expected_text` and `given`, with `group`
-        and `id` if the scan had `by` and `id`. A label or a date is in `text` and `expected_text`, and has no `value`.
-        `given` says what the cell was judged against.
+        and `id` if the scan had groups or series, and `id`. A label or a date is in `text` and `expected_text`, and
+        has no `value`. `given` says what the cell was judged against. Where the rows have a time, `time` has it as
+        text.
 
         Examples
         --------
@@ -175,10 +176,10 @@ class Result:
         >>> result.cell_scores["km"].round(1).to_list()
         [-0.4, -0.3, -0.4, -0.3, -0.3, -0.4, -0.4, 2.5]
         """
-        checklist, checked = self._scan.checklist, set(self.checked)
-        shown = {name: place for place, name in enumerate(checklist.schema.checked) if name in checked}
+        scanner, checked = self._scan.scanner, set(self.checked)
+        shown = {name: place for place, name in enumerate(self._scan.schema.checked) if name in checked}
         places = list(shown.values())
-        parts = self._scan.each_batch(lambda batch: checklist.cell_scores(batch)[places])
+        parts = self._scan.each_batch(lambda batch: scanner.cell_scores(batch)[places])
         return self._source.per_cell(np.hstack(parts), list(shown))
 
     @property

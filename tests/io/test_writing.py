@@ -76,7 +76,7 @@ def test_only_logged_cells_change(seed, words, delimiter, newline, encoding, quo
 def test_csv_spectrum_is_read_and_written_intact(data, tmp_path):
     for path in sorted(data.glob("csv-spectrum/csvs/*.csv")):
         expected = json.loads((path.parents[1] / "json" / f"{path.stem}.json").read_text())
-        table, _ = open_table(path, lambda _: Selection(), ReadOptions())
+        table = open_table(path, lambda _: Selection(), ReadOptions()).table
         assert table.texts(np.arange(table.rows), table.source.names).fill_null("").to_dicts() == expected, path.name
         write(table, tmp_path / "out", "out.csv", lambda start, stop: EditPlan(), [])
         assert (tmp_path / "out").read_bytes() == path.read_bytes()
@@ -153,7 +153,7 @@ def test_findings_are_not_saved_under_an_ending_that_names_no_format(tmp_path):
 @pytest.mark.parametrize("flags", [False, True])
 @pytest.mark.parametrize("make", [np.array, list])
 def test_one_plan_may_edit_drop_and_flag_an_array_or_list(make, flags):
-    table, _ = open_table(make([1.0, 2.0, 3.0]), lambda _: Selection(), ReadOptions())
+    table = open_table(make([1.0, 2.0, 3.0]), lambda _: Selection(), ReadOptions()).table
     added = pl.DataFrame({"flag": [False, False, True]}) if flags else None
     plan = EditPlan(np.array([0]), {"column_1": (np.array([1]), np.array([9.0]))}, added)
     found = edited(table, lambda start, stop: plan)

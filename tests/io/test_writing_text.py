@@ -31,7 +31,7 @@ NEW_DAYS = [datetime(2024, 2, 3), DAYS[1], None, DAYS[3], datetime(2024, 2, 5), 
 
 
 def cleaned(source, cells, target=None, name="s"):
-    table, _ = open_table(source, lambda _: Selection(), ReadOptions())
+    table = open_table(source, lambda _: Selection(), ReadOptions()).table
     plan = EditPlan(edits={name: (np.array(list(cells)), np.array(list(cells.values()), object))})
     if target is None:
         return edited(table, lambda start, stop: plan)

@@ -34,13 +34,14 @@ class InTime(NamedTuple):
     """What is known if the rows are series."""
 
     unrelated: Unrelated
+    time: DateColumn | None = None
     # The columns that follow time. Their series may flag what a note on their values would call left alone.
     followed: frozenset[int] = frozenset()
 
 
 def fit_context(training: Training, chance: float, in_time: InTime) -> Context:
     # A sample holds only its share of the rows that could raise a false alarm.
-    sample, for_each_row = draw_sample(training), chance / training.rows.rows
+    sample, for_each_row = draw_sample(training, in_time.followed), chance / training.rows.rows
     context = _fit(sample, training.schema, for_each_row * len(sample.positions), in_time)
     # Only now is it known which groups matter, and a sample of a large table misses the small ones.
     if larger := with_small_groups(training, sample, context.groupings()):
@@ -156,7 +157,7 @@ def _search(
     fitter = Fitter(bulk, features).thinned()
     curves = [line for line, name in enumerate(around.judges) if schema.columns[name].role != Role.LEVELS]
     # What happens along the time of a series is left to the check on series.
-    curves += [line for line, key in enumerate(around.keys) if isinstance(key, DateColumn) and key != schema.time]
+    curves += [line for line, key in enumerate(around.keys) if isinstance(key, DateColumn) and key != in_time.time]
     curves = [line for line in curves if not np.isnan(fitter.rows[line]).all()]
     nearby: dict[int, tuple[int, ...]] = {}
     for line, key in enumerate(around.keys):

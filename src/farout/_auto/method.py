@@ -10,7 +10,6 @@ from farout._auto import roles
 from farout._auto.codes import column_levels, confirm_shared, find_codes
 from farout._auto.context_fit import InTime, fit_context
 from farout._auto.text import fit_text
-from farout._auto.time.finding import find_order
 from farout._auto.time.series_fit import fit_series
 from farout._checks.base import Check, Method, Training
 from farout._checks.options import ALPHA_HELP, option, require_between
@@ -36,7 +35,7 @@ class Auto(Method):
             # Counted from an origin, a true value may look like a code.
             if not column.origin and (found := find_codes(levels, cells)):
                 # In a series, a zero is an outage at some time, and no stand-in for a missing value.
-                codes[name] = found = [code for code in found if code.value or schema.time is None]
+                codes[name] = found = [code for code in found if code.value or not schema.order]
                 levels = levels.where(~np.isin(levels.values, [code.value for code in found]))
             role, skipped = roles.role(name, levels, cells, data.rows, schema.is_chosen)
             columns[name] = replace(column, role=role, skipped=column.skipped or skipped, groups_rows=bool(skipped))
@@ -47,10 +46,10 @@ class Auto(Method):
         return [*numbers, *fit_text(training, self.alpha)]
 
     def _fit_numbers(self, training: Training) -> list[Check]:
-        order = find_order(training)
+        order = training.schema.order
         if order is None or not (found := fit_series(training, order, self.alpha)):
-            return [fit_context(training, self.alpha, InTime({}))]
+            return [fit_context(training, self.alpha, InTime({}, training.schema.time))]
         series, unrelated = found
-        in_time = InTime(unrelated, series.followed())
+        in_time = InTime(unrelated, order.time, series.followed())
         context = fit_context(training, self.alpha * (1 - tuning.TIME_SHARE), in_time)
         return [context, replace(series, usual=context.usual)]

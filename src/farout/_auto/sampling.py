@@ -41,13 +41,14 @@ class Sample(NamedTuple):
         return cls(around, positions, finite(around(batch)))
 
 
-def draw_sample(training: Training) -> Sample:
+def draw_sample(training: Training, followed: frozenset[int]) -> Sample:
+    """`followed` has the columns that are judged as series, against their neighbours in time."""
     schema = training.schema
     keys: list[Key | None] = [schema.by, *schema.text, schema.time, *schema.grouping_numbers]
     given = [key for key in dict.fromkeys(keys) if key]
     # Where the user names the order of the rows, that of the file means nothing.
-    if schema.time is None:
-        given += _nearby_keys(training, given)
+    if schema.time is None and len(followed) < len(schema.checked):
+        given += [key for key in _nearby_keys(training, given) if schema.checked.index(key.columns[0]) not in followed]
     fitting = max(MOST_SAMPLE_CELLS // (len(schema.checked) + len(given)), tuning.LEAST_FIT_ROWS)
     return Sample.at(training, given, in_runs(training.rows.rows, min(tuning.AUTO_SAMPLE_ROWS, fitting)))
 

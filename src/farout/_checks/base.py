@@ -80,7 +80,7 @@ class Check(ABC):
 
     def scores(self, batch: Batch) -> Floats:
         """One for each row. By default, those that `judge` gives, or else those of its findings."""
-        findings, scores, _ = self.judge(batch)
+        findings, scores = self.judge(batch)[:2]
         if scores is None:
             np.maximum.at(scores := np.zeros(len(batch)), findings.row, findings.score)
         return scores

@@ -50,11 +50,13 @@ class Cleaning:
 
     @cached_property
     def left_alone(self) -> dict[str, int]:
-        """By column, how many findings on labels and dates it leaves as they are, having nothing to write there."""
+        """By column, how many findings it leaves as they are, having nothing to write there."""
         schema = self.scan.schema
         found = dict(zip(schema.names, self.scan.counts.by_column.tolist(), strict=True))
-        text = {name: cells for name, cells in found.items() if cells and name not in schema.checked}
-        if not text or not self.decisions.include(Action.CAP, Action.IMPUTE):
+        may_be_left = any(cells and name not in schema.checked for name, cells in found.items())
+        if not (may_be_left or self.scan.checklist.along_series) or not self.decisions.include(
+            Action.CAP, Action.IMPUTE
+        ):
             return {}
         columns, cells = np.unique(np.concatenate(self.scan.each_batch(self.planner.left_alone)), return_counts=True)
         return {schema.names[column]: own for column, own in zip(columns.tolist(), cells.tolist(), strict=True)}

@@ -122,7 +122,7 @@ class Planner:
         """The columns of the findings on labels and dates for which their action has nothing to write."""
         findings = self.scanner.find(batch)
         treated = self._steps(batch, findings).finding
-        return findings.column[findings.on_no_amount & ~np.isin(np.arange(len(findings)), treated)]
+        return findings.column[findings.has_no_repair & ~np.isin(np.arange(len(findings)), treated)]
 
     def _steps(self, batch: Batch, findings: Findings) -> _Steps:
         actions = self.decisions.actions(batch.rows[findings.row], findings.column)
@@ -131,7 +131,7 @@ class Planner:
         texts = self._new_texts(batch, findings, actions)
         own = _Steps(findings.row, findings.column, actions, findings.value, new, np.arange(len(findings)), texts)
         # A label has no limit, and a date that is left can still be mended by hand.
-        is_left = findings.on_no_amount & np.isin(actions, [Action.CAP, Action.IMPUTE]) & ~texts.astype(bool)
+        is_left = findings.has_no_repair & np.isin(actions, [Action.CAP, Action.IMPUTE]) & ~texts.astype(bool)
         parts = [own.where(~is_left)]
         parts += [self._code_steps(batch, place, findings) for place in self.decisions.treated_codes(self.schema)]
         steps = _Steps._make(map(np.concatenate, zip(*parts, strict=True)))
@@ -149,10 +149,12 @@ class Planner:
         (values,) = batch.numbers((name,))
         # In a consensus, one method's code may be another's finding, which then has its step already.
         found = findings.row[findings.column == self.schema.places[name]]
-        rows = np.setdiff1d(np.flatnonzero(code.matches(values)), found, assume_unique=True)
+        rows = np.setdiff1d(
+            np.flatnonzero(code.matches(values) & self.scanner.checklist.reports(batch)), found, assume_unique=True
+        )
         new = np.full(len(rows), np.nan)
         if action == Action.IMPUTE and len(rows):
-            new = self.scanner.checklist.expected(batch[rows], name)
+            new = self.scanner.expected(batch[rows], name)
         column, actions = np.full(len(rows), self.schema.places[name]), np.full(len(rows), action, np.int8)
         return _Steps(rows, column, actions, values[rows], new, np.full(len(rows), -1), np.full(len(rows), None))
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -28,11 +28,18 @@ from farout._threads import threaded
 STREAM_BYTES = 512 << 20
 
 
-def open_table(given: Any, select: Callable[[Source], Selection], options: ReadOptions) -> tuple[Table, Engine]:
+class Opened(NamedTuple):
+    table: Table
+    engine: Engine
+    # Reads the same table again, for other columns.
+    again: Callable[[Selection], "Opened"]
+
+
+def open_table(given: Any, select: Callable[[Source], Selection], options: ReadOptions) -> Opened:
     if type(given).__module__.startswith("pyspark.sql"):
         from farout._engines.spark_opening import open_spark
 
-        return open_spark(given, select, options)
+        return Opened(*open_spark(given, select, options), lambda other: open_table(given, lambda _: other, options))
     try:
         return _open_local(given, select, options)
     except OSError as error:
@@ -52,7 +59,7 @@ def _open_lazy(query: pl.LazyFrame, scratch: Scratch) -> Source:
     return PolarsFile(path, "table", "arrow")
 
 
-def _open_local(given: Any, select: Callable[[Source], Selection], options: ReadOptions) -> tuple[Table, Engine]:
+def _open_local(given: Any, select: Callable[[Source], Selection], options: ReadOptions) -> Opened:
     scratch, origin, lazy = Scratch(), None, isinstance(given, pl.LazyFrame)
     source: Source
     if isinstance(given, str | os.PathLike):
@@ -70,13 +77,15 @@ def _open_local(given: Any, select: Callable[[Source], Selection], options: Read
         mapper = spark_mapper(options.master)
     streams = options.engine in ("stream", "spark") or (options.engine == "auto" and source.size > STREAM_BYTES)
     spill = scratch.folder if streams else None
-    selection = with_text_keys(source, select(source), partial(first_rows, source), options.date_order)
     # What is already in this process's memory is not worth sending away to be read.
     in_process = isinstance(source, Frame) or source.format == "xlsx"
-    contents = load(source, selection, options, threaded if in_process else mapper, spill)
-    selection = without(selection, contents.left_out)
-    keys: list[Key] = [*contents.marks, *selection.keys]
-    engine = LocalEngine(
-        contents.store, contents.rows, keys, contents.label_names, selection.by_key, selection.time_key, spill, mapper
-    )
-    return Table(source, contents, selection, scratch, origin, lazy), engine
+
+    def read(selection: Selection) -> Opened:
+        contents = load(source, selection, options, threaded if in_process else mapper, spill)
+        selection = without(selection, contents.left_out)
+        keys: list[Key] = [*contents.marks, *selection.keys]
+        names, by, time = contents.label_names, selection.by_key, selection.time_key
+        engine = LocalEngine(contents.store, contents.rows, keys, names, by, time, spill, mapper)
+        return Opened(Table(source, contents, selection, scratch, origin, lazy), engine, read)
+
+    return read(with_text_keys(source, select(source), partial(first_rows, source), options.date_order))

@@ -83,6 +83,11 @@ class Findings:
         """Which are on a label, a date or an identifier, and so have no limit and no expected number."""
         return self.on_text | (self.kind == Kind.LABEL)
 
+    @property
+    def has_no_repair(self) -> Bools:
+        """Which have no number to put in their place. Nor has the reading of a meter that jumped for good."""
+        return self.on_no_amount | ((self.kind == Kind.SEQUENCE) & np.isnan(self.expected))
+
     def in_table(self, rows: Ints) -> "Findings":
         """Given the positions of the batch's rows."""
         return replace(self, row=rows[self.row])
@@ -117,12 +122,45 @@ _FIELDS = [field.name for field in fields(Findings)]
 NO_FINDINGS = Findings.of_rows(np.empty(0, np.int64), np.empty(0))
 
 
+class Remark(NamedTuple):
+    """Something that happens to a series and flags no row."""
+
+    row: int
+    is_gap: bool
+    text: str
+
+
+class InSeries(NamedTuple):
+    """What judging along time gives."""
+
+    findings: Findings
+    # The cells that hold a code, each with what its series implies there as `expected`.
+    coded: Findings
+    remarks: list[Remark]
+
+    @classmethod
+    def join(cls, parts: Sequence["InSeries"]) -> "InSeries":
+        findings, coded = Findings.join([own.findings for own in parts]), Findings.join([own.coded for own in parts])
+        return cls(findings, coded, [remark for own in parts for remark in own.remarks])
+
+    def of_rows(self, kept: Bools, rows: Ints) -> "InSeries":
+        """In some rows of a batch, whose rows have these positions in the table."""
+        findings, coded = (own[kept[own.row]].in_table(rows) if len(own) else own for own in self[:2])
+        return InSeries(
+            findings, coded, [own._replace(row=int(rows[own.row])) for own in self.remarks if kept[own.row]]
+        )
+
+    def in_row_order(self) -> "InSeries":
+        return InSeries(self.findings.first_of_each_cell(), self.coded.first_of_each_cell(), self.remarks)
+
+
 class Judged(NamedTuple):
     findings: Findings
     # One for each row, where judging makes them anyway.
     scores: Floats | None = None
     # From a check on series: each cell's expected value, and the lowest and highest that pass, or NaN.
     band: Floats | None = None
+    remarks: tuple[Remark, ...] = ()
 
 
 class Explained(NamedTuple):

@@ -45,7 +45,7 @@ def cell_texts(schema: Schema, batch: Batch, findings: Findings) -> Array:
     return texts
 
 
-def findings_frame(schema: Schema, batch: Batch, explained: Explained) -> pl.DataFrame:
+def findings_frame(schema: Schema, by: LabelColumn | None, batch: Batch, explained: Explained) -> pl.DataFrame:
     """The batch holds one row for each finding."""
     findings = explained.findings
     columns = {
@@ -60,10 +60,18 @@ def findings_frame(schema: Schema, batch: Batch, explained: Explained) -> pl.Dat
         "expected_text": text_series(explained.expected_text, len(findings)),
         "given": text_series(explained.given, len(findings)),
     }
-    if schema.by:
-        codes, names = batch.labels[schema.by]
+    if by:
+        codes, names = batch.labels[by]
         columns["group"] = pl.Series(names, dtype=pl.String).gather(codes)
     return pl.DataFrame(columns)
+
+
+def with_times(records: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
+    """Given each record's cells in the columns that make up the time, as the table spells them."""
+    parts = cells.select(pl.all().cast(pl.String).str.strip_chars())
+    times = parts.select(time=pl.concat_str(pl.all(), separator=" ")).to_series()
+    # A typed time comes with more digits than it has.
+    return records.with_columns(times.str.replace(r"(:\d\d)\.0+($|[+-])", "${1}${2}"))
 
 
 def strict(value: Any) -> Any:

@@ -74,7 +74,7 @@ saves(Season, "season", {"name": str, "period": float, "profile": np.ndarray, "i
 saves(
     Pattern,
     "pattern",
-    _arrays("halves spread reach span levels")
+    _arrays("halves spread reach span levels rises")
     | {
         "scale": Scale,
         "seasons": list,
@@ -83,6 +83,7 @@ saves(
         "has_memory": bool,
         "least_jump": float,
         "rise": float,
+        "last_level": float,
     },
 )
 saves(GroupLevel, "group level", _arrays("lines keys level spread"))

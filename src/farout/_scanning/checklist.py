@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from farout._arrays import Block, Floats, Ints, places_by_key
-from farout._batch import Batch, Key, LabelColumn, numbers_first
+from farout._arrays import Block, Bools, Floats, Ints, places_by_key
+from farout._batch import Batch, DateColumn, Key, LabelColumn, Order, Since, numbers_first
 from farout._checks.base import Check, ColumnRule
 from farout._checks.limits import Limits, LimitsOfGroups
-from farout._findings.findings import Explained, Findings, Judged
+from farout._findings.findings import NO_FINDINGS, Explained, Findings, InSeries, Judged, Kind, Remark
 from farout._scanning.settling import reviewed, without_echoes
 from farout._schema import Schema
 
@@ -35,6 +35,8 @@ class Checklist:
     notes: list[str] = field(default_factory=list)
     # What its checks would read, but the table at hand lacks. They take those cells for missing.
     absent: frozenset[Key] = frozenset()
+    # Only these rows get findings, and have their codes counted and treated.
+    since: Since | None = None
 
     @cached_property
     def _every_check(self) -> list[Check]:
@@ -45,7 +47,7 @@ class Checklist:
         keys: list[Key] = [*self.schema.checked, *(name for name, _ in self.schema.codes)]
         keys += [key for given in dict.fromkeys(check.given for check in self._every_check) for key in given]
         keys = [key for key in keys if key not in self.absent]
-        return list(dict.fromkeys([*keys, self.schema.by] if self.schema.by else keys))
+        return list(dict.fromkeys([*keys, *filter(None, [self.schema.by, self.since and self.since.time])]))
 
     @cached_property
     def along_series(self) -> Check | None:
@@ -53,6 +55,27 @@ class Checklist:
         return next(
             (check for check in self._every_check if check.neighbours and self.absent.isdisjoint(check.given)), None
         )
+
+    @cached_property
+    def order(self) -> Order | None:
+        """The time that the rows are judged along, or else the one that the user named, with the series' groups."""
+        given = self.along_series.given if self.along_series else ()
+        time = next((key for key in given if isinstance(key, DateColumn)), self.schema.time)
+        by = next((key for key in given if isinstance(key, LabelColumn)), self.schema.by)
+        return Order(time, by) if time else None
+
+    @property
+    def by(self) -> LabelColumn | None:
+        """The column that tells in which group or series a finding lies."""
+        return self.order.by if self.order else self.schema.by
+
+    @property
+    def time(self) -> DateColumn | None:
+        """The column that tells when a finding happened."""
+        return self.order.time if self.order else self.since.time if self.since else None
+
+    def reports(self, batch: Batch) -> Bools:
+        return self.since.holds(batch) if self.since else np.ones(len(batch), bool)
 
     @property
     def holds_labels(self) -> bool:
@@ -124,19 +147,32 @@ class Checklist:
                 given.append([self.schema.places.get(str(key), -1) for key in check.given])
         known = [(places, scores) for places, scores in scored if scores is not None]
         findings = Findings.join(without_echoes(parts, given)).first_of_each_cell()
+        if self.since:
+            findings = findings[self.since.holds(batch)[findings.row]]
         return Judged(findings, _highest(known, len(batch)) if len(known) == len(scored) else None)
 
-    def judge_series(self, batch: Batch, findings: Findings) -> Findings:
+    def judge_series(self, batch: Batch, findings: Findings) -> InSeries:
         """For rows of one group in time order, given what the other checks found in them."""
+        coded, remarks = [], list[Remark]()
         for number, check, own, places in self.by_check(batch):
             if check.neighbours:
                 judged = check.judge(own)
                 found = self._placed(judged.findings, number, check, places)
                 if judged.band is None:
                     findings = Findings.join([findings, found])
-                else:
-                    findings = Findings.join([found, reviewed(findings, judged.band, self._columns(check))])
-        return findings.first_of_each_cell()
+                    continue
+                findings = Findings.join([found, reviewed(findings, judged.band, self._columns(check))])
+                coded += [self._coded(batch, name, judged.band[0, line]) for line, name in enumerate(check.judges)]
+                remarks += judged.remarks
+        return InSeries(findings.first_of_each_cell(), Findings.join(coded), remarks)
+
+    def _coded(self, batch: Batch, name: str, expected: Floats) -> Findings:
+        if not (codes := self.schema.columns[name].codes):
+            return NO_FINDINGS
+        (values,) = batch.numbers((name,))
+        rows = np.flatnonzero(np.any([code.matches(values) for code in codes], axis=0) & np.isfinite(expected))
+        column, unknown = np.full(len(rows), self.schema.places[name]), np.full(len(rows), np.nan)
+        return Findings.of_cells(rows, column, Kind.SEQUENCE, values[rows], expected[rows], unknown, unknown)
 
     def scores(self, batch: Batch) -> Floats:
         """By the checks that read no neighbouring rows."""

@@ -1,15 +1,18 @@
 """Fitting a method to a table, and to each of its groups."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from farout import _progress as progress
+from farout._auto.time.finding import find_order
 from farout._batch import Key
 from farout._checks.base import Method, Training
 from farout._engines.base import Engine, Rows
+from farout._engines.opening import Opened
 from farout._errors import FaroutError
 from farout._io.table import Table
 from farout._scanning.checklist import Checklist, Checks, rules_of
@@ -17,6 +20,21 @@ from farout._schema import Schema
 from farout._wording import count, listing
 
 _MOST_GROUP_NOTES = 5
+
+
+def with_order(opened: Opened, schema: Schema) -> tuple[Opened, Schema]:
+    """If numbers, or several columns together, turn out to name the series, the table is read again with them."""
+    order, selection = find_order(schema, opened.engine), opened.table.selection
+    if order and order.by and order.by not in selection.keys:
+        again = None
+        # There may be more series than a table can have groups.
+        with suppress(FaroutError):
+            again = opened.again(replace(selection, more=[*selection.more, order.by], finds_text=False))
+        if again is None or order.by not in again.table.selection.keys:
+            return opened, schema
+        again.table.contents.leave_out(opened.table.contents.left_out)
+        opened = again
+    return opened, replace(schema, order=order)
 
 
 def fit_checks(table: Table, engine: Engine, schema: Schema, method: Method) -> Checklist:

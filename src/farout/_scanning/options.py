@@ -59,7 +59,8 @@ class ColumnOptions:
         return cls(**{field.name: options.pop(field.name, None) for field in fields(cls)})
 
     def selection(self, source: Source, with_text: bool) -> Selection:
-        ignore, by, time, ids = (column_names(names, source) for names in (self.ignore, self.by, self.time, self.id))
+        ignore, by, ids = (column_names(names, source) for names in (self.ignore, self.by, self.id))
+        time = [] if self.time is False else column_names(self.time, source)
         columns = None if self.columns is None else column_names(self.columns, source)
         return Selection(columns, ignore, by, time, ids, self.words(source), finds_text=with_text)
 

@@ -13,7 +13,7 @@ from farout._batch import Batch
 from farout._engines.base import Engine, Out
 from farout._findings.findings import Findings, Kind
 from farout._findings.grouping import Alike, by_cause
-from farout._findings.records import findings_frame
+from farout._findings.records import findings_frame, with_times
 from farout._io.output.staging import Target
 from farout._io.table import Table
 from farout._scanning.checklist import Checklist
@@ -28,6 +28,8 @@ _MOST_GROUPED = 2_000
 
 
 class Counts(NamedTuple):
+    # The rows that are reported on.
+    rows: int
     flagged_rows: int
     # Findings on whole rows; findings on cells, for each column of the schema; and cells, for each of its codes.
     whole_rows: int
@@ -35,11 +37,18 @@ class Counts(NamedTuple):
     by_code: Ints
 
     @classmethod
-    def of(cls, schema: Schema, batch: Batch, findings: Findings) -> "Counts":
+    def of(cls, checklist: Checklist, batch: Batch, findings: Findings) -> "Counts":
+        schema, batch = checklist.schema, batch[np.flatnonzero(checklist.reports(batch))] if checklist.since else batch
         cells = findings.column[findings.kind != Kind.ROW]
         coded = [np.count_nonzero(code.matches(batch.numbers((name,))[0])) for name, code in schema.codes]
         by_column = np.bincount(cells, minlength=len(schema.columns))
-        return cls(len(findings.flagged_rows()), len(findings) - len(cells), by_column, np.array(coded, np.int64))
+        return cls(
+            len(batch), len(findings.flagged_rows()), len(findings) - len(cells), by_column, np.array(coded, np.int64)
+        )
+
+    @property
+    def share(self) -> float:
+        return self.flagged_rows / self.rows
 
     @property
     def findings(self) -> int:
@@ -109,7 +118,13 @@ class Scan:
     def described(self, findings: Findings) -> pl.DataFrame:
         """Findings in any order, with their lines, reasons, groups and ids."""
         batch = self.batch_at(findings.row)
-        return self.table.located(findings_frame(self.schema, batch, self.checklist.explain(batch, findings)), "text")
+        return self._located(
+            findings_frame(self.schema, self.checklist.by, batch, self.checklist.explain(batch, findings))
+        )
+
+    def _located(self, records: pl.DataFrame) -> pl.DataFrame:
+        records, time = self.table.located(records, "text"), self.checklist.time
+        return with_times(records, self.table.texts(records["row"].to_numpy(), list(time.columns))) if time else records
 
     def alike(self, findings: Findings, groups: int) -> Alike:
         """The worst few groups among these findings. Only so many are looked at as can be explained quickly."""
@@ -119,10 +134,10 @@ class Scan:
         findings = findings[findings.worst_first()]
         batch = self.batch_at(findings.row)
         explained = self.checklist.explain(batch, findings)
-        records = findings_frame(self.schema, batch, explained)
+        records = findings_frame(self.schema, self.checklist.by, batch, explained)
         members = by_cause(records, explained.causes)[:groups]
         places = self.table.lines(findings.row).fill_null(pl.Series(findings.row)).to_numpy()
-        worst = self.table.located(records[[int(own[0]) for own in members]], "text")
+        worst = self._located(records[[int(own[0]) for own in members]])
         return Alike(worst, [np.sort(places[own]) for own in members], len(findings), among)
 
 
@@ -146,7 +161,7 @@ def scan_table(
 
     def summarise(batch: Batch, _: int) -> _Seen:
         findings, scores = scanner.judge(batch)[:2]
-        counts, findings = Counts.of(checklist.schema, batch, findings), findings.in_table(batch.rows)
+        counts, findings = Counts.of(checklist, batch, findings), findings.in_table(batch.rows)
         return _Seen(counts, [findings], [scores]) if keeps_all else _Seen(counts, [findings.worst(MOST_HELD)], [None])
 
     def merge(parts: list[_Seen]) -> _Seen:

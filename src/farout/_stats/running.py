@@ -1,9 +1,14 @@
 """The local level of a sequence, right up to its ends."""
 
 import numpy as np
-import polars as pl
 
 from farout._arrays import Bools, Floats, Ints
+from farout._stats.network import ranked
+
+# A wide window has at least this many blocks on either side.
+_HALF_BLOCKS = 5
+# A column for each of seven places, with the six others.
+_OTHERS = np.array([np.delete(np.arange(7), place) for place in range(7)]).T
 
 
 def middle(values: Floats) -> float:
@@ -11,15 +16,37 @@ def middle(values: Floats) -> float:
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
-def drawn_in(sizes: Floats, quantile: float) -> Floats:
+def quantile(values: Floats, share: float) -> float:
+    """Of known values: the highest with at most this share of the others below it."""
+    place = int(share * (len(values) - 1))
+    return float(np.partition(values, place)[place])
+
+
+def drawn_in(sizes: Floats, share: float) -> Floats:
     """Known values, with none above the one at this quantile."""
-    kept = int(quantile * (len(sizes) - 1))
-    return np.minimum(sizes, np.partition(sizes, kept)[kept])
+    return np.minimum(sizes, quantile(sizes, share))
 
 
 def running_median(values: Floats, half: int) -> Floats:
-    """Over `half` values on either side. Past each end, the values go on along a robust line."""
+    """Over `half` values on either side. Past each end, the values go on along a robust line.
+
+    A wide window takes the median of a few blocks' medians. Between two blocks the level is the value itself, kept
+    between theirs, so that a step stays where it is and a line stays straight.
+    """
     half = min(half, (len(values) - 1) // 2)
+    if (block := (half // _HALF_BLOCKS - 1) | 1) <= 1:
+        return _running_median(values, half)
+    count = len(values) // block
+    medians = np.sort(values[: count * block].reshape(count, block))[:, block // 2]
+    levels = _running_median(medians, min(round(half / block), (count - 1) // 2))
+    first, last = levels[0] - levels[1], levels[-1] - levels[-2]
+    levels = np.concatenate([[levels[0] + first], levels, levels[-1] + last * np.arange(1, 3)])
+    own = slice(block // 2 + 1, block // 2 + 1 + len(values))
+    low, high = (np.repeat(side(levels[:-1], levels[1:]), block)[own] for side in (np.minimum, np.maximum))
+    return np.minimum(np.maximum(values, low), high)
+
+
+def _running_median(values: Floats, half: int) -> Floats:
     if not half:
         return values.copy()
     window = 2 * half + 1
@@ -29,19 +56,25 @@ def running_median(values: Floats, half: int) -> Floats:
         return middle(first - slope * np.arange(window)) + slope * np.arange(-half, 0)
 
     padded = np.concatenate([before(values[:window]), values, before(values[::-1][:window])[::-1]])
-    return pl.Series(padded).rolling_median(window).to_numpy()[2 * half :]
+    return ranked([padded[start : start + len(values)] for start in range(window)], (half,))[0]
 
 
 def line_through_neighbours(times: Floats, values: Floats, least_step: float) -> tuple[Floats, Floats]:
     """What the six nearest other values imply for each, after their trend, and the range of the middle four of them."""
-    own = np.arange(len(values))
-    others = (own - 3).clip(0, len(values) - 7)[:, None] + np.arange(6)
-    others += others >= own[:, None]
-    near, lags = values[others], times[others] - times[:, None]
+    near, lags = _six_nearest(values), [own - times for own in _six_nearest(times)]
     # A median of slopes ignores a step.
-    slopes = np.sort(np.diff(near) / np.maximum(np.diff(lags), least_step))[:, 2:3]
-    ordered = np.sort(near - slopes * lags)
-    return (ordered[:, 2] + ordered[:, 3]) / 2, ordered[:, 4] - ordered[:, 1]
+    slopes = [(near[at + 1] - near[at]) / np.maximum(lags[at + 1] - lags[at], least_step) for at in range(5)]
+    (slope,) = ranked(slopes, (2,))
+    low, *middles, high = ranked([own - slope * lag for own, lag in zip(near, lags, strict=True)], (1, 2, 3, 4))
+    return (middles[0] + middles[1]) / 2, high - low
+
+
+def _six_nearest(values: Floats) -> list[Floats]:
+    """In their order. Near an end, more of them lie on the other side."""
+    first, last, inner = values[_OTHERS[:, :3]], values[_OTHERS[:, 4:] - 7], len(values) - 6
+    return [
+        np.concatenate([first[at], values[start : start + inner], last[at]]) for at, start in enumerate(_OTHERS[:, 3])
+    ]
 
 
 def runs_of(marked: Bools, most_between: int = 0) -> tuple[Ints, Ints]:

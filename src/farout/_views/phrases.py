@@ -17,10 +17,11 @@ _SHOWN_CONTEXT = 3
 def verdict(summary: Summary) -> str:
     if not summary.checked:
         return "No column could be checked"
+    recent = f" among the {count(summary.reported_rows, 'row')} since {summary.since}" if summary.since else ""
     if not summary.flagged_rows:
-        return "Nothing stands out"
+        return f"Nothing stands out{recent}"
     verb = "stands" if summary.flagged_rows == 1 else "stand"
-    return f"{count(summary.flagged_rows, 'row')} {verb} out ({percent(summary.share)})"
+    return f"{count(summary.flagged_rows, 'row')} {verb} out{recent} ({percent(summary.share)})"
 
 
 def overview(summary: Summary) -> str:
@@ -45,10 +46,11 @@ def little_power(summary: Summary) -> list[str]:
 
 
 def left_alone(summary: Summary, action: str) -> list[str]:
-    """On the labels and dates that an action does not change."""
+    """On the findings that an action does not change."""
     if not (left := summary.details.cleaning(action).left_alone):
         return []
-    why = "a label or a date has no limit" if action == "cap" else "no value is expected there"
+    are_text = left.keys().isdisjoint(summary.details.numeric)
+    why = "a label or a date has no limit" if action == "cap" and are_text else "no value is expected there"
     cells = f"{count(sum(left.values()), 'cell')} in {listing(left)}"
     return [f"{action} leaves {cells} unchanged, as {why}. blank and drop treat every finding."]
 
@@ -93,8 +95,8 @@ def limits(rule: ColumnRule) -> str:
 def _flag(name: str, value: Any) -> list[str]:
     option = "--" + name.replace("_", "-")
     if isinstance(value, bool):
-        if name == "header":
-            return [] if value else ["--no-header"]
+        if name in ("header", "time"):
+            return [] if value else [f"--no-{name}"]
         return [option] if value else []
     if isinstance(value, Mapping):
         value = [f"{column}={own}" for column, values in value.items() for own in as_list(values)]

@@ -57,6 +57,7 @@ def finding_cells(findings: pl.DataFrame) -> tuple[list[str], list[list[str]]]:
         rows.append(
             [
                 f"{found[place]:,}",
+                found.get("time") or "",
                 found.get("id") or "",
                 found.get("group") or "",
                 found["column"],
@@ -65,7 +66,7 @@ def finding_cells(findings: pl.DataFrame) -> tuple[list[str], list[list[str]]]:
                 found["reason"],
             ]
         )
-    return [place, "id", "group", "column", "value", "expected", "why"], rows
+    return [place, "time", "id", "group", "column", "value", "expected", "why"], rows
 
 
 def findings_table(alike: Alike, total: int) -> list[str]:

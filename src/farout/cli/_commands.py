@@ -67,8 +67,8 @@ def _scan(arguments: Namespace) -> Outcome:
     if arguments.findings:
         result.save_findings(arguments.findings, overwrite=arguments.overwrite)
     if arguments.fail_over is not None and result.share > arguments.fail_over:
-        allowed = percent(arguments.fail_over)
-        outcome.failure = f"{percent(result.share)} of the rows are flagged; --fail-over allows {allowed}."
+        allowed, recent = percent(arguments.fail_over), f" since {arguments.since}" if arguments.since else ""
+        outcome.failure = f"{percent(result.share)} of the rows{recent} are flagged; --fail-over allows {allowed}."
     return outcome
 
 
@@ -121,7 +121,7 @@ def _report(arguments: Namespace) -> Outcome:
 
 
 def _fit(arguments: Namespace) -> Outcome:
-    model = api.fit(arguments.file, **_without(scan_options(arguments), "model", "methods", "at_least"))
+    model = api.fit(arguments.file, **_without(scan_options(arguments), "model", "methods", "at_least", "since"))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.save(arguments.output, overwrite=arguments.overwrite)
     _, rows, checklist = model._fitted

@@ -41,16 +41,15 @@ def _common() -> _Parser:
     )
     parser.add_argument("--overwrite", action="store_true", help="replace outputs that already exist")
 
-    add = parser.add_argument_group("columns").add_argument
+    columns = parser.add_argument_group("columns")
+    add = columns.add_argument
     add("--columns", action="append", metavar="A,B", help="check only these")
     add("--ignore", action="append", metavar="A,B", help="check all but these")
     add("--by", action="append", metavar="GROUP", help="judge each row within its group")
-    add(
-        "--time",
-        action="append",
-        metavar="COLUMN",
-        help="order rows by this column; auto then judges each series along it",
-    )
+    timing = columns.add_mutually_exclusive_group().add_argument
+    timing("--time", action="append", metavar="COLUMN", help="the time of each row; by default auto looks for one")
+    timing("--no-time", dest="time", action="store_const", const=False, help="do not take the table for series in time")
+    add("--since", metavar="TIME", help="learn from every row, but report only those from this time on")
     add("--id", action="append", metavar="COLUMN", help="show this column with each finding")
     add("--missing", action="append", metavar="[COLUMN=]V,W", help="values that stand for missing; repeatable")
 

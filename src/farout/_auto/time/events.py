@@ -1,15 +1,20 @@
-"""Reading a series against its pattern: its spikes, its runs, and where it is stuck."""
+"""Reading a series against its pattern: its spikes, its runs and its other events."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Bools, Floats
+from farout._auto.time.meters import between_sound_readings
 from farout._auto.time.pattern import Pattern, jump_sizes, near_spread, run_residuals
+from farout._auto.time.seasons import DAY, are_dates
+from farout._auto.time.stuck import stuck_rows
 from farout._stats.running import line_through_neighbours, running_median, runs_of
 
-LEAST_ROWS = 7
+# With fewer rows, a series is judged by its forecast alone.
+_LEAST_NEIGHBOURS = 7
 
 
 class Reading(NamedTuple):
@@ -22,57 +27,99 @@ class Reading(NamedTuple):
     # Above 1 for the rows of an event.
     score: Floats
     is_stuck: Bools
+    # For a meter's first reading after a jump or a fall that lasts, by how much it moved. Otherwise 0.
+    leap: Floats
     # Whether the band may overrule the other checks.
     can_vouch: Bools
+    # On the pattern's scale: the level, and the times that the seasons go by.
+    level: Floats
+    clock: Floats
 
 
 def read_series(pattern: Pattern, times: Floats, values: Floats) -> Reading:
-    """For at least LEAST_ROWS finite values in time order."""
-    (left, season, spreads), scale = pattern.apart(times, values), pattern.scale
+    """For finite values in time order."""
+    (left, season, spreads, clock), scale, meter = pattern.apart(times, values), pattern.scale, pattern.meter
     # A value that is a few rounding steps off is never an event.
     least = tuning.LEAST_STEPS * np.abs(scale(np.abs(values) + pattern.resolution) - scale(np.abs(values)))
+    noise = np.maximum(pattern.reach[0].min() * spreads[0], least)
+    if len(values) < _LEAST_NEIGHBOURS:
+        implied, low, high = pattern.forecast(times)
+        below, above = np.array([implied - low, high - implied]) + tuning.END_SPREAD * noise
+        is_odd = ((left < implied - below) | (left > implied + above)) & pattern.has_memory
+        is_stuck = np.zeros(len(values), bool)
+    else:
+        implied, below, above, is_odd = _spikes_and_runs(pattern, times, left, spreads, least, noise)
+        is_odd &= ~_in_usual_state(left, is_odd, noise) & ~_awake(pattern, values, is_odd)
+        # A meter rests when nothing is used.
+        is_stuck = np.zeros(len(values), bool) if meter else stuck_rows(values)
+        implied = _without_events(pattern, times, left, is_odd | is_stuck, implied)
+
+    score = np.where(left < implied, (implied - left) / below, (left - implied) / above)
+    # A sound row beside an event was only carried along by it, and is ordinary once the event is left out.
+    is_odd = (is_odd & (score > tuning.CARRIED_SCORE)) | is_stuck
+    expected, low, high = (scale.restore(implied + season + side) for side in (0, -below, above))
+    leap = np.zeros(len(values))
+    if meter:
+        is_odd |= meter.backward(values, expected, is_odd)
+        leap, expected = (
+            meter.leaps(times, values, pattern.step, is_odd),
+            between_sound_readings(expected, values, is_odd),
+        )
+        score = np.maximum(score, np.abs(leap) / meter.most)
+        is_odd |= leap != 0
+    # Nothing below zero is expected of a series that never goes there.
+    expected = np.maximum(expected, 0) if len(values) >= _LEAST_NEIGHBOURS and _is_positive(values) else expected
+    score = np.where(is_odd, np.maximum(score, 1.001), np.minimum(score, 1))
+    # A block of wrong values has a level too, so a level counts only if the series could have got there, and moves.
+    is_flat, (lowest, highest) = np.zeros(len(values), bool), pattern.reachable(times)
+    if len(values) > 2:
+        is_flat = np.pad((values[1:-1] == values[:-2]) & (values[1:-1] == values[2:]), 1, "edge")
+    can_vouch = np.isfinite(high - low) & (lowest <= implied) & (implied <= highest) & (is_odd | ~is_flat)
+    return Reading(expected, low, high, score, is_stuck, leap, can_vouch, implied, clock)
+
+
+def _is_positive(values: Floats) -> bool:
+    return bool(np.count_nonzero(values < 0) <= tuning.SIGN_TRIM * len(values))
+
+
+def _spikes_and_runs(
+    pattern: Pattern, times: Floats, left: Floats, spreads: Floats, least: Floats, noise: Floats
+) -> tuple[Floats, Floats, Floats, Bools]:
+    """What its neighbours imply for each row, how far below and above that it may lie, and whether it is odd."""
     implied, roughness = line_through_neighbours(times, left, pattern.step / 2)
     spread = near_spread(times, pattern.step, spreads[0], roughness)
     below, above = np.maximum(pattern.reach[0][:, None] * spread, least)
     # Without memory a lone value is only a matter for its column's limits.
     is_odd = ((left < implied - below) | (left > implied + above)) & pattern.has_memory
-    noise, mended = np.maximum(pattern.reach[0].min() * spreads[0], least), np.where(is_odd, implied, left)
-
+    mended, jumps = np.where(is_odd, implied, left), cache(lambda: _edge_jumps(pattern, times, left))
     for line, half in enumerate(pattern.halves.tolist(), 1):
-        if 2 * half < len(values):
-            residuals = run_residuals(mended, half)
-            allowed = np.maximum(pattern.allowed(line, residuals, spreads[line]), noise)
-            in_run = _runs(pattern, times, np.where(is_odd, left - mended, 0) + residuals, left, allowed)
+        if 2 * half >= len(left):
+            break
+        residuals = run_residuals(mended, half)
+        allowed = np.maximum(pattern.allowed(line, residuals, spreads[line]), noise)
+        residuals += np.where(is_odd, left - mended, 0)
+        if (np.abs(residuals) > allowed).any():
+            in_run = _runs(pattern, residuals, allowed, jumps(), is_odd)
             below[in_run] = above[in_run] = allowed[in_run]
             is_odd |= in_run
             mended = _bridged(times, mended, in_run)
-
-    is_odd &= ~_in_usual_state(left, is_odd, noise)
-    is_stuck = _stuck(values)
-    if (left_out := is_odd | is_stuck).any():
-        level = _level_of_others(times, left, left_out, implied)
-        beside_events, _ = line_through_neighbours(times, np.where(left_out, level, left), pattern.step / 2)
-        implied = np.where(left_out, level, beside_events)
-    score = np.where(left < implied, (implied - left) / below, (left - implied) / above)
-    # A sound row beside an event was only carried along by it, and is ordinary once the event is left out.
-    is_odd = (is_odd & (score > tuning.CARRIED_SCORE)) | is_stuck
-    score = np.where(is_odd, np.maximum(score, 1.001), np.minimum(score, 1))
-    expected, low, high = (scale.restore(implied + season + side) for side in (0, -below, above))
-    # A block of wrong values has a level too, so a level counts only if the series could have got there, and moves.
-    is_flat = np.pad((values[1:-1] == values[:-2]) & (values[1:-1] == values[2:]), 1, "edge")
-    can_vouch = np.isfinite(high - low) & pattern.could_reach(times, implied) & (is_odd | ~is_flat)
-    return Reading(expected, low, high, score, is_stuck, can_vouch)
+    return implied, below, above, is_odd
 
 
-def _runs(pattern: Pattern, times: Floats, residuals: Floats, left: Floats, allowed: Floats) -> Bools:
-    """The rows of each stretch that goes past its band, if it leaves and rejoins the rest abruptly, as no hump does."""
-    scores, in_run = np.abs(residuals) / allowed, np.zeros(len(left), bool)
-    if not (scores > 1).any():
-        return in_run
-    # At either end of the series, a stretch needs no edge.
+def _edge_jumps(pattern: Pattern, times: Floats, left: Floats) -> Floats:
+    """Before each row, and after the last. At either end of the series, a stretch needs no edge."""
     jumps = np.concatenate([[np.inf], jump_sizes(times, left, pattern.step), [np.inf]])
     # Across a gap in time, any jump may have been gradual.
     jumps[1:-1][np.diff(times) > tuning.GAP_STEPS * pattern.step] = 0
+    return jumps
+
+
+def _runs(pattern: Pattern, residuals: Floats, allowed: Floats, jumps: Floats, is_odd: Bools) -> Bools:
+    """The rows of each stretch that goes past its band, if it leaves and rejoins the rest abruptly, as no hump does."""
+    rows, scores, in_run = len(residuals), np.abs(residuals) / allowed, np.zeros(len(residuals), bool)
+    # Nobody can tell yet whether what began yesterday will last.
+    days = tuning.END_DAYS * DAY / pattern.step if are_dates(pattern.span) else 0
+    most_at_an_end = max(tuning.MOST_END_ROWS, min(days, tuning.MOST_END_SHARE * rows))
     least_rows = 1 if pattern.has_memory else tuning.LEAST_RUN_ROWS
     starts, stops = runs_of(scores > tuning.RUN_EDGE_SCORE)
     reaching = np.maximum.reduceat(scores, starts) > 1
@@ -82,9 +129,10 @@ def _runs(pattern: Pattern, times: Floats, residuals: Floats, left: Floats, allo
         inside = np.flatnonzero(sizes >= tuning.RUN_EDGE_SHARE * np.median(sizes))
         start, stop = start + inside[0], start + inside[-1] + 1
         edges = jumps[[start, stop]] / np.abs(residuals[[start, stop - 1]])
-        is_lasting = np.isinf(edges).any() and stop - start > tuning.MOST_END_ROWS
+        # A spike in the last row does not make a run end before it.
+        is_lasting = (is_odd[:start].all() or is_odd[stop:].all()) and stop - start > most_at_an_end
         # A stretch that is a fair part of the series must be shaped like a box, or it is just what happened then.
-        is_large = stop - start > tuning.LARGE_RUN_SHARE * len(left)
+        is_large = stop - start > tuning.LARGE_RUN_SHARE * rows
         is_box = jumps[[start, stop]].min() > max(tuning.BOX_SHARE * np.median(sizes), pattern.least_jump)
         is_abrupt = is_box if is_large else edges.min() > tuning.ABRUPT_SHARE
         if stop - start >= least_rows and is_abrupt and not is_lasting:
@@ -105,6 +153,31 @@ def _in_usual_state(left: Floats, is_odd: Bools, noise: Floats) -> Bools:
     return usual
 
 
+def _awake(pattern: Pattern, values: Floats, is_odd: Bools) -> Bools:
+    """In a busy series that often rests at zero, at no set times, a value beside a rest is its column's matter."""
+    awake = np.zeros(len(values), bool)
+    at_rest = values == 0
+    if (
+        is_odd.any()
+        and 0 < at_rest.mean() < tuning.MOST_ASLEEP
+        and not any(np.all(own.profile) for own in pattern.seasons)
+    ):
+        starts, stops = runs_of(at_rest)
+        if np.count_nonzero(stops - starts >= tuning.LEAST_RUN_ROWS) >= tuning.LEAST_SWITCHES:
+            for start, stop in zip(*runs_of(is_odd, tuning.ROWS_BETWEEN), strict=True):
+                awake[start:stop] = at_rest[max(start - 1, 0) : stop + 1].any() and values[start:stop].min() >= 0
+    return awake & (values > 0)
+
+
+def _without_events(pattern: Pattern, times: Floats, left: Floats, left_out: Bools, implied: Floats) -> Floats:
+    """What the sound rows imply for each row."""
+    if not left_out.any():
+        return implied
+    level = _level_of_others(times, left, left_out, implied)
+    beside_events, _ = line_through_neighbours(times, np.where(left_out, level, left), pattern.step / 2)
+    return np.where(left_out, level, beside_events)
+
+
 def _bridged(times: Floats, values: Floats, left_out: Bools) -> Floats:
     return np.interp(times, times[~left_out], values[~left_out]) if 0 < left_out.sum() < len(values) else values
 
@@ -117,46 +190,3 @@ def _level_of_others(times: Floats, values: Floats, is_odd: Bools, implied: Floa
     for end, inner in ((0, 1), (-1, -2)):
         level[end] = level[end] if is_odd[inner] else implied[end]
     return level
-
-
-def _stuck(values: Floats) -> Bools:
-    """The repeats of a value that stays far longer than chance, or the series' other repeats, would have it stay."""
-    repeats, is_stuck = values[1:] == values[:-1], np.zeros(len(values), bool)
-    changes = np.diff(values)
-    # A meter rests when nothing is used.
-    if repeats.mean() > tuning.MOST_REPEATS or np.mean(changes < 0) < tuning.METER_FALLS:
-        return is_stuck
-    starts, stops = runs_of(repeats)
-    lengths = stops - starts
-    # A series may well start flat, before whatever it counts has begun.
-    for place in np.flatnonzero((lengths >= tuning.LEAST_STUCK_ROWS) & (starts > 0)).tolist():
-        # Values pile up at zero, and wherever the series comes to rest again and again.
-        value = values[starts[place]]
-        if value == 0 or np.count_nonzero(values[starts] == value) > tuning.MOST_RESTS * len(starts) + 1:
-            continue
-        length, others = lengths[place], np.sort(np.delete(lengths, place))
-        longest = others[-tuning.MOST_STUCK_RUNS] if len(others) >= tuning.MOST_STUCK_RUNS else 1
-        usual = others[others <= longest]
-        chance = (usual.sum() + 1) / (len(repeats) - lengths[lengths > longest].sum() + 2)
-        is_rare = len(values) * chance**length < tuning.STUCK_CHANCE and length < tuning.MOST_STUCK_SHARE * len(values)
-        if is_rare and length > tuning.STUCK_RATIO * longest:
-            is_stuck[starts[place] + 1 : stops[place] + 1] = True
-    return is_stuck
-
-
-def level_changes(pattern: Pattern, times: Floats, left: Floats) -> list[tuple[float, float, float]]:
-    """The time of each abrupt change that lasts, with the levels before and after it, in what the seasons leave."""
-    if not len(pattern.halves):
-        return []
-    lag = tuning.CHANGE_ROWS
-    # The widest window follows only what outlasts every run.
-    level = running_median(left, int(pattern.halves[-1]))
-    jumps = np.abs(level[lag:] - level[:-lag])
-    least = max(pattern.reach[0].min() * pattern.spread[0].mean(), tuning.CHANGE_RATIO * np.quantile(jumps, 0.8))
-    changes = []
-    for start, stop in zip(*runs_of(jumps > least, lag), strict=True):
-        first = start + 1 + np.abs(np.diff(level[start : stop + lag])).argmax()
-        if times[first] - times[first - 1] <= tuning.GAP_STEPS * pattern.step:
-            before, after = pattern.scale.restore(level[[start, stop + lag - 1]])
-            changes.append((float(times[first]), float(before), float(after)))
-    return changes

@@ -5,15 +5,28 @@ nearest rows show a spike, and wider windows show a run.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from farout import _tuning as tuning
-from farout._arrays import Bools, Floats, Ints
+from farout._arrays import Floats, Ints
 from farout._auto.time.clocks import on_local_clock
+from farout._auto.time.meters import Meter
 from farout._auto.time.scale import Scale
-from farout._auto.time.seasons import Season, find_seasons, typical_size
-from farout._stats.running import drawn_in, line_through_neighbours, middle, running_median
+from farout._auto.time.seasons import Season, find_seasons, rows_a_period_earlier, typical_size
+from farout._stats.running import drawn_in, line_through_neighbours, middle, quantile, running_median
+
+
+class Parts(NamedTuple):
+    """Some rows of a series, on its scale."""
+
+    # What the seasons leave of each value.
+    left: Floats
+    seasonal: Floats
+    spreads: Floats
+    # The times that the seasons go by.
+    clock: Floats
 
 
 @dataclass(frozen=True)
@@ -39,25 +52,50 @@ class Pattern:
     span: Floats
     levels: Floats
     rise: float
+    last_level: float
+    # For a running total, as in Meter: its usual rise and its largest. Otherwise empty.
+    rises: Floats
+
+    @property
+    def meter(self) -> Meter | None:
+        return Meter(*self.rises.tolist()) if len(self.rises) else None
 
     def check(self) -> None:
         lines = 1 + len(self.halves)
-        if self.reach.shape != (lines, 2) or len(self.spread) != lines or not self.step > 0:
+        if (
+            self.reach.shape != (lines, 2)
+            or len(self.spread) != lines
+            or not self.step > 0
+            or len(self.rises) not in (0, 2)
+        ):
             raise ValueError("a series' pattern is inconsistent")
 
-    def apart(self, times: Floats, values: Floats) -> tuple[Floats, Floats, Floats]:
-        """On its scale: what the seasons leave of each value, the seasons, and the spreads there."""
+    def apart(self, times: Floats, values: Floats) -> Parts:
         clock = on_local_clock(times, scaled := self.scale(values), self.seasons)
-        seasonal = sum((season(clock) for season in self.seasons), np.zeros(len(times)))
-        return scaled - seasonal, seasonal, self.spread[:, _parts(self.seasons, clock, self.spread.shape[1])]
+        seasonal, spreads = self.seasonal(clock), self.spread[:, _parts(self.seasons, clock, self.spread.shape[1])]
+        return Parts(scaled - seasonal, seasonal, spreads, clock)
 
-    def could_reach(self, times: Floats, levels: Floats) -> Bools:
-        """Whether its trend, or its wandering, could have taken it to these levels by these times."""
-        (first, last), (low, high) = self.span, self.levels
-        spans = np.maximum(times - last, 0) / (last - first)
-        room = (high - low) * (tuning.LEVEL_ROOM + np.sqrt(spans))
-        trend = tuning.TREND_ROOM * self.rise * spans
-        return (low - room + np.minimum(trend, 0) <= levels) & (levels <= high + room + np.maximum(trend, 0))
+    def seasonal(self, clock: Floats) -> Floats:
+        return sum((season(clock) for season in self.seasons), np.zeros(len(clock)))
+
+    def reachable(self, times: Floats) -> tuple[Floats, Floats]:
+        """The lowest and highest level that its trend, or its wandering, could have taken it to by these times."""
+        low, high = self.levels
+        spans = self._spans(times)
+        room, trend = (high - low) * (tuning.LEVEL_ROOM + np.sqrt(spans)), tuning.TREND_ROOM * self.rise * spans
+        return low - room + np.minimum(trend, 0), high + room + np.maximum(trend, 0)
+
+    def forecast(self, times: Floats) -> tuple[Floats, Floats, Floats]:
+        """For rows without neighbours: the likeliest level, and the lowest and highest that pass."""
+        (low, high), spans = self.reachable(times), self._spans(times)
+        level = np.where(times > self.span[1], self.last_level + self.rise * spans, np.mean(self.levels))
+        room = tuning.WANDER_ROOM * np.ptp(self.levels) * np.sqrt(np.where(times > self.span[1], spans, np.inf))
+        return level, np.minimum(np.fmax(low, level - room), level), np.maximum(np.fmin(high, level + room), level)
+
+    def _spans(self, times: Floats) -> Floats:
+        """How far past the fitted rows, in lengths of those."""
+        first, last = self.span
+        return np.maximum(times - last, 0) / (last - first)
 
     def allowed(self, line: int, residuals: Floats, spread: Floats) -> Floats:
         """How far each residual may go on its side."""
@@ -98,10 +136,10 @@ def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | N
     waits, steps = np.diff(times), np.diff(np.unique(values))
     if len(values) < tuning.LEAST_SERIES_ROWS or not len(steps) or 2 * np.count_nonzero(waits) < len(waits):
         return None
-    resolution = float(np.partition(steps, len(steps) // 10)[len(steps) // 10])
+    resolution = quantile(steps, 0.1)
     step, rows = middle(waits[waits > 0]), len(values)
-    scale, seasons = _best_scale(times, values, step, resolution)
-    scaled = scale(values)
+    scale = _best_scale(times, values, step, resolution)
+    seasons = find_seasons(times, scaled := scale(values), step)
     if ((clock := on_local_clock(times, scaled, seasons)) != times).any():
         seasons = find_seasons(clock, scaled, step)
     left = scaled - sum(season(clock) for season in seasons)
@@ -135,27 +173,35 @@ def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | N
             tuning.JUMP_SHARE * usual_jump * _reach(jumps / usual_jump, 2 * tuning.RUN_HALVES[0], rivals)[1]
         ),
         span=times[[0, -1]],
-        levels=np.quantile(left, tuning.USUAL_RANGE),
+        levels=np.array([quantile(left, share) for share in tuning.USUAL_RANGE]),
         rise=middle(left[-tenth:]) - middle(left[:tenth]),
+        last_level=middle(left[-tuning.RUN_HALVES[0] :]),
+        rises=np.array(Meter.of(times, values, step) or (), np.float64),
     )
 
 
-def _best_scale(times: Floats, values: Floats, step: float, resolution: float) -> tuple[Scale, list[Season]]:
-    """The one on which seasons and neighbours leave least, with its seasons."""
-    tried = []
-    for scale in Scale.candidates(values, resolution):
-        seasons = find_seasons(times, scaled := scale(values), step)
-        left = scaled - sum(season(times) for season in seasons)
-        loss = np.log(typical_size(np.diff(left))) - scale.log_stretch(values)
-        tried.append((loss - tuning.PLAIN_PREFERENCE * scale.power, scale, seasons))
-    return min(tried, key=lambda own: own[0])[1:]
+def _best_scale(times: Floats, values: Floats, step: float, resolution: float) -> Scale:
+    """The one on which a step from row to row is most like the step one period earlier, or most like no step."""
+    scales = Scale.candidates(values, resolution)
+    if len(scales) == 1:
+        return scales[0]
+    earlier = rows_a_period_earlier(times, values, step)
+
+    def loss(scale: Scale) -> float:
+        scaled = scale(values)
+        # A difference between two periods holds the noise of both.
+        sizes = [typical_size(np.diff(scaled[-len(own) :] - scaled[own])) / np.sqrt(2) for own in earlier]
+        size = min([typical_size(np.diff(scaled)), *sizes])
+        return float(np.log(size) - scale.log_stretch(values) - tuning.PLAIN_PREFERENCE * scale.power)
+
+    return min(scales, key=loss)
 
 
 def _has_memory(values: Floats, residuals: Floats, has_seasons: bool) -> bool:
     distances = np.abs(values - middle(values))
     # Where the usual thing is that nothing happens, as with rain, it takes many moves to know how far they go.
     if np.count_nonzero(distances) < min((1 - tuning.MOST_AT_REST) * len(values), tuning.MANY_MOVES):
-        return bool(np.quantile(np.abs(residuals), 0.75) < tuning.REST_RATIO * np.quantile(distances, 0.75))
+        return bool(quantile(np.abs(residuals), 0.75) < tuning.REST_RATIO * quantile(distances, 0.75))
     return has_seasons or typical_size(residuals) < tuning.MEMORY_RATIO * typical_size(distances)
 
 

@@ -77,6 +77,17 @@ def find_seasons(times: Floats, values: Floats, step: float) -> list[Season]:
     return seasons
 
 
+def rows_a_period_earlier(times: Floats, values: Floats, step: float) -> list[Ints]:
+    """For each period that may be a season's: the nearest row that much before each row after the first period."""
+    periods = {blank.period for blank in _candidates(times, values, step) if blank.name != DAY_OF_MONTH}
+    found = []
+    for period in periods:
+        later = times[np.searchsorted(times, times[0] + period - step / 2) :]
+        if 2 * len(later) > len(times):
+            found.append(np.rint(np.interp(later - period, times, np.arange(len(times)))).astype(np.int64))
+    return found
+
+
 def _candidates(times: Floats, values: Floats, step: float) -> Iterator[Season]:
     """With profiles of zeros."""
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Floats, Ints
-from farout._auto.time.events import LEAST_ROWS, Reading, read_series
+from farout._auto.time.events import Reading, read_series
 from farout._auto.time.explaining import likely_cause, time_text
 from farout._auto.time.pattern import Pattern
+from farout._auto.time.remarks import level_changes, long_gaps
 from farout._batch import Batch, DateColumn, Key, LabelColumn
 from farout._checks.base import Check, Mismatch, Training
-from farout._findings.findings import Explained, Findings, Judged, Kind
+from farout._findings.findings import NO_FINDINGS, Explained, Findings, Judged, Kind, Remark
 from farout._stats.running import runs_of
 from farout._wording import beside, exact, listing
 
@@ -46,29 +47,38 @@ class Series(Check):
         return batch.labels[by].names[batch.labels[by].codes[row]] if isinstance(by, LabelColumn) else ""
 
     def judge(self, batch: Batch) -> Judged:
-        times, block, parts = self._times(batch), batch.numbers(self.judges), []
-        band = np.full((3, *block.shape), np.nan)
-        for column, pattern in self._patterns_of.get(self._group(batch, 0), {}).items():
-            rows = np.flatnonzero(np.isfinite(block[column]) & np.isfinite(times))
-            if len(rows) < LEAST_ROWS:
+        times, block, group = self._times(batch), batch.numbers(self.judges), self._group(batch, 0)
+        band, parts, remarks = np.full((3, *block.shape), np.nan), [], []
+        patterns, where = self._patterns_of.get(group, {}), f" ({group})" if group else ""
+        for column, pattern in patterns.items():
+            is_known = np.isfinite(block[column])
+            if not len(rows := np.flatnonzero(is_known & np.isfinite(times))):
                 continue
-            reading = read_series(pattern, times[rows], block[column, rows])
-            found = _findings(reading, column, times[rows], block[column, rows])
+            reading = read_series(pattern, own_times := times[rows], values := block[column, rows])
+            found = _findings(reading, column, own_times, values)
             parts.append(replace(found, row=rows[found.row]))
+            for at, words in level_changes(pattern, own_times, reading.level):
+                remarks.append(Remark(int(rows[at]), False, f"{self.judges[column]} {words}{where}"))
             if pattern.has_memory:
-                own = np.where(reading.can_vouch, reading[:3], np.nan)
-                band[0, column] = np.interp(times, times[rows], own[0])
-                band[:, column, rows] = own
-        return Judged(Findings.join(parts), band=band)
+                band[:, column, rows] = np.where(reading.can_vouch, reading[:3], np.nan)
+                band[0, column, ~is_known] = _filled(pattern, reading, own_times, times[~is_known])
+        remarks += [Remark(at, True, words + where) for at, words in (long_gaps(times) if patterns else ())]
+        return Judged(Findings.join(parts), band=band, remarks=tuple(remarks))
 
     def explain(self, batch: Batch, findings: Findings) -> Explained:
         reasons, given, causes = np.full((3, len(findings)), None, object)
         for at, (column, rows) in enumerate(zip(findings.column.tolist(), findings.run.tolist(), strict=True)):
             value, expected, group = findings.value[at], findings.expected[at], self._group(batch, at)
-            when = self._times(batch)[at : at + 1]
-            seasons = [season.name for season in self._patterns_of[group][column].seasons if season(when)[0]]
+            when, pattern = self._times(batch)[at : at + 1], self._patterns_of[group][column]
+            seasons = [season.name for season in pattern.seasons if season(when)[0]]
             given[at] = listing(["the rows around it in time", *(f"the {name}" for name in seasons)])
-            far = f"far {'above' if value > expected else 'below'} the {beside(expected, value, 3)} expected"
+            if np.isnan(expected):
+                before = findings.limit[at]
+                reasons[at] = f"a running total that {'jumps' if value > before else 'falls'} from {exact(before)}"
+                continue
+            # Of whole numbers, nobody expects 0.0107.
+            shown = round(expected) if pattern.resolution >= 1 and value % 1 == 0 else expected
+            far = f"far {'above' if value > expected else 'below'} the {beside(shown, value, 3)} expected"
             far += f" for its {listing(seasons)}" if seasons else " at that time"
             event = f"{rows:,} rows from {time_text(findings.run_start[at])}"
             if np.isnan(findings.limit[at]):
@@ -111,15 +121,15 @@ class Series(Check):
         time, by = self.given[0], self.given[-1]
         if by in absent:
             return [Mismatch(f"Without {by}, nothing was judged over {time}.")]
-        sizes = (
-            zip(*table.rows.label_counts([by])[by], strict=True)
-            if isinstance(by, LabelColumn)
-            else [("", table.rows.rows)]
+        if not isinstance(by, LabelColumn):
+            return []
+        groups, sizes = table.rows.label_counts([by])[by]
+        left = [group for group, rows in zip(groups, sizes, strict=True) if rows and group not in self._patterns_of]
+        return (
+            [Mismatch(f"Nothing was judged over {time} for {listing(left)}, as the model has no such series.")]
+            if left
+            else []
         )
-        left = [group for group, rows in sizes if rows < LEAST_ROWS or group not in self._patterns_of]
-        which = f" for {listing(left)}" if any(left) else ""
-        why = f"That takes {LEAST_ROWS} rows of a series that the model knows."
-        return [Mismatch(f"Nothing was judged over {time}{which}. {why}")] if left else []
 
     @property
     def holds_labels(self) -> bool:
@@ -139,14 +149,26 @@ class Series(Check):
         return "no event in its series" if column in self._patterns_of.get(self._group(row, 0), {}) else ""
 
 
+def _filled(pattern: Pattern, reading: Reading, times: Floats, missing: Floats) -> Floats:
+    """What the series implies at the times of its missing values. NaN beside a row that it cannot vouch for."""
+    if not len(missing):
+        return missing
+    level = np.interp(missing, times, np.where(reading.can_vouch, reading.level, np.nan))
+    clock = np.nan_to_num(missing + np.interp(missing, times, reading.clock - times))
+    return pattern.scale.restore(level + pattern.seasonal(clock)).clip(min(reading.expected.min(), 0))
+
+
 def _findings(reading: Reading, column: int, times: Floats, values: Floats) -> Findings:
-    """A stuck value has crossed no limit."""
-    rows = np.flatnonzero(reading.score > 1)
+    """A stuck value has crossed no limit. A meter's leap has no expected value, and the reading before as its limit."""
+    if not len(rows := np.flatnonzero(reading.score > 1)):
+        return NO_FINDINGS
     value, expected = values[rows], reading.expected[rows]
     limit = np.where(value < expected, reading.low[rows], reading.high[rows])
     # The edge rows of a run may lie inside their band, and capping must not push them out.
     limit = limit.clip(np.minimum(value, expected), np.maximum(value, expected))
     limit[reading.is_stuck[rows]] = np.nan
+    leaps = reading.leap[rows] != 0
+    expected[leaps], limit[leaps] = np.nan, (value - reading.leap[rows])[leaps]
     found = Findings.of_cells(
         rows, np.full(len(rows), column), Kind.SEQUENCE, value, expected, limit, reading.score[rows]
     )

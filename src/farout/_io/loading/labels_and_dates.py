@@ -101,7 +101,8 @@ def read_labels_and_dates(
     for key in selection.keys:
         cells = list(map(series, key.columns))
         if isinstance(key, LabelColumn):
-            found = read_groups(cells) if key == selection.by_key else read_labels(cells[0], selection.missing_words)
+            is_group = key == selection.by_key or len(cells) > 1
+            found = read_groups(cells) if is_group else read_labels(cells[0], selection.missing_words)
             if found is None:
                 seen.too_many.add(key)
             else:
