@@ -199,10 +199,12 @@ TRIED_TIMES, TRIED_SERIES_NAMES, COMBINED_SERIES_NAMES = 3, 12, (24, 8, 5)
 ORDER_SAMPLE_ROWS, MOST_ORDER_ROWS = 40_000, 600_000
 MOST_REPEATED_TIMES = 0.02  # A change of clocks, or a row sent twice, repeats a few times within a series.
 LEAST_UNALIGNED_ROWS = 30  # For each of several series that do not share their times.
+MOST_EXTRA_ROWS = 0.04  # The share that comes within half the usual wait, in series that a label tells apart.
 REGULAR_WAITS = 3  # The upper quartile of the waits over the lower. For rows that come at random it is 4.8.
 # Two series are related if their noise correlates by this, and in sds.
 LEAST_SHARED_NOISE, CHANCE_SHARED_NOISE = 0.1, 3
 EXPLAINED_SHARE = 0.5  # A series vouches for a cell if it leaves less than this share of another check's surprise.
+PRECISE_RELATION = 4  # But not against a relation whose reach to one side fits so many times into the series' band.
 
 # --- Series: their scale and seasons ---
 LEAST_SERIES_ROWS = 10  # Fewer cannot show how far a series strays.
@@ -225,7 +227,7 @@ MOST_AT_REST, MANY_MOVES = 0.4, 2_000  # With more rows at its median and fewer 
 REST_RATIO = 0.75
 
 # --- Series: their band ---
-RUN_HALVES, WIDEST_HALF = (7, 60), 500  # Rows on either side in the windows. A run longer than that is a new level.
+RUN_HALVES = (7, 60)  # Rows on either side in the windows. A longer run shows only by the steps at its ends.
 SMOOTHING_DIVISOR, MOST_SMOOTHING = 20, 2  # In wide windows, a median over so many rows a side takes out the noise.
 SPREAD_PARTS, PART_BORROWED_ROWS = 24, 15  # Parts of a season with a spread of their own, and the weight of the usual.
 END_SPREAD = 1.3  # The first and last row are extrapolated, and so less sure.
@@ -248,6 +250,7 @@ LEAST_STEPS = 3  # A value within so many rounding steps of its level is ordinar
 RUN_EDGE_SCORE, RUN_EDGE_SHARE = 0.6, 0.3  # A run reaches as far as its rows score this, and this share of its height.
 ABRUPT_SHARE = 0.25  # Of its first and last residual must come in one step, or it is a hump in the level.
 LARGE_RUN_SHARE, BOX_SHARE = 0.002, 0.5  # A run of this share of the rows needs steps of this share of its height.
+LONGEST_RUN, LONGEST_RUN_SHARE = 3_000, 0.15  # In rows, and of the series. Anything longer is a new level.
 LEAST_RUN_ROWS = 3  # In a series without memory, fewer far values in a row happen by chance.
 JUMP_SHARE = 0.7  # And those steps must be this share of what the band allows a step.
 # A run at either end of a series is a new level if it has more rows than this, and more days or more of the rows.
@@ -261,6 +264,7 @@ MOST_STUCK_RUNS, STUCK_RATIO = 4, 3  # It must be this many times as long as the
 MOST_STUCK_SHARE = 0.25  # and under this share of the series, or standing still is what the series does.
 MOST_REPEATS, MOST_RESTS = 0.3, 0.2  # More rows that repeat, or more of the repeats at one value, are a habit.
 METER_FALLS, LEAST_RISES = 0.02, 20  # A running total has at most so many falls for each rise, and this many rises.
+UNEVEN_METER = 12  # The rate that passes over the usual one. At a steady rate it is little over METER_JUMP.
 METER_JUMP = 5  # Times nearly its highest rate, a meter has jumped.
 CHANGE_ROWS, CHANGE_RATIO = 6, 8  # A level changes within so many rows, by this many times its usual drift over them.
 LONG_GAP_STEPS, LONG_GAP_RATIO = 10, 3  # A gap gets a note from so many steps, and times the fourth longest gap.

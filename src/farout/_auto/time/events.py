@@ -10,6 +10,7 @@ from farout._arrays import Bools, Floats
 from farout._auto.time.meters import between_sound_readings
 from farout._auto.time.pattern import Pattern, jump_sizes, near_spread, run_residuals
 from farout._auto.time.seasons import DAY, are_dates
+from farout._auto.time.steps import find_steps, long_runs
 from farout._auto.time.stuck import stuck_rows
 from farout._stats.running import line_through_neighbours, running_median, runs_of
 
@@ -31,7 +32,7 @@ class Reading(NamedTuple):
     leap: Floats
     # Whether the band may overrule the other checks.
     can_vouch: Bools
-    # On the pattern's scale: the level, and the times that the seasons go by.
+    # On the pattern's scale: what seasons and events leave, and the times that the seasons go by.
     level: Floats
     clock: Floats
 
@@ -60,6 +61,7 @@ def read_series(pattern: Pattern, times: Floats, values: Floats) -> Reading:
     expected, low, high = (scale.restore(implied + season + side) for side in (0, -below, above))
     leap = np.zeros(len(values))
     if meter:
+        is_odd &= ~meter.in_step(values, is_odd)
         is_odd |= meter.backward(values, expected, is_odd)
         leap, expected = (
             meter.leaps(times, values, pattern.step, is_odd),
@@ -75,7 +77,7 @@ def read_series(pattern: Pattern, times: Floats, values: Floats) -> Reading:
     if len(values) > 2:
         is_flat = np.pad((values[1:-1] == values[:-2]) & (values[1:-1] == values[2:]), 1, "edge")
     can_vouch = np.isfinite(high - low) & (lowest <= implied) & (implied <= highest) & (is_odd | ~is_flat)
-    return Reading(expected, low, high, score, is_stuck, leap, can_vouch, implied, clock)
+    return Reading(expected, low, high, score, is_stuck, leap, can_vouch, np.where(is_odd, implied, left), clock)
 
 
 def _is_positive(values: Floats) -> bool:
@@ -103,7 +105,15 @@ def _spikes_and_runs(
             below[in_run] = above[in_run] = allowed[in_run]
             is_odd |= in_run
             mended = _bridged(times, mended, in_run)
-    return implied, below, above, is_odd
+    in_run = long_runs(find_steps(pattern, times, mended), mended, _most_at_an_end(pattern, len(left)))
+    below[in_run] = above[in_run] = noise[in_run]
+    return implied, below, above, is_odd | in_run
+
+
+def _most_at_an_end(pattern: Pattern, rows: int) -> float:
+    """The longest run. Nobody can tell yet whether what began yesterday will last."""
+    days = tuning.END_DAYS * DAY / pattern.step if are_dates(pattern.span) else 0
+    return max(tuning.MOST_END_ROWS, min(days, tuning.MOST_END_SHARE * rows))
 
 
 def _edge_jumps(pattern: Pattern, times: Floats, left: Floats) -> Floats:
@@ -117,9 +127,6 @@ def _edge_jumps(pattern: Pattern, times: Floats, left: Floats) -> Floats:
 def _runs(pattern: Pattern, residuals: Floats, allowed: Floats, jumps: Floats, is_odd: Bools) -> Bools:
     """The rows of each stretch that goes past its band, if it leaves and rejoins the rest abruptly, as no hump does."""
     rows, scores, in_run = len(residuals), np.abs(residuals) / allowed, np.zeros(len(residuals), bool)
-    # Nobody can tell yet whether what began yesterday will last.
-    days = tuning.END_DAYS * DAY / pattern.step if are_dates(pattern.span) else 0
-    most_at_an_end = max(tuning.MOST_END_ROWS, min(days, tuning.MOST_END_SHARE * rows))
     least_rows = 1 if pattern.has_memory else tuning.LEAST_RUN_ROWS
     starts, stops = runs_of(scores > tuning.RUN_EDGE_SCORE)
     reaching = np.maximum.reduceat(scores, starts) > 1
@@ -130,7 +137,7 @@ def _runs(pattern: Pattern, residuals: Floats, allowed: Floats, jumps: Floats, i
         start, stop = start + inside[0], start + inside[-1] + 1
         edges = jumps[[start, stop]] / np.abs(residuals[[start, stop - 1]])
         # A spike in the last row does not make a run end before it.
-        is_lasting = (is_odd[:start].all() or is_odd[stop:].all()) and stop - start > most_at_an_end
+        is_lasting = (is_odd[:start].all() or is_odd[stop:].all()) and stop - start > _most_at_an_end(pattern, rows)
         # A stretch that is a fair part of the series must be shaped like a box, or it is just what happened then.
         is_large = stop - start > tuning.LARGE_RUN_SHARE * rows
         is_box = jumps[[start, stop]].min() > max(tuning.BOX_SHARE * np.median(sizes), pattern.least_jump)

@@ -11,6 +11,7 @@ from farout._arrays import Floats, Ints
 from farout._batch import Batch, DateColumn, Key, LabelColumn, Order
 from farout._engines.base import Rows
 from farout._schema import Schema
+from farout._stats.running import middle
 
 
 class _Split(NamedTuple):
@@ -29,6 +30,7 @@ def find_order(schema: Schema, table: Rows) -> Order | None:
     dates = [schema.time] if schema.time else [key for key in schema.text if isinstance(key, DateColumn)]
     if not dates or table.rows < tuning.LEAST_SERIES_ROWS:
         return Order(schema.time, None) if schema.time else None
+    is_named = schema.by is not None
     names: list[Key] = [schema.by] if schema.by else _possible_names(schema, table)
     if schema.time and not names:
         return Order(schema.time, None)
@@ -36,12 +38,12 @@ def find_order(schema: Schema, table: Rows) -> Order | None:
         batch = table.take([time, *names], _rows_in_windows(table, time))
         grid, ticks = np.unique(batch.dates[time], return_inverse=True)
         irregular, rows_per_time = [], len(batch) / max(len(grid), 1)
-        for split in _splits(batch, names, rows_per_time, is_named=bool(schema.by)):
+        for split in _splits(batch, names, rows_per_time, is_named):
             # Series that share their times are plainly series. Others must show it over more rows.
             least = tuning.LEAST_SERIES_ROWS if rows_per_time >= 1.5 or not split.by else tuning.LEAST_UNALIGNED_ROWS
             if (waits := _waits(grid, ticks, split, table.rows // least)) is None:
                 continue
-            if _is_regular(waits):
+            if _is_regular(waits) and (is_named or not split.by or _has_few_extras(waits)):
                 return Order(time, split.by)
             irregular += [split.by] if split.by is None or split.by in names else []
         if schema.time:
@@ -115,3 +117,8 @@ def _is_regular(waits: Floats) -> bool:
     """Readings come at intervals, and transactions at random."""
     short, long = np.quantile(waits, [0.25, 0.75])
     return bool(long <= tuning.REGULAR_WAITS * short)
+
+
+def _has_few_extras(waits: Floats) -> bool:
+    """A second row soon after the first shows that a label alone does not name the series."""
+    return bool(np.mean(waits < middle(waits) / 2) <= tuning.MOST_EXTRA_ROWS)

@@ -6,7 +6,7 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Bools, Floats
-from farout._stats.running import middle
+from farout._stats.running import middle, runs_of
 
 
 class Meter(NamedTuple):
@@ -25,6 +25,14 @@ class Meter(NamedTuple):
         # Each fall may have a rise that only makes up for it.
         high = rates[-1 - falls - max(int(tuning.EVENT_SHARE * rises), 2)]
         return cls(middle(rates), float(high * (tuning.METER_JUMP + tuning.SERIES_DOUBT / rises)))
+
+    def in_step(self, values: Floats, is_odd: Bools) -> Bools:
+        """Where use is uneven, the odd readings that keep their place between the sound ones. They only show use."""
+        found = np.zeros(len(values), bool)
+        if self.most > tuning.UNEVEN_METER * self.usual:
+            for start, stop in zip(*runs_of(is_odd), strict=True):
+                found[start:stop] = (np.diff(values[max(start - 1, 0) : stop + 1]) >= 0).all()
+        return found
 
     def backward(self, values: Floats, implied: Floats, is_odd: Bools) -> Bools:
         """The single readings without which it would not run backwards."""

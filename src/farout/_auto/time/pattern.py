@@ -144,7 +144,6 @@ def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | N
         seasons = find_seasons(clock, scaled, step)
     left = scaled - sum(season(clock) for season in seasons)
     halves = [half for half in tuning.RUN_HALVES if 4 * half < rows]
-    halves += [rows // 8] if halves and 2 * halves[-1] < rows // 8 <= tuning.WIDEST_HALF else []
 
     implied, roughness = line_through_neighbours(times, left, step / 2)
     residuals = [left - implied, *(run_residuals(left, half) for half in halves)]

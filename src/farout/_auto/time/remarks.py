@@ -6,26 +6,25 @@ from farout import _tuning as tuning
 from farout._arrays import Floats
 from farout._auto.time.explaining import time_text
 from farout._auto.time.pattern import Pattern
-from farout._stats.running import middle, quantile, running_median, runs_of
+from farout._auto.time.steps import find_steps
+from farout._stats.running import middle
 from farout._wording import beside
 
 
-def level_changes(pattern: Pattern, times: Floats, level: Floats) -> list[tuple[int, str]]:
+def level_changes(pattern: Pattern, times: Floats, values: Floats, level: Floats) -> list[tuple[int, str]]:
     """The first row after each abrupt change that lasts, with words. `level` is what seasons and events leave."""
-    lag = tuning.CHANGE_ROWS
-    if not len(pattern.halves) or pattern.meter or len(level) <= 2 * lag:
-        return []
-    # The widest window follows only what outlasts every run.
-    level = running_median(level, int(pattern.halves[-1]))
-    jumps = np.abs(level[lag:] - level[:-lag])
-    least = max(pattern.reach[0].min() * pattern.spread[0].mean(), tuning.CHANGE_RATIO * quantile(jumps, 0.8))
-    changes = []
-    for start, stop in zip(*runs_of(jumps > least, lag), strict=True):
-        first = int(start + 1 + np.abs(np.diff(level[start : stop + lag])).argmax())
-        if times[first] - times[first - 1] <= tuning.GAP_STEPS * pattern.step:
-            before, after = pattern.scale.restore(level[[start, stop + lag - 1]]).tolist()
-            levels = f"from about {beside(before, after, 3)} to {beside(after, before, 3)}"
-            changes.append((first, f"{levels} at {time_text(times[first])}"))
+    changes, near = [], tuning.RUN_HALVES[0]
+    for row, *levels in find_steps(pattern, times, level):
+        # A series that stands still has no seasons to take off.
+        sides = zip(
+            (values[max(row - near, 0) : row], values[row : row + near]),
+            pattern.scale.restore(np.array(levels)),
+            strict=True,
+        )
+        before, after = (float(own if np.ptp(side) else side[0]) for side, own in sides)
+        if before != after:
+            words = f"from about {beside(before, after, 3)} to {beside(after, before, 3)} at {time_text(times[row])}"
+            changes.append((row, words))
     return changes
 
 

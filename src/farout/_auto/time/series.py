@@ -24,7 +24,7 @@ from farout._wording import beside, exact, listing
 class Series(Check):
     """`given` holds the time column, and then any groups. `judge` is handed one group at a time."""
 
-    neighbours: ClassVar[int] = 4 * tuning.WIDEST_HALF
+    neighbours: ClassVar[int] = tuning.LONGEST_RUN + 2 * tuning.RUN_HALVES[-1]
     # For each series: its group ("" in a table without groups), its column, and its pattern.
     groups: list[str]
     columns: Ints
@@ -57,7 +57,7 @@ class Series(Check):
             reading = read_series(pattern, own_times := times[rows], values := block[column, rows])
             found = _findings(reading, column, own_times, values)
             parts.append(replace(found, row=rows[found.row]))
-            for at, words in level_changes(pattern, own_times, reading.level):
+            for at, words in level_changes(pattern, own_times, values, reading.level):
                 remarks.append(Remark(int(rows[at]), False, f"{self.judges[column]} {words}{where}"))
             if pattern.has_memory:
                 band[:, column, rows] = np.where(reading.can_vouch, reading[:3], np.nan)

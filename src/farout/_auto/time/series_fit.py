@@ -104,4 +104,7 @@ def _unrelated(shared_noise: Floats) -> dict[int, set[int]]:
     products, rows = shared_noise
     least = np.maximum(tuning.LEAST_SHARED_NOISE, tuning.CHANCE_SHARED_NOISE / np.sqrt(rows))
     is_apart = (rows > 0) & (np.abs(products) < least * rows)
+    # Two factors of one product need share no noise, but each shares some with the product.
+    shares = ((rows > 0) & ~is_apart).astype(np.float32)
+    is_apart &= shares @ shares == 0
     return {column: set(np.flatnonzero(own).tolist()) for column, own in enumerate(is_apart) if own.any()}
