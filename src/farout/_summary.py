@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from farout._arrays import Block, Floats, Ints
+from farout._arrays import Floats, Ints
 from farout._batch import Batch, Key, LabelColumn
 from farout._checks.base import Check, ColumnRule, without_codes
 from farout._cleaning.cleaning import STRUCTURE_SHARE, Cleaning
@@ -21,6 +21,7 @@ from farout._io.source import TEXT
 from farout._scanning.checklist import Checks, rules_of
 from farout._scanning.options import column_names
 from farout._scanning.scan import MOST_HELD, Scan
+from farout._scanning.tracing import Trace, traces
 from farout._schema import Code, Role
 from farout._stats.data import Data
 from farout._wording import listing, percent, spoken
@@ -252,17 +253,8 @@ class Details:
         engine = self._scan.engine
         return engine.take(keys, engine.derived(keys, lambda batch: batch.block, len(keys) or 1).sample_positions(size))
 
-    def series(self, name: str, size: int, rows: Ints) -> tuple[Block, Block]:
-        """The value, the time and the group's number: of a sample, and of these rows."""
-        by, time = self._schema.by, self._schema.time
-        assert time is not None
-        keys: list[Key] = [name, time, by] if by else [name, time]
-
-        def block(batch: Batch) -> Block:
-            groups = batch.labels[by].codes if by else np.zeros(len(batch))
-            return np.vstack([self._schema.without_codes(batch).block, batch.dates[time], groups])
-
-        return block(self._sample(keys, size)), block(self._scan.engine.take(keys, rows))
+    def traces(self, name: str, most: int) -> tuple[list[Trace], int]:
+        return traces(self._scan, name, most)
 
     def checks_on(self, name: str) -> list[tuple[Check, int]]:
         """The whole table's checks on a column, each with the column's place in it. Empty where groups have theirs."""

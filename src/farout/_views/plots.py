@@ -6,11 +6,13 @@ from matplotlib.figure import Figure
 
 from farout._cleaning.planning import Action
 from farout._errors import FaroutError, unknown
+from farout._findings.findings import Kind
 from farout._summary import Summary
 from farout._views import grids, phrases
 from farout._views.canvas import figure_of
 from farout._views.chart import Chart
 from farout._views.scenes import Scenes
+from farout._views.series_charts import series_charts
 from farout._wording import count, percent
 
 KINDS = ("column", "scatter", "series", "scores", "map", "correlations")
@@ -28,7 +30,8 @@ def _implied_kind(summary: Summary, column: str | None, against: str | None, act
         return "series" if summary.details.column(against) in summary.time else "scatter"
     numeric = [name for name in summary.checked if name in summary.details.numeric]
     flags_text = any(summary.flagged_cells[name] for name in summary.checked if name not in numeric)
-    if column is not None or (len(numeric) == 1 and (action or not flags_text)):
+    has_events = bool(summary.time and summary.details.names_of(summary.details.findings(), Kind.SEQUENCE))
+    if column is not None or (has_events and not action) or (len(numeric) == 1 and (action or not flags_text)):
         return "series" if summary.time and not action else "column"
     return "correlations" if action else "map" if summary.flagged_rows else "scores"
 
@@ -62,7 +65,7 @@ def plot(summary: Summary, column: str | None, against: str | None, kind: str | 
     if kind == "series":
         if not summary.time:
             raise FaroutError("A series needs a time column. Scan with `--time COLUMN`.")
-        return figure_of([[chart] for chart in scenes.series(name)], title, _WIDE)
+        return figure_of([[chart] for chart in series_charts(summary, name)], title, _WIDE)
     if not action:
         rows = [scenes.panels(name, scenes.profiles([name])[0])]
     else:

@@ -4,15 +4,18 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from farout import __version__
 from farout._cleaning.effects import moved_pairs
 from farout._errors import FaroutError
+from farout._findings.findings import Kind
 from farout._summary import Summary
 from farout._views import phrases
 from farout._views.layout import shorten
 from farout._views.pages import template
 from farout._views.scenes import Scenes
+from farout._views.series_charts import series_charts
 from farout._views.svg import svg
 from farout._views.terminal import change, finding_cells
 from farout._wording import count, listing, number
@@ -20,6 +23,7 @@ from farout._wording import count, listing, number
 # What bounds the page, whatever the table's size.
 _MOST_FINDINGS, _MOST_ROW_CELLS, _MOST_ROW_COLUMNS = 500, 12_000, 200
 _MOST_PANELS, _OPEN_PANELS, _MOST_RELATIONS, _MOST_EFFECTS = 60, 8, 12, 20
+_MOST_SERIES = 4
 
 
 def render(summary: Summary, action: str | None) -> str:
@@ -38,6 +42,7 @@ def render(summary: Summary, action: str | None) -> str:
         remarks=phrases.remarks(summary),
         columns=_columns(scenes),
         unshown=max(len(set(summary.checked) & set(summary.details.numeric)) - _MOST_PANELS, 0),
+        series=_series(scenes),
         relations=[svg(scenes.relation(column), 460, 330) for column in scenes.broken_relations()[:_MOST_RELATIONS]],
         effect=_effect(scenes, action or "drop"),
         skipped=phrases.skipped_by_reason(summary),
@@ -68,7 +73,7 @@ def _findings(summary: Summary) -> dict[str, Any]:
         keys = {key: str(record[key]).replace("inf", "Infinity") for key in ("value", "expected", "score")}
         text = dict(zip(["place", *header[1:]], texts, strict=True)) | {"score": number(record["score"], 3)}
         rows.append({"text": text, "keys": keys | {"place": record["row"]}, "kind": record["kind"], "row": row})
-    extra = [name for name in ("id", "group") if name in found.columns]
+    extra = [name for name in ("time", "id", "group") if name in found.columns]
     total, kinds = summary.findings, found["kind"].unique(maintain_order=True).to_list()
     return {
         "place": header[0],
@@ -93,6 +98,14 @@ def _columns(scenes: Scenes) -> list[dict[str, Any]]:
         }
         for place, (name, profile) in enumerate(zip(shown, scenes.profiles(shown) if shown else [], strict=True))
     ]
+
+
+def _series(scenes: Scenes) -> list[Markup]:
+    """Of the columns with most events in time."""
+    details = scenes.details
+    names = details.names_of(details.findings(), Kind.SEQUENCE)[:_MOST_SERIES] if scenes.summary.time else []
+    charts = [chart for name in names for chart in series_charts(scenes.summary, name, _MOST_SERIES // len(names))]
+    return [svg(chart, 940, 240) for chart in charts]
 
 
 def _effect(scenes: Scenes, action: str) -> dict[str, Any] | None:

@@ -9,17 +9,14 @@ from farout._arrays import Floats
 from farout._batch import Batch
 from farout._errors import FaroutError
 from farout._findings.findings import Findings, Kind
-from farout._io.cells.numbers import looks_numeric
 from farout._stats.data import Data
 from farout._summary import Summary
-from farout._views.chart import Axis, Chart, time_ticks
+from farout._views.chart import Axis, Chart
 from farout._views.panels import column_panels, histogram
 from farout._views.profile import SAMPLE_ROWS, Profile, profiles, view
 from farout._wording import number
 
 MOST_MARKED = 400
-_SERIES_ROWS = 100_000
-_SERIES_GROUPS = 4
 
 
 def _axis(label: str, values: Floats, *landmarks: Floats | list[float]) -> Axis:
@@ -157,26 +154,3 @@ class Scenes:
         chart.rule("x", *cut_off, label="cut-off")
         chart.points("flag", found.score, np.full(len(found), 0.03 * chart.y.high), "flagged")
         return chart
-
-    def series(self, name: str) -> list[Chart]:
-        """One chart, or one for each of the groups with most findings."""
-        sample, marked = self.details.series(name, _SERIES_ROWS, self._findings(name).flagged_rows())
-        sample, groups = sample[:, np.argsort(sample[1], kind="stable")], self.summary.groups or [""]
-        rows, findings = (np.bincount(block[2].astype(np.intp), minlength=len(groups)) for block in (sample, marked))
-        across, charts = self._time_axis(sample[1]), []
-        for group in np.sort(np.lexsort([-rows, -findings])[:_SERIES_GROUPS]):
-            (values, times), (odd, odd_times) = (block[:2, block[2] == group] for block in (sample, marked))
-            chart = Chart(groups[group], across, _axis(name, values, odd, self.limits(name)))
-            chart.add("line", "bulk", times, values.clip(chart.y.low, chart.y.high))
-            chart.rule("y", *self.limits(name))
-            chart.points("flag", odd_times, odd, "flagged")
-            charts.append(chart)
-        return charts
-
-    def _time_axis(self, times: Floats) -> Axis:
-        names = list(self.summary.time)
-        axis = Axis.over(" ".join(names), np.nanmin(times), np.nanmax(times), 0.01, 7)
-        cells = self.details.texts(np.arange(min(self.summary.rows, 20)), names).to_series().drop_nulls()
-        if len(names) == 1 and any(map(looks_numeric, cells)):
-            return axis
-        return replace(axis, ticks=time_ticks(axis.low, axis.high))

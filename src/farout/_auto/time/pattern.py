@@ -82,7 +82,7 @@ class Pattern:
         """The lowest and highest level that its trend, or its wandering, could have taken it to by these times."""
         low, high = self.levels
         spans = self._spans(times)
-        room, trend = (high - low) * (tuning.LEVEL_ROOM + np.sqrt(spans)), tuning.TREND_ROOM * self.rise * spans
+        room, trend = (high - low) * (tuning.LEVEL_ROOM + np.sqrt(np.abs(spans))), tuning.TREND_ROOM * self.rise * spans
         return low - room + np.minimum(trend, 0), high + room + np.maximum(trend, 0)
 
     def forecast(self, times: Floats) -> tuple[Floats, Floats, Floats]:
@@ -93,9 +93,9 @@ class Pattern:
         return level, np.minimum(np.fmax(low, level - room), level), np.maximum(np.fmin(high, level + room), level)
 
     def _spans(self, times: Floats) -> Floats:
-        """How far past the fitted rows, in lengths of those."""
+        """How far after the fitted rows, or before them if negative, in lengths of those."""
         first, last = self.span
-        return np.maximum(times - last, 0) / (last - first)
+        return (times - times.clip(first, last)) / (last - first)
 
     def allowed(self, line: int, residuals: Floats, spread: Floats) -> Floats:
         """How far each residual may go on its side."""
