@@ -1,6 +1,6 @@
 """Every speed and memory figure in the docs.
 
-FAROUT_DATA=... python benchmarks/speed.py [targets] [stream] [spark]
+FAROUT_DATA=... python benchmarks/speed.py [targets] [series] [stream] [spark]
 """
 
 import compileall
@@ -10,11 +10,12 @@ import warnings
 from pathlib import Path
 
 import scale
+import series_speed
 import targets
 
 import farout
 
-PARTS = {"targets": targets.run, "stream": scale.stream, "spark": scale.spark}
+PARTS = {"targets": targets.run, "series": series_speed.run, "stream": scale.stream, "spark": scale.spark}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")

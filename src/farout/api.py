@@ -302,8 +302,8 @@ def compare(
         As in `scan`.
     methods : sequence of str, or str, default ("auto", "sigma", "zscore", "iqr", "envelope", "forest")
         Two or more methods of `scan`. One string may name them all, as in "auto,iqr".
-    columns, ignore, by, time, id, missing : optional
-        The parts that columns play and the values that stand for "missing", as in `scan`.
+    columns, ignore, by, time, since, id, missing : optional
+        The parts that columns play, the rows to report and the values that stand for "missing", as in `scan`.
     alpha, k, max_outliers, contamination, seed : optional
         As in `scan`. Each goes to every method that takes it.
     n_estimators, max_samples, max_features, bootstrap, neighbors : optional

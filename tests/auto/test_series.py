@@ -1,4 +1,4 @@
-"""What auto finds along a time that the user names."""
+"""What auto finds in series."""
 
 from datetime import date, datetime
 
@@ -142,7 +142,7 @@ def test_a_saved_model_keeps_the_seasons_and_follows_the_level(rng, tmp_path):
 def test_a_long_series_is_judged_in_stretches(rng, monkeypatch):
     values = 50 + np.sin(np.arange(20_000) / 300) + rng.uniform(-0.1, 0.1, 20_000)
     values[7_995:8_005] += 5
-    monkeypatch.setattr("farout._scanning.scanner.STRETCH_CELLS", 1)
+    monkeypatch.setattr("farout._scanning.along.STRETCH_CELLS", 1)
     assert flagged(farout.scan({"t": range(20_000), "x": values}, time="t")) == list(range(7_995, 8_005))
 
 
@@ -158,9 +158,16 @@ def test_a_model_does_not_take_a_block_of_wrong_values_for_a_new_level(rng):
     assert model.scan(later.with_columns(visits=pl.lit(-9_999.0))).flagged_rows == 200
 
 
-def test_a_model_says_when_a_series_is_too_short_to_judge(rng):
-    result = farout.fit(daily(rng), time="day").scan(daily(rng, 368)[365:])
-    assert result.notes == ["Nothing was judged over day. That takes 7 rows of a series that the model knows."]
+def test_a_model_judges_a_single_new_day(rng):
+    model, monday = farout.fit(daily(rng)), daily(rng, 372)[371:]
+    assert not model.scan(monday).flagged_rows
+    result = model.scan(monday.with_columns(pl.col("visits") / 2))
+    assert result.findings[0, "expected"] == pytest.approx(monday[0, "visits"], rel=0.1)
+
+
+def test_a_model_notes_a_change_of_level_in_a_new_table(rng):
+    later = daily(rng, 765)[365:].with_columns(pl.col("visits") * (1 - 0.4 * (pl.int_range(400) >= 200)))
+    assert farout.fit(daily(rng)).scan(later).notes[-1].endswith(f"at {DAYS[565]}. Left alone.")
 
 
 def test_a_change_of_clocks_neither_raises_nor_hides_a_spike(rng):
@@ -179,3 +186,57 @@ def test_a_row_far_off_in_time_is_not_imputed_along_a_slope(rng):
     table = daily(rng)
     table[364, "day"], table[364, "visits"] = date(2123, 1, 1), 1e6
     assert scanned(table).clean("impute")[364, "visits"] == pytest.approx(table["visits"].median(), rel=0.01)
+
+
+def by_the_minute(rng, rows=20_000):
+    load = (200 + 80 * np.sin(np.arange(rows) * 2 * np.pi / 1_440)) * rng.uniform(0.95, 1.05, rows)
+    return np.datetime64("2024-01-01", "ms") + np.arange(rows).astype("timedelta64[m]"), load
+
+
+@pytest.mark.parametrize(("start", "stop"), [(9_000, 9_180), (9_000, 10_440), (18_560, 20_000)])
+@pytest.mark.parametrize("factor", [0, 0.5])
+def test_a_run_of_hours_is_found_to_the_row(rng, start, stop, factor):
+    times, load = by_the_minute(rng)
+    load[start:stop] *= factor
+    result = farout.scan(pl.DataFrame({"at": times, "load": load}))
+    assert flagged(result) == list(range(start, stop))
+    assert not result.notes
+
+
+@pytest.mark.parametrize("move", [-5_000, 300])
+def test_a_meter_that_moves_for_good_is_flagged_once_and_not_rewritten(rng, move):
+    total = (5_000 + rng.exponential(1, 500).cumsum() + move * (np.arange(500) >= 300)).round(1)
+    result = farout.scan({"hour": range(500), "kwh": total}, time="hour")
+    assert flagged(result) == [300]
+    assert result.findings[0, "reason"].startswith(f"a running total that {'jumps' if move > 0 else 'falls'} from")
+    assert all(np.array_equal(result.clean(action)["kwh"], total) for action in ("impute", "cap"))
+
+
+def test_a_code_is_imputed_from_its_series(rng):
+    table = daily(rng)
+    true, table[[103, 300], "visits"] = table["visits"][[103, 300]].to_list(), -999
+    assert farout.scan(table, missing=-999).clean("impute")["visits"][[103, 300]].to_list() == pytest.approx(
+        true, rel=0.1
+    )
+
+
+def test_cell_scores_agree_with_the_findings(rng):
+    table = daily(rng)
+    table[100, "visits"] /= 2
+    assert np.flatnonzero(farout.scan(table).cell_scores["visits"] < -1).tolist() == [100]
+
+
+def test_a_series_does_not_excuse_a_broken_identity(rng):
+    orders, price = (own * np.exp(rng.normal(0, 0.1, 365).cumsum() / 2 + rng.normal(0, 0.1, 365)) for own in (100, 20))
+    table = pl.DataFrame({"day": DAYS[:365], "orders": orders, "price": price, "revenue": orders * price})
+    table[200, "revenue"] *= 1.15
+    assert flagged(farout.scan(table)) == [200]
+
+
+def test_a_plot_of_a_long_series_is_small_and_keeps_every_event(rng):
+    times, load = by_the_minute(rng, 100_000)
+    load[[5_000, 70_000]] = 20, 450
+    (axes,) = farout.scan(pl.DataFrame({"at": times, "load": load})).plot().axes
+    assert len(axes.lines[0].get_ydata()) < 3_000
+    assert sorted(axes.collections[0].get_offsets()[:, 1]) == [20, 450]
+    assert "expected band" in axes.get_legend_handles_labels()[1]

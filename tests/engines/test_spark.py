@@ -5,6 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
@@ -124,6 +125,19 @@ def test_spark_finds_the_same_context(spark):
 
 
 @on_spark
+def test_spark_finds_the_same_series(spark, rng):
+    shop, day = np.divmod(np.arange(4 * 140), 140)
+    sales = 100 * (1 + shop) * np.where(day % 7 > 4, 0.4, 1) * rng.uniform(0.95, 1.05, len(day))
+    sales[[50, 270, 271, 272]], sales[415] = 0, -999
+    table = pl.DataFrame({"day": np.datetime64("2024-01-01") + day, "shop": shop, "sales": sales})[rng.permutation(560)]
+    options = {"since": "2024-05-01", "missing": -999}
+    ours, theirs = (farout.scan(own, **options) for own in (table, spark.createDataFrame(table.to_arrow())))
+    assert sorted(ours.findings["time"]) == ["2024-05-10", "2024-05-11", "2024-05-12"]
+    assert_frame_equal(pl.from_arrow(theirs.findings.toArrow()).sort("row"), ours.findings.sort("row"))
+    assert_frame_equal(pl.from_arrow(theirs.clean("impute").toArrow()), ours.clean("impute"))
+    assert len(theirs.plot().axes) == 4
+
+
 def test_spark_scans_a_frame_without_numbers(spark):
     table = faulty_orders().drop("price")
     result = farout.fit(table).scan(spark.createDataFrame(table.to_arrow(compat_level=pl.CompatLevel.oldest())))

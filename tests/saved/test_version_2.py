@@ -18,7 +18,8 @@ KEYS = {
     "limits": f"centre {CHECK}",
     "context": f"centre usual uninformative population labels origins names_groups relations {CHECK}",
     "series": f"usual groups columns patterns {CHECK}",
-    "pattern": "halves spread reach scale seasons step resolution has_memory span levels least_jump rise",
+    "pattern": "halves spread reach scale seasons step resolution has_memory span levels least_jump rise "
+    "last_level rises",
     "scale": "power knee",
     "season": "name period profile is_smooth",
     "spike check": f"usual spikes {CHECK}",

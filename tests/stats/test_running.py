@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
+from farout._stats.network import ranked
 from farout._stats.running import line_through_neighbours, running_median, runs_of
 
 
@@ -26,3 +27,21 @@ def test_a_line_is_followed_to_its_ends_past_a_spike(rng):
 def test_runs(marks):
     expected = ndimage.find_objects(ndimage.label([*marks, False])[0])
     assert list(zip(*runs_of(np.array(marks, bool)), strict=True)) == [(own.start, own.stop) for (own,) in expected]
+
+
+@given(st.integers(1, 31), st.integers(0, 2**32 - 1))
+def test_the_sorting_network(amount, seed):
+    rng = np.random.default_rng(seed)
+    arrays, ranks = rng.integers(0, 20, (amount, 50)), tuple(rng.permutation(amount)[:3].tolist())
+    assert_array_equal(ranked(arrays, ranks), np.sort(arrays, axis=0)[list(ranks)])
+
+
+@given(st.integers(15, 200), st.integers(450, 550))
+def test_a_wide_window_keeps_a_line_and_a_step(half, edge):
+    for values in (np.arange(1_000.0), (np.arange(1_000) >= edge) * 1.0):
+        assert_allclose(running_median(values, half), values, atol=1e-9)
+
+
+def test_a_wide_window_stays_near_the_exact_median(rng):
+    values = np.sin(np.arange(5_000) / 400) + rng.normal(size=5_000)
+    assert np.std(running_median(values, 60) - ndimage.median_filter(values, 121)) < 0.15

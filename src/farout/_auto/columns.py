@@ -41,7 +41,7 @@ class ColumnFits:
 def fit_columns(
     ordered: Block, names: list[str], kinds: list[Role], chance: float, quiet: frozenset[int]
 ) -> ColumnFits:
-    """For sorted columns. `chance` is that of a false alarm in one, and zeros get no note in a `quiet` one."""
+    """For sorted columns. `chance` is that of a false alarm in one, and piles get no note in a `quiet` one."""
     count, (low, high) = present(ordered), tuning.USUAL_RANGE
     marks = at_ranks(ordered, (count - 1)[:, None] * np.array([low, 0.25, 0.5, 0.75, high]))
     tied = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
@@ -68,7 +68,9 @@ def fit_columns(
         elif own:
             rule, uninformative[i] = _tied_rule(rule, own, kind)
             if kind != Role.LEVELS and (cap := _cap(own)) is not None and lower <= own.values[cap] <= upper:
-                caps.append(f"{exact(own.values[cap])} in {name} ({percent(own.counts[cap] / size)})")
+                caps += (
+                    [] if i in quiet else [f"{exact(own.values[cap])} in {name} ({percent(own.counts[cap] / size)})"]
+                )
                 uninformative[i] = own.values[cap]
         if own and i in doubtful:
             amount = own.counts[own.values == 0][0]

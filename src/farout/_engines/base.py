@@ -16,6 +16,7 @@ from farout._stats.data import ArrayData, Data, Merge, Part, fold_blocks
 Out = TypeVar("Out")
 # Given a batch, and the place of its first row in the order of the pass.
 Summarise: TypeAlias = Callable[[Batch, int], Part]
+OnGroups: TypeAlias = Callable[[list["Rows"]], Sequence[Out]]
 
 # Small groups are handed over together, about this many cells at a time.
 GROUPED_CELLS = 60_000
@@ -84,8 +85,11 @@ class Engine(Rows):
         """The same rows, sorted by group, then time, then position."""
 
     @abstractmethod
-    def each_group(self, keys: Sequence[Key], function: Callable[[list[Rows]], Sequence[Out]]) -> dict[str, Out]:
-        """Apply a function to the rows of a few groups at a time, each in time order. It gives a result for each."""
+    def each_group(self, keys: Sequence[Key], function: OnGroups[Out], *, singly: bool = False) -> dict[str, Out]:
+        """Apply a function to the rows of a few groups at a time, each in time order. It gives a result for each.
+
+        `singly` says that it works through them one by one.
+        """
 
 
 class RowsInMemory(Rows):

@@ -1,6 +1,6 @@
 """The memory and stream engines. They are one: only where the store keeps its parts differs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -11,7 +11,7 @@ import numpy as np
 from farout import _progress as progress
 from farout._arrays import Array, Ints, batch_rows, spans
 from farout._batch import Batch, DateColumn, Key, LabelColumn, Nearby, numbers_first
-from farout._engines.base import GROUPED_CELLS, Engine, Out, Rows, RowsInMemory, Summarise
+from farout._engines.base import GROUPED_CELLS, Engine, OnGroups, Out, RowsInMemory, Summarise
 from farout._engines.sorting import ROW, sorted_store
 from farout._io.loading.pieces import Mapper
 from farout._io.loading.store import Store
@@ -22,6 +22,7 @@ from farout._threads import threaded
 # Judging by group costs a call for each group in a batch, so a batch holds this many rows of each, up to a bound.
 _ROWS_PER_GROUP = 200
 _CELLS_IN_MEMORY = 4_000_000
+_ROWS_FOR_THREADS = 10_000
 
 
 @dataclass
@@ -94,7 +95,7 @@ class LocalEngine(Engine):
     def in_order(self) -> "LocalEngine":
         return self._sorted
 
-    def each_group(self, keys: Sequence[Key], function: Callable[[list[Rows]], Sequence[Out]]) -> dict[str, Out]:
+    def each_group(self, keys: Sequence[Key], function: OnGroups[Out], *, singly: bool = False) -> dict[str, Out]:
         assert self.by is not None
         ordered, (names, sizes) = self.in_order(), self.label_counts([self.by])[self.by]
         edges = np.append(0, np.cumsum(sizes[sizes > 0]))
@@ -109,5 +110,9 @@ class LocalEngine(Engine):
         firsts = np.unique(edges[:-1] * len(keys) // GROUPED_CELLS, return_index=True)[1]
         work = list(pairwise([*firsts.tolist(), len(edges) - 1]))
         progress.stage("working through the groups")
-        found = (out for part in progress.tracked(self.mapper(run, work), len(work)) for out in part)
+        # Threads that make many small calls only wait for each other.
+        is_light = singly and self.mapper is threaded and self.rows < _ROWS_FOR_THREADS * (len(edges) - 1)
+        found = (
+            out for part in progress.tracked((map if is_light else self.mapper)(run, work), len(work)) for out in part
+        )
         return dict(zip((names[code] for code in np.flatnonzero(sizes)), found, strict=True))

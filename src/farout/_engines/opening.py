@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -77,15 +78,25 @@ def _open_local(given: Any, select: Callable[[Source], Selection], options: Read
         mapper = spark_mapper(options.master)
     streams = options.engine in ("stream", "spark") or (options.engine == "auto" and source.size > STREAM_BYTES)
     spill = scratch.folder if streams else None
-    # What is already in this process's memory is not worth sending away to be read.
-    in_process = isinstance(source, Frame) or source.format == "xlsx"
+    selection = with_text_keys(source, select(source), partial(first_rows, source), options.date_order)
+    return _Opener(source, options, mapper, spill, scratch, origin, lazy).read(selection)
 
-    def read(selection: Selection) -> Opened:
-        contents = load(source, selection, options, threaded if in_process else mapper, spill)
+
+class _Opener(NamedTuple):
+    source: Source
+    options: ReadOptions
+    mapper: Mapper
+    spill: Path | None
+    scratch: Scratch
+    origin: Origin | None
+    lazy: bool
+
+    def read(self, selection: Selection) -> Opened:
+        # What is already in this process's memory is not worth sending away to be read.
+        in_process = isinstance(self.source, Frame) or self.source.format == "xlsx"
+        contents = load(self.source, selection, self.options, threaded if in_process else self.mapper, self.spill)
         selection = without(selection, contents.left_out)
         keys: list[Key] = [*contents.marks, *selection.keys]
         names, by, time = contents.label_names, selection.by_key, selection.time_key
-        engine = LocalEngine(contents.store, contents.rows, keys, names, by, time, spill, mapper)
-        return Opened(Table(source, contents, selection, scratch, origin, lazy), engine, read)
-
-    return read(with_text_keys(source, select(source), partial(first_rows, source), options.date_order))
+        engine = LocalEngine(contents.store, contents.rows, keys, names, by, time, self.spill, self.mapper)
+        return Opened(Table(self.source, contents, selection, self.scratch, self.origin, self.lazy), engine, self.read)

@@ -14,7 +14,7 @@ from pyspark.sql import functions as sql
 
 from farout._arrays import Block, Ints, block_rows, spans
 from farout._batch import Batch, DateColumn, Key, LabelColumn, Nearby, numbers_first
-from farout._engines.base import GROUPED_CELLS, Engine, Out, Rows, RowsInMemory, Summarise
+from farout._engines.base import GROUPED_CELLS, Engine, OnGroups, Out, Rows, RowsInMemory, Summarise
 from farout._engines.spark_columns import readable
 from farout._errors import FaroutError
 from farout._io.columnar.series import to_polars
@@ -137,7 +137,7 @@ class SparkEngine(Engine):
     def in_order(self) -> Engine:
         return self._sorted
 
-    def each_group(self, keys: Sequence[Key], function: Callable[[list[Rows]], Sequence[Out]]) -> dict[str, Out]:
+    def each_group(self, keys: Sequence[Key], function: OnGroups[Out], *, singly: bool = False) -> dict[str, Out]:
         assert self.by is not None
         group, (fields, batch_of) = self.fields[self.by], self.reader(keys)
         sizes = self.frame.groupBy(group).count().where(sql.col("count") * len(keys) > GROUP_CELLS_ON_ONE_EXECUTOR)

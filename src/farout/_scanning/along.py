@@ -55,5 +55,5 @@ def judge_along(checklist: Checklist, engine: Engine) -> InSeries:
     ordered = engine.along(*order)
     if order.by is None:
         return judge(ordered.in_order()).in_row_order()
-    found = ordered.each_group(reads, lambda groups: list(map(judge, groups)))
+    found = ordered.each_group(reads, lambda groups: list(map(judge, groups)), singly=True)
     return InSeries.join(list(found.values())).in_row_order()

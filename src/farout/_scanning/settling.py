@@ -22,6 +22,8 @@ def without_echoes(parts: list[Findings], given: list[list[int]]) -> list[Findin
 
 def reviewed(findings: Findings, band: Floats, columns: Ints) -> Findings:
     """Without those that their series explains. `band` is as in Judged, for these columns of the schema."""
+    if not len(findings):
+        return findings
     in_series = np.isin(findings.column, columns) & ~findings.on_no_amount
     lines = np.argmax(findings.column[:, None] == columns, axis=1)
     expected, low, high = np.where(in_series, band[:, lines, findings.row], np.nan)

@@ -68,8 +68,8 @@ def _rows_in_windows(table: Rows, time: DateColumn) -> Ints:
             return np.arange(0)
         distinct, length = np.unique(seen), len(seen) * tuning.ORDER_SAMPLE_ROWS // (2 * table.rows)
         starts = (np.array([0.3, 0.9]) * (len(seen) - 1 - length)).astype(np.int64)
-        # Very many series fill a stretch with one time, and it takes a few to see them go on.
-        low = np.minimum(seen[starts], distinct[np.maximum(np.searchsorted(distinct, seen[starts + length]) - 2, 0)])
+        # Very many series fill a stretch with one time, and it takes a few to see their intervals.
+        low = np.minimum(seen[starts], distinct[np.maximum(np.searchsorted(distinct, seen[starts + length]) - 5, 0)])
         high = seen[starts + length]
 
     def inside(batch: Batch, _: int) -> Ints:

@@ -63,7 +63,7 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
             found.append(fitted._replace(shared_noise=0.0))
         return [*(first._replace(shared_noise=shared) for first in found[:1]), *found[1:]]
 
-    found = table.each_group([*names, time], fit_groups) if by else {"": fit_one(table.in_order())}
+    found = table.each_group([*names, time], fit_groups, singly=True) if by else {"": fit_one(table.in_order())}
     series = [(group, *own) for group, fitted in found.items() for own in fitted.patterns.items()]
     # A table is not taken for series merely because it has a row for each date.
     if not series or not (schema.time or _most_have_memory(series)):

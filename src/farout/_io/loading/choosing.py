@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from farout._batch import DateColumn, LabelColumn
+from farout._io.bounds import MOST_GROUPS
 from farout._io.cells.calendar import DateSpelling, read_dates, settle_dates
 from farout._io.cells.keys import is_missing_word
 from farout._io.cells.meaning import read_columns
@@ -24,6 +25,7 @@ _FIRST_ROWS, _FIRST_CELLS, _LEAST_FIRST_ROWS = 10_000, 200_000, 200
 # A text column holds dates if this share of its cells are dates, and ids if this share of many is distinct.
 _NEARLY_ALL = 0.9
 _MANY_CELLS = 1_000
+_MOST_UNIQUE = 3
 
 
 def first_rows(source: Source, names: list[str], rows: int) -> dict[str, pl.Series]:
@@ -57,8 +59,13 @@ def with_text_keys(source: Source, selection: Selection, fetch: FirstRows, named
         for n, own in read_columns(dict(glimpses), selection.missing_words, True).items()
         if own.evidence.numbers and own.evidence.is_numeric
     }
-    found = (_key(cells[name].alias(name), selection) for name in names if name not in numeric)
-    keys = list(islice(filter(None, found), MOST_TEXT_COLUMNS))
+    found = {name: _key(cells[name].alias(name), selection) for name in names if name not in numeric}
+    unique = [name for name, key in found.items() if key is None and len(cells[name]) >= _MANY_CELLS][:_MOST_UNIQUE]
+    dates = [*(name for name, key in found.items() if isinstance(key, DateColumn)), *selection.time[:1]]
+    # The first rows may be only the first day of very many series, whose names then look like ids.
+    if unique and dates and any(own.n_unique() <= 2 for own in fetch(dates, _MANY_CELLS).values()):
+        found |= {name: _key(own.alias(name), selection) for name, own in fetch(unique, 2 * MOST_GROUPS).items()}
+    keys = list(islice(filter(None, found.values()), MOST_TEXT_COLUMNS))
     orders = {key: read_dates(cells[str(key)], DateSpelling())[1] for key in keys if isinstance(key, DateColumn)}
     likely = {key: own for key, own in settle_dates(orders, named_order).items() if own}
     return replace(selection, more=keys, date_spellings=likely)
