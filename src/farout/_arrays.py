@@ -62,3 +62,8 @@ def places_by_key(keys: Array) -> Iterator[tuple[int, Ints]]:
 # Missing and infinite cells make 0/0 and inf - inf routine. Every public entry point wears this.
 def quiet(function: Callable[Parameters, Out]) -> Callable[Parameters, Out]:
     return np.errstate(all="ignore")(function)
+
+
+# glibc hands freed memory back to the system until it has seen one large block freed. Until then every temporary array
+# is paged in anew, which is a third of the time of a scan of a long series. This block is never touched.
+np.empty(16 << 20, np.uint8)

@@ -120,4 +120,4 @@ def test_series_are_found_when_a_few_times_fill_the_sample(rng, monkeypatch):
 def test_names_of_very_many_series_are_not_taken_for_ids(rng, monkeypatch):
     monkeypatch.setattr("farout._io.loading.choosing._FIRST_ROWS", 1_000)
     table = shops(rng, 1_000, **NAMES["shop"]).sort("day")[:12_000]
-    assert "shop" in farout.scan(table).checked
+    assert "Skipped shop: text, used only as context." in str(farout.scan(table))

@@ -81,8 +81,9 @@ def _rows_of_other_groups(
 def _few_of_each_group(parts: list[tuple[Floats, Ints]], most: int) -> tuple[Floats, Ints]:
     keys, positions = map(np.concatenate, zip(*parts, strict=True))
     # Multiples of an irrational number fall evenly, so this draws the same rows whatever the batches.
-    order = np.lexsort([positions * np.pi % 1, keys])
-    ranks = np.arange(len(order)) - np.searchsorted(keys[order], keys[order])
+    groups = np.unique(keys, return_inverse=True)[1]
+    order, sizes = np.argsort(groups + positions * np.pi % 1), np.bincount(groups)
+    ranks = np.arange(len(order)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     kept = order[ranks < tuning.GROUP_ROWS][:most]
     return keys[kept], positions[kept]
 

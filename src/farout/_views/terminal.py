@@ -113,7 +113,7 @@ def scan_text(summary: Summary) -> str:
     remarks = _notes(summary)
     tailed = [name for name in summary.checked if summary.rules[name].shape.endswith(("skewed", "tailed"))]
     tailed = [name for name in tailed if not summary.flagged_cells[name]]
-    if tailed and summary.method == "auto" and summary.rows >= 30:
+    if tailed and summary.method == "auto" and summary.rows >= 30 and not summary.time:
         remarks.append(f"Left alone: the long but smooth {'tails' if tailed[1:] else 'tail'} of {listing(tailed)}.")
     remarks += [f"Skipped {listing(names)}: {why}." for why, names in phrases.skipped_by_reason(summary).items()]
     remarks = _paragraphs(remarks)

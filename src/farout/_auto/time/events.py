@@ -53,7 +53,12 @@ def read_series(pattern: Pattern, times: Floats, values: Floats) -> Reading:
         is_odd &= ~_in_usual_state(left, is_odd, noise) & ~_awake(pattern, values, is_odd)
         # A meter rests when nothing is used.
         is_stuck = np.zeros(len(values), bool) if meter else stuck_rows(values)
-        implied = _without_events(pattern, times, left, is_odd | is_stuck, implied)
+        if (left_out := is_odd | is_stuck).any():
+            level = _level_of_others(times, left, left_out, implied)
+            beside = _from_neighbours(pattern, times, np.where(left_out, level, left), spreads[0], least)
+            implied, below, above = (
+                np.where(left_out, *pair) for pair in zip((level, below, above), beside, strict=True)
+            )
 
     score = np.where(left < implied, (implied - left) / below, (left - implied) / above)
     # A sound row beside an event was only carried along by it, and is ordinary once the event is left out.
@@ -84,13 +89,20 @@ def _is_positive(values: Floats) -> bool:
     return bool(np.count_nonzero(values < 0) <= tuning.SIGN_TRIM * len(values))
 
 
+def _from_neighbours(
+    pattern: Pattern, times: Floats, left: Floats, spread: Floats, least: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """What its neighbours imply for each row, and how far below and above that it may lie."""
+    implied, roughness = line_through_neighbours(times, left, pattern.step / 2)
+    below, above = np.maximum(pattern.reach[0][:, None] * near_spread(times, pattern.step, spread, roughness), least)
+    return implied, below, above
+
+
 def _spikes_and_runs(
     pattern: Pattern, times: Floats, left: Floats, spreads: Floats, least: Floats, noise: Floats
 ) -> tuple[Floats, Floats, Floats, Bools]:
-    """What its neighbours imply for each row, how far below and above that it may lie, and whether it is odd."""
-    implied, roughness = line_through_neighbours(times, left, pattern.step / 2)
-    spread = near_spread(times, pattern.step, spreads[0], roughness)
-    below, above = np.maximum(pattern.reach[0][:, None] * spread, least)
+    """As `_from_neighbours`, and whether each row is odd."""
+    implied, below, above = _from_neighbours(pattern, times, left, spreads[0], least)
     # Without memory a lone value is only a matter for its column's limits.
     is_odd = ((left < implied - below) | (left > implied + above)) & pattern.has_memory
     mended, jumps = np.where(is_odd, implied, left), cache(lambda: _edge_jumps(pattern, times, left))
@@ -151,13 +163,15 @@ def _in_usual_state(left: Floats, is_odd: Bools, noise: Floats) -> Bools:
     """In a series that keeps switching between states, as a machine does, a short spell in one of them is no event."""
     usual = np.zeros(len(left), bool)
     if is_odd.any():
-        level, ordered = running_median(left, tuning.RUN_HALVES[0]), np.sort(left[~is_odd])
-        switches = len(runs_of(np.abs(np.diff(level)) > noise[1:], tuning.ROWS_BETWEEN)[0])
-        near = np.diff(np.searchsorted(ordered, left[is_odd] + np.outer([-0.5, 0.5], noise[is_odd])), axis=0)[0]
-        # Every event that was found switches twice as well.
-        if switches >= tuning.LEAST_SWITCHES + len(runs_of(is_odd)[0]):
-            usual[is_odd] = near > tuning.STATE_SHARE * len(left)
-    return usual
+        ends = left[is_odd] + np.outer([-0.5, 0.5], noise[is_odd])
+        usual[is_odd] = np.diff(np.searchsorted(np.sort(left[~is_odd]), ends), axis=0)[0] > tuning.STATE_SHARE * len(
+            left
+        )
+    if not usual.any():
+        return usual
+    moves = np.abs(np.diff(running_median(left, tuning.RUN_HALVES[0]))) > noise[1:]
+    # Every event that was found switches twice as well.
+    return usual & (len(runs_of(moves, tuning.ROWS_BETWEEN)[0]) >= tuning.LEAST_SWITCHES + len(runs_of(is_odd)[0]))
 
 
 def _awake(pattern: Pattern, values: Floats, is_odd: Bools) -> Bools:
@@ -174,15 +188,6 @@ def _awake(pattern: Pattern, values: Floats, is_odd: Bools) -> Bools:
             for start, stop in zip(*runs_of(is_odd, tuning.ROWS_BETWEEN), strict=True):
                 awake[start:stop] = at_rest[max(start - 1, 0) : stop + 1].any() and values[start:stop].min() >= 0
     return awake & (values > 0)
-
-
-def _without_events(pattern: Pattern, times: Floats, left: Floats, left_out: Bools, implied: Floats) -> Floats:
-    """What the sound rows imply for each row."""
-    if not left_out.any():
-        return implied
-    level = _level_of_others(times, left, left_out, implied)
-    beside_events, _ = line_through_neighbours(times, np.where(left_out, level, left), pattern.step / 2)
-    return np.where(left_out, level, beside_events)
 
 
 def _bridged(times: Floats, values: Floats, left_out: Bools) -> Floats:
