@@ -1,7 +1,8 @@
 """The result for a Spark frame: whatever has a row for each row or finding stays on the executors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,12 @@ from pyspark.sql import functions as sql
 
 from farout._arrays import Array
 from farout._batch import Batch
-from farout._cleaning.cleaning import Cleaning
-from farout._cleaning.planning import CELL_ACTIONS, Action, Planner
+from farout._cleaning.planning import CELL_ACTIONS, Action, Planner, Verdicts
 from farout._engines.spark import ArrowBatches, block_of
 from farout._engines.spark_columns import readable
 from farout._engines.spark_opening import SparkTable
 from farout._errors import FaroutError
+from farout._findings.keys import WHOLE_ROW, keyed_columns
 from farout._findings.records import findings_frame, with_times
 from farout._io.cells.keys import joined_ids
 from farout._io.columnar.series import to_polars
@@ -35,7 +36,7 @@ Step = Callable[[Batch, pl.DataFrame], pl.DataFrame]
 
 _FINDINGS = (
     "row long, line long, kind string, column string, value double, expected double, score double, reason string, "
-    "text string, expected_text string, given string"
+    "text string, expected_text string, given string, suggested string"
 )
 _CHANGES = (
     "row long, column string, action string, old double, new double, reason string, old_text string, new_text string"
@@ -46,18 +47,16 @@ _CHANGE, _KEPT = "change", "kept"
 
 
 class SparkResult(Result):
-    def __init__(self, scan: Scan) -> None:
-        super().__init__(scan)
+    def __init__(self, scan: Scan, verdicts: Verdicts | None = None) -> None:
+        super().__init__(scan, verdicts)
         assert isinstance(scan.table, SparkTable)
         self._table, self._engine = scan.table, scan.table.engine
         self._text_dates = [name for name in scan.table.date_columns if self._source.kinds[name] == TEXT]
         self._times = list(scan.checklist.time.columns) if scan.checklist.time else []
 
-    def _mapped(self, step: Step, schema: types.StructType | str) -> DataFrame:
+    def _mapped(self, step: Step, schema: types.StructType | str, more: Sequence[str] = ()) -> DataFrame:
         fields, batch_of = self._engine.reader(self._scan.checklist.reads)
-        spelled = {
-            name: self._engine.fields[name] for name in [*self._table.selection.id, *self._text_dates, *self._times]
-        }
+        spelled = {name: self._engine.fields[name] for name in [*self._table.selection.id, *self._text_dates, *more]}
         empty = self._engine.frame.sparkSession.createDataFrame([], schema)
         wanted = empty.limit(0).toArrow().schema
 
@@ -73,7 +72,7 @@ class SparkResult(Result):
     @cached_property
     def findings(self) -> Any:
         scanner, schema, ids, dates = self._scan.scanner, self._scan.schema, self._table.selection.id, self._text_dates
-        times = self._times
+        times, keys = self._times, self._table.keys
 
         def step(batch: Batch, cells: pl.DataFrame) -> pl.DataFrame:
             found = scanner.find(batch)
@@ -82,12 +81,18 @@ class SparkResult(Result):
             frame = frame.insert_column(1, pl.repeat(None, len(frame), dtype=pl.Int64, eager=True).alias("line"))
             frame = with_own_dates(frame, "text", dates, lambda at, names: cells[found.row[at], names])
             frame = frame.with_columns(joined_ids(cells[found.row, ids])) if ids else frame
-            return with_times(frame, pl.DataFrame(map(as_text, cells[found.row, times]))) if times else frame
+            texts = pl.DataFrame(map(as_text, cells[found.row]))
+            frame = with_times(frame, texts[times]) if times else frame
+            return frame.with_columns(keys.of(keyed_columns(frame), texts))
 
         more = [
             f"{name} string" for name, used in (("group", scanner.checklist.by), ("id", ids), ("time", times)) if used
         ]
-        return self._mapped(step, ", ".join([_FINDINGS, *more])).orderBy(sql.desc("score"), "row")
+        counts = self._scan.counts
+        flagged = [*compress(schema.names, counts.by_column), *[WHOLE_ROW] * bool(counts.whole_rows)]
+        return self._mapped(step, ", ".join([_FINDINGS, *more, "key string"]), [*times, *keys.reads(flagged)]).orderBy(
+            sql.desc("score"), "row"
+        )
 
     @cached_property
     def mask(self) -> Any:
@@ -111,8 +116,8 @@ class SparkResult(Result):
         schema = types.StructType([types.StructField(name, types.DoubleType()) for name in checklist.schema.checked])
         return self._mapped(lambda batch, _: pl.DataFrame(list(scanner.cell_scores(batch))), schema)
 
-    def changes(self, action: ActionName) -> Any:
-        planner, dates = Cleaning.by(self._scan, action).planner, self._text_dates
+    def changes(self, action: ActionName | None = None, *, decisions: Any = None) -> Any:
+        planner, dates = self._cleaning(action, decisions).planner, self._text_dates
 
         def step(batch: Batch, cells: pl.DataFrame) -> pl.DataFrame:
             log = planner.log(batch)
@@ -123,29 +128,30 @@ class SparkResult(Result):
 
     def clean(
         self,
-        action: ActionName,
+        action: ActionName | None = None,
         output: Target | None = None,
         *,
+        decisions: Any = None,
         log: Target | None = None,
         force: bool = False,
         overwrite: bool = False,
     ) -> Any:
-        cleaning = Cleaning.by(self._scan, action)
+        cleaning = self._cleaning(action, decisions)
         cleaning.check_allowed(force)
         if output is not None or log is not None:
             raise FaroutError("Spark writes its own frames: call .write on what clean() and changes() return.")
-        decisions = cleaning.decisions
-        treated = cleaning.changeable if decisions.include(*CELL_ACTIONS) else []
+        chosen = cleaning.decisions
+        treated = cleaning.changeable if chosen.include(*CELL_ACTIONS) else []
         frame = self._engine.frame.withColumn(_CHANGE, self._change(cleaning.planner, treated))
-        if decisions.include(Action.DROP):
+        if chosen.include(Action.DROP):
             frame = frame.where(sql.col(_CHANGE)[_KEPT])
 
         columns = []
         for name, field in zip(self._table.source.names, self._table.spark_schema.fields, strict=True):
             own = self._engine.fields[name]
-            column = _treated(own, field, decisions.include(Action.BLANK)) if name in treated else sql.col(own)
+            column = _treated(own, field, chosen.include(Action.BLANK)) if name in treated else sql.col(own)
             columns.append(column.alias(field.name, metadata=field.metadata))
-        if decisions.include(Action.FLAG):
+        if chosen.include(Action.FLAG):
             columns += [sql.col(_CHANGE)[name].alias(name) for name in OWN_COLUMNS]
         return frame.select(columns)
 

@@ -141,6 +141,7 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
     # A letter in an invoice number is no misreading.
     identifiers = {name for name, column in scan.schema.columns.items() if column.role == Role.ID}
     notes = scan.table.notes(but_for=identifiers) + checklist.notes + _series_notes(scan.scanner.remarks)
+    notes += scan.notes
     if scan.by_model and checklist.checks:
         known = {*checklist.groups, *checklist.small_groups}
         if known and (unseen := [group for group in groups if group not in known]):

@@ -30,6 +30,7 @@ def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> t
     """Read a table once, and fit each method with those options that it takes."""
     options = dict(keywords)
     reading, columns, since = take_reading(options), ColumnOptions.take(options), options.pop("since", None)
+    options.pop("decisions", None)
     taken = {option for name in names for option in option_names(name)}
     if strange := [key for key in options if not methods_taking(key)]:
         raise unknown("option", strange[0], [*COLUMN_OPTIONS, *sorted(taken), *READING_OPTIONS])
@@ -59,7 +60,9 @@ def _scan_all(table: Any, names: Sequence[str], keywords: dict[str, Any]) -> dic
     results = {}
     for name, model in zip(names, models, strict=True):
         checklist = reporting_since(model.checklist, keywords.get("since"), opened, engine, keywords.get("date_order"))
-        results[name] = result_of(scan_table(opened, engine, checklist, name, {"method": name, **keywords}))
+        results[name] = result_of(
+            scan_table(opened, engine, checklist, name, {"method": name, **keywords}), keywords.get("decisions")
+        )
     return results
 
 
@@ -74,6 +77,7 @@ def scan(
     time: ColumnNames | Literal[False] = None,
     since: Time = None,
     id: ColumnNames = None,
+    decisions: Any = None,
     missing: Missing = None,
     alpha: float | None = None,
     k: float | None = None,
@@ -121,7 +125,9 @@ def scan(
     since : str, date, datetime or number, optional
         Learn from every row, but report and treat only those from this time on, such as "2024-03-01" or "yesterday".
     id : str, int or list of them, optional
-        Columns to show with each finding. They are not checked.
+        Columns to show with each finding. They are not checked, and each finding's `key` follows them.
+    decisions : path or frame, optional
+        Reviewed findings, as in `Result.clean`. Those that were kept are left out, and counted in a note.
     missing : number, str, list or dict, optional
         Values that stand for "missing": ``[-999, "unknown"]`` in every column, or ``{"bmi": 0}`` in one.
         A word always counts in every column.

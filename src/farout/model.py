@@ -108,6 +108,7 @@ class Model:
         *,
         since: Time = None,
         id: ColumnNames = None,
+        decisions: Any = None,
         missing: Missing = None,
         sheet: str | int | None = None,
         header: int | bool | None = None,
@@ -130,6 +131,8 @@ class Model:
             Report and treat only the rows from this time on. The earlier ones still show each series' level.
         id : str, int or list of them, optional
             Columns to show with each finding. By default, those named in fitting, where the table has them.
+        decisions : path or frame, optional
+            Reviewed findings, as in `farout.scan`.
         missing : number, str, list or dict, optional
             Values that stand for "missing", beside those that the model knows. As in `farout.scan`.
         sheet, header, delimiter, decimal, date_order, encoding, engine, master : optional
@@ -155,7 +158,7 @@ class Model:
         [(1, 'above the upper limit of 14.5 (quartiles ± 1.5 IQR)')]
         """
         options = keywords_set(locals(), "self", "table")
-        rest = {name: value for name, value in options.items() if name not in ("since", "id", "missing")}
+        rest = {name: value for name, value in options.items() if name not in ("since", "id", "decisions", "missing")}
         reading, named, checklist = take_reading(rest), ColumnOptions(missing=missing), self._checklist
         if rest:
             raise _no_such_option(next(iter(rest)))
@@ -171,7 +174,7 @@ class Model:
             checklist = replace(checklist, schema=checklist.schema.with_codes(confirmed))
         checklist = reporting_since(checklist, since, opened, own_engine, date_order)
         options = {"model": self._loaded_from or "MODEL.json", **options}
-        return result_of(scan_table(opened, own_engine, checklist, self.method, options, self._loaded_from))
+        return result_of(scan_table(opened, own_engine, checklist, self.method, options, self._loaded_from), decisions)
 
     @quiet
     def score(self, rows: Any) -> Floats:

@@ -1,5 +1,6 @@
 """What a scan found, and everything that can be done with it."""
 
+import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -7,8 +8,10 @@ import numpy as np
 import polars as pl
 
 from farout._cleaning.cleaning import Cleaning
-from farout._cleaning.planning import ACTIONS
-from farout._findings.records import column_record, strict, strict_records
+from farout._cleaning.planning import ACTIONS, NO_VERDICTS, Verdicts
+from farout._deciding.verdicts import decide, is_stale_note
+from farout._errors import FaroutError
+from farout._findings.records import column_record, for_review, strict, strict_records
 from farout._forks import uses_polars
 from farout._io.formats import write_records
 from farout._io.output.staging import Target, is_replaceable, staged
@@ -60,8 +63,18 @@ class Result:
     {'km': [10, 12, 11, 13, 12, 11, 10, 14]}
     """
 
-    def __init__(self, scan: Scan) -> None:
-        self._scan, self._source = scan, scan.table.source
+    def __init__(self, scan: Scan, verdicts: Verdicts | None = None) -> None:
+        self._scan, self._source, self._verdicts = scan, scan.table.source, verdicts
+
+    def _cleaning(self, action: ActionName | None, decisions: Any) -> Cleaning:
+        scan, verdicts = self._scan, self._verdicts
+        if decisions is not None:
+            scan, verdicts = decide(scan, decisions)
+            for note in filter(is_stale_note, scan.notes[len(self._scan.notes) :]):
+                warnings.warn(note, stacklevel=5)
+        if action is None and verdicts is None:
+            raise FaroutError("Say what to do: give an action, `--decisions`, or both.")
+        return Cleaning.by(scan, action, NO_VERDICTS if verdicts is None else verdicts)
 
     @cached_property
     @uses_polars
@@ -118,7 +131,8 @@ class Result:
         """One record per finding, worst first, as a frame of the input's library.
 
         The fields are `row` (from 0), `line` (in the file), `kind` ("column", "relation", "sequence", "row" or
-        "label"), `column`, `value`, `expected`, `score`, `reason`, `text`, `expected_text` and `given`, with `group`
+        "label"), `column`, `value`, `expected`, `score`, `reason`, `text`, `expected_text`, `given`, `suggested`
+        (a repair, as text) and `key` (which names the finding in any order of the rows), with `group`
         and `id` if the scan had groups or series, and `id`. A label or a date is in `text` and `expected_text`, and
         has no `value`. `given` says what the cell was judged against. Where the rows have a time, `time` has it as
         text.
@@ -279,7 +293,7 @@ class Result:
 
     @uses_polars
     def save_findings(self, path: Target, *, overwrite: bool = False) -> None:
-        """Write all findings to a file, worst first.
+        """Write all findings to a file, worst first, with the empty columns `decision` and `new_value` to fill in.
 
         Parameters
         ----------
@@ -298,10 +312,10 @@ class Result:
         >>> from pathlib import Path
         >>> farout.scan({"km": [10, 12, 11, 13, 12, 11, 10, 95]}).save_findings("findings.csv")
         >>> Path("findings.csv").read_text(encoding="utf-8").splitlines()[0]
-        'row,line,kind,column,value,expected,score,reason,text,expected_text,given'
+        'row,line,kind,column,value,expected,score,reason,text,expected_text,given,suggested,key,decision,new_value'
         """
         with staged([path], self._scan.inputs, overwrite) as (draft,):
-            write_records(self._scan.records(), draft, path)
+            write_records(map(for_review, self._scan.records()), draft, path)
 
     @uses_polars
     def preview(self) -> Any:
@@ -330,9 +344,10 @@ class Result:
     @uses_polars
     def clean(
         self,
-        action: ActionName,
+        action: ActionName | None = None,
         output: Target | None = None,
         *,
+        decisions: Any = None,
         log: Target | None = None,
         force: bool = False,
         overwrite: bool = False,
@@ -341,13 +356,18 @@ class Result:
 
         Parameters
         ----------
-        action : {"drop", "cap", "blank", "impute", "flag"}
+        action : {"drop", "cap", "blank", "impute", "flag"}, optional
+            For each finding without a decision; by default those are left alone.
             "drop" removes each flagged row. "cap" moves each flagged cell to its limit, "blank" empties it, and
             "impute" writes its expected value; the last two also treat certain `codes`. "flag" adds the columns
             `farout_flag`, `farout_score` and `farout_reason`. "cap" leaves labels and dates as they are, and "impute"
             leaves those without an `expected_text`.
         output : str or path-like, optional
             A file to write instead of returning the table. Its ending picks the format.
+        decisions : path or frame, optional
+            Findings whose `decision` ("keep", "drop", "cap", "blank", "impute" or "repair") or `new_value` is filled
+            in. Only these two columns and `key` are needed. One whose cell has changed is not applied, with a
+            warning. By default, those that the scan was given.
         log : str or path-like, optional
             A file for the list of `changes`.
         force : bool, default False
@@ -368,7 +388,8 @@ class Result:
             of whole rows, if "flag" finds its columns there already, or if a change would damage a workbook or
             not fit its column.
         FaroutError
-            If the action is unknown, or if a file exists or cannot be written.
+            If the action or a decision is unknown, if a new value does not fit, or if a file exists or cannot be
+            written.
 
         Examples
         --------
@@ -377,19 +398,23 @@ class Result:
         {'km': [10, 12, 11, 13, 12, 11, 10]}
         >>> result.clean("blank")
         {'km': [10, 12, 11, 13, 12, 11, 10, None]}
+        >>> result.clean(decisions={"key": result.findings["key"], "new_value": [9]})
+        {'km': [10, 12, 11, 13, 12, 11, 10, 9]}
         >>> result.clean("cap", "clean.csv", log="changes.csv")
         """
-        cleaning = Cleaning.by(self._scan, action)
+        cleaning = self._cleaning(action, decisions)
         cleaning.check_allowed(force)
         return cleaning.run(output, log, overwrite)
 
     @uses_polars
-    def changes(self, action: ActionName) -> Any:
+    def changes(self, action: ActionName | None = None, *, decisions: Any = None) -> Any:
         """List the changes that `clean` would make, without making them.
 
         Parameters
         ----------
-        action : {"drop", "cap", "blank", "impute", "flag"}
+        action : {"drop", "cap", "blank", "impute", "flag"}, optional
+            As in `clean`.
+        decisions : path or frame, optional
             As in `clean`.
 
         Returns
@@ -409,7 +434,7 @@ class Result:
         >>> result.changes("cap").select("row", "column", "old", "new").rows()
         [(7, 'km', 95.0, 14.0)]
         """
-        return self._source.native(pl.concat(Cleaning.by(self._scan, action).log()))
+        return self._source.native(pl.concat(self._cleaning(action, decisions).log()))
 
     # The views load matplotlib and Jinja, so they are imported only when called.
 
@@ -549,9 +574,10 @@ class Result:
         return notebook_html(self._summary)
 
 
-def result_of(scan: Scan) -> Result:
+def result_of(scan: Scan, decisions: Any = None) -> Result:
+    scan, verdicts = (scan, None) if decisions is None else decide(scan, decisions)
     if not scan.engine.is_spark_frame:
-        return Result(scan)
+        return Result(scan, verdicts)
     from farout._spark_result import SparkResult
 
-    return SparkResult(scan)
+    return SparkResult(scan, verdicts)

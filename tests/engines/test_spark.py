@@ -138,6 +138,16 @@ def test_spark_finds_the_same_series(spark, rng):
     assert len(theirs.plot().axes) == 4
 
 
+@on_spark
+def test_spark_carries_out_decisions(spark):
+    table = pl.DataFrame({"name": list("abcdefghij"), "x": [10.0, 12, 11, 13, 12, 11, 10, 11, 95, 96]})
+    result = farout.scan(spark.createDataFrame(table.to_arrow()), "iqr")
+    keys = farout.scan(table, "iqr").findings.sort("row")["key"]
+    cleaned = result.clean(decisions={"key": keys, "decision": ["drop", None], "new_value": [None, "9.6"]})
+    assert cleaned.toArrow()["x"].to_pylist()[-2:] == [11, 9.6]
+
+
+@on_spark
 def test_spark_scans_a_frame_without_numbers(spark):
     table = faulty_orders().drop("price")
     result = farout.fit(table).scan(spark.createDataFrame(table.to_arrow(compat_level=pl.CompatLevel.oldest())))

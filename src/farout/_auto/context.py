@@ -125,7 +125,7 @@ class Context(Limits):
         trusted = np.where(flagged, np.nan, self.informative(rows))
         implied_range = np.array([other.low, other.high])[:, :width]
         low, high = np.where(np.isnan(implied_range), plausible_ranges(self.usual)[:, :, None], implied_range)
-        reasons, given, causes = np.full((3, len(findings)), None, object)
+        reasons, given, causes, repairs = np.full((4, len(findings)), None, object)
         for at, (column, value) in enumerate(zip(findings.column.tolist(), findings.value, strict=True)):
             if np.isinf(value):
                 reasons[at] = "an infinite value"
@@ -143,8 +143,8 @@ class Context(Limits):
             row, lows, highs, flags = (part[:width, at].tolist() for part in (rows, low, high, flagged))
             cause = suggest(column, row, lows, highs, flags, self.usual, list(self.judges))
             reasons[at], given[at] = f"{reason}; {cause}" if cause else reason, ", ".join(names) or None
-            causes[at] = cause and cause.kind
-        return Explained(findings, reasons, given, causes=causes)
+            causes[at], repairs[at] = cause or (None, None)
+        return Explained(findings, reasons, given, causes=causes, suggested=repairs)
 
     def context(self, absent: frozenset[Key]) -> list[str]:
         return context_phrases(self.relations, self.surroundings, absent) if self.relations else []

@@ -1,7 +1,7 @@
 """Carrying decisions out on a whole table: the new table or file, and the log of its changes."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,14 +10,14 @@ import polars as pl
 
 from farout._arrays import block_rows, spans
 from farout._cleaning.effects import Statistics
-from farout._cleaning.planning import CELL_ACTIONS, Action, Decisions, Planner
+from farout._cleaning.planning import CELL_ACTIONS, NO_VERDICTS, Action, Decisions, Planner, Verdicts
 from farout._errors import CleanRefused
 from farout._io import writing
 from farout._io.formats import write_records
 from farout._io.output.staging import Target, staged
 from farout._io.request import OWN_COLUMNS
 from farout._io.source import EditPlan
-from farout._scanning.scan import Scan
+from farout._scanning.scan import Counts, Scan
 from farout._stats.data import Data
 from farout._wording import percent
 
@@ -31,22 +31,31 @@ class Cleaning:
     decisions: Decisions
 
     @classmethod
-    def by(cls, scan: Scan, action: str) -> "Cleaning":
-        """One action for every finding."""
-        return cls(scan, Decisions(Action.named(action)))
+    def by(cls, scan: Scan, action: str | None, verdicts: Verdicts = NO_VERDICTS) -> "Cleaning":
+        """The action is for every finding without a verdict."""
+        return cls(scan, Decisions(None if action is None else Action.named(action), verdicts))
+
+    @cached_property
+    def undecided(self) -> Counts:
+        """The findings that get the default action."""
+        scan = self.scan
+        if not len(self.decisions.own.row):
+            return scan.counts
+        found = scan.all_findings()
+        rows, places = np.unique(found.row, return_inverse=True)
+        found = found[self.decisions.undecided(replace(found, row=places), rows)]
+        return Counts.of_findings(scan.schema, found, scan.counts.rows, scan.counts.by_code)
 
     @property
     def refusal(self) -> str | None:
         """Why it cannot apply to these findings at all."""
-        action, counts = self.decisions.default, self.scan.counts
-        if action not in CELL_ACTIONS:
+        action = self.decisions.default
+        if action is None or action not in CELL_ACTIONS or not self.undecided.whole_rows:
             return None
-        if counts.whole_rows:
-            return (
-                "These findings are whole rows, so no single cell is known to be wrong and there is none to "
-                f"{action.name.lower()}. Use drop or flag, or a method that judges cells, such as auto."
-            )
-        return None
+        return (
+            "These findings are whole rows, so no single cell is known to be wrong and there is none to "
+            f"{action.name.lower()}. Use drop or flag, or a method that judges cells, such as auto."
+        )
 
     @cached_property
     def left_alone(self) -> dict[str, int]:
@@ -54,8 +63,9 @@ class Cleaning:
         schema = self.scan.schema
         found = dict(zip(schema.names, self.scan.counts.by_column.tolist(), strict=True))
         may_be_left = any(cells and name not in schema.checked for name, cells in found.items())
-        if not (may_be_left or self.scan.checklist.along_series) or not self.decisions.include(
-            Action.CAP, Action.IMPUTE
+        if not (may_be_left or self.scan.checklist.along_series) or self.decisions.default not in (
+            Action.CAP,
+            Action.IMPUTE,
         ):
             return {}
         columns, cells = np.unique(np.concatenate(self.scan.each_batch(self.planner.left_alone)), return_counts=True)
@@ -63,12 +73,12 @@ class Cleaning:
 
     def check_allowed(self, force: bool) -> None:
         table = self.scan.table
-        share = self.scan.counts.flagged_rows / table.rows
+        share = self.undecided.flagged_rows / table.rows
         if self.refusal:
             raise CleanRefused(self.refusal)
         if self.decisions.include(Action.FLAG) and (taken := [n for n in OWN_COLUMNS if n in table.source.names]):
             raise CleanRefused(f"The table already has a column {taken[0]!r}. Remove it, or flag the original table.")
-        if self.decisions.default != Action.FLAG and not force and share >= STRUCTURE_SHARE:
+        if self.decisions.default not in (None, Action.FLAG) and not force and share >= STRUCTURE_SHARE:
             raise CleanRefused(
                 f"{percent(share)} of the rows are flagged, which is probably structure rather than noise. "
                 "Try `--by` or another method, use `--action flag`, or pass `--force`."
@@ -81,9 +91,10 @@ class Cleaning:
 
     @property
     def changeable(self) -> list[str]:
-        """The columns with a finding or a treated code."""
+        """The columns with a finding, a verdict or a treated code."""
         schema = self.scan.schema
         coded = {schema.codes[place][0] for place in self.decisions.treated_codes(schema)}
+        coded |= {schema.names[column] for column in self.decisions.own.column.tolist()}
         return [
             name for name, found in zip(schema.names, self.scan.counts.by_column, strict=True) if found or name in coded
         ]
@@ -92,7 +103,7 @@ class Cleaning:
     def planner(self) -> Planner:
         if self.refusal:
             raise CleanRefused(self.refusal)
-        names = self.changeable if self.decisions.include(Action.CAP, Action.IMPUTE) else []
+        names = self.changeable if self.decisions.include(*CELL_ACTIONS) else []
         precisions = {
             self.scan.schema.places[name]: self.scan.table.precision(name)
             for name in names
@@ -122,7 +133,7 @@ class Cleaning:
         """The new table, or None after writing it to `output`."""
         targets, cleaned = [target for target in (output, log) if target is not None], None
         added = OWN_COLUMNS if self.decisions.include(Action.FLAG) else []
-        changes_anything = added or self.scan.counts.flagged_rows or self.coded_cells
+        changes_anything = added or self.scan.counts.flagged_rows or self.coded_cells or len(self.decisions.own.row)
         with staged(targets, self.scan.inputs, overwrite) as drafts:
             if output is None:
                 cleaned = writing.edited(self.scan.table, self._plan)

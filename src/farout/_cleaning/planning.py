@@ -1,6 +1,7 @@
 """From a batch's findings, and an action for each, to an edit plan and its log."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from farout._io.cells.precision import Precision
 from farout._io.request import OWN_COLUMNS
 from farout._io.source import EditPlan
 from farout._scanning.scanner import Scanner
-from farout._schema import Role, Schema
+from farout._schema import Schema
 from farout._wording import exact
 
 _MOST_REASONS = 5
@@ -29,6 +30,9 @@ class Action(IntEnum):
     BLANK = 2
     IMPUTE = 3
     FLAG = 4
+    # Only for single findings: the suggested repair, and a value that the user typed.
+    REPAIR = 5
+    SET = 6
 
     @classmethod
     def named(cls, name: str) -> "Action":
@@ -37,25 +41,50 @@ class Action(IntEnum):
         return cls[name.upper()]
 
 
-ACTIONS = [action.name.lower() for action in Action]
-CELL_ACTIONS = [Action.CAP, Action.BLANK, Action.IMPUTE]
+_WORDS = [action.name.lower() for action in Action]
+ACTIONS = _WORDS[: Action.REPAIR]
+CELL_ACTIONS = [Action.CAP, Action.BLANK, Action.IMPUTE, Action.REPAIR, Action.SET]
+# Where a step has no finding of its batch behind it: for a code, and counting down from here for each verdict.
+_CODE, _FIRST_VERDICT = -1, -2
+
+
+class Verdicts(NamedTuple):
+    """What the user decided on single cells, in row order. A label or a date has texts, and NaN for its numbers."""
+
+    row: Ints
+    column: Ints
+    action: Array
+    old: Floats
+    new: Floats
+    old_text: Array
+    new_text: Array
+    reason: Array
+
+    @classmethod
+    def of(cls, verdicts: Sequence[tuple[object, ...]]) -> "Verdicts":
+        types = np.int64, np.int64, np.int8, np.float64, np.float64, object, object, object
+        return cls._make(np.array([own[at] for own in verdicts], type) for at, type in enumerate(types))
+
+
+NO_VERDICTS = Verdicts.of([])
 
 
 @dataclass(frozen=True)
 class Decisions:
-    # For the certain codes, and for every finding that has no action of its own.
-    default: Action
-    # By a finding's row and column.
-    own: dict[tuple[int, int], Action] = field(default_factory=dict)
-
-    def actions(self, rows: Ints, columns: Ints) -> Array:
-        if not self.own:
-            return np.full(len(rows), self.default, np.int8)
-        cells = zip(rows.tolist(), columns.tolist(), strict=True)
-        return np.array([self.own.get(cell, self.default) for cell in cells], np.int8)
+    # For the certain codes, and for every finding without a verdict. None leaves them alone.
+    default: Action | None
+    own: Verdicts = NO_VERDICTS
 
     def include(self, *actions: Action) -> bool:
-        return not {self.default, *self.own.values()}.isdisjoint(actions)
+        return self.default in actions or bool(np.isin(self.own.action, actions).any())
+
+    def undecided(self, findings: Findings, rows: Ints) -> Bools:
+        """Which of a batch's findings have no verdict. `rows` are the positions of the batch's."""
+        if not len(self.own.row):
+            return np.ones(len(findings), bool)
+        rows = rows[findings.row]
+        has_verdict = np.isin(rows + 1j * findings.column, self.own.row + 1j * self.own.column)
+        return ~has_verdict & ~np.isin(rows, self.own.row[self.own.action == Action.DROP])
 
     def treated_codes(self, schema: Schema) -> list[int]:
         """Their places in `schema.codes`. A column that is not checked has no expected value to impute."""
@@ -76,7 +105,7 @@ class _Steps(NamedTuple):
     action: Array
     old: Floats
     new: Floats
-    # The position of the finding, or -1 for a code.
+    # The position of the finding, or else as _CODE and _FIRST_VERDICT say.
     finding: Ints
     # What `impute` writes over a label or a date; otherwise None.
     new_text: Array
@@ -97,7 +126,7 @@ class _Steps(NamedTuple):
 class Planner:
     scanner: Scanner
     decisions: Decisions
-    # For each column that may get a new value, by its place in the schema.
+    # For each column of numbers that may get a new value, by its place in the schema.
     precisions: dict[int, Precision]
 
     @property
@@ -121,18 +150,18 @@ class Planner:
     def left_alone(self, batch: Batch) -> Ints:
         """The columns of the findings on labels and dates for which their action has nothing to write."""
         findings = self.scanner.find(batch)
-        treated = self._steps(batch, findings).finding
-        return findings.column[findings.has_no_repair & ~np.isin(np.arange(len(findings)), treated)]
+        is_treated = np.isin(np.arange(len(findings)), self._steps(batch, findings).finding)
+        return findings.column[findings.has_no_repair & ~is_treated & self.decisions.undecided(findings, batch.rows)]
 
     def _steps(self, batch: Batch, findings: Findings) -> _Steps:
-        actions = self.decisions.actions(batch.rows[findings.row], findings.column)
-        capped = np.where(np.isfinite(findings.limit), findings.limit, findings.expected)
-        new = np.choose(actions, [np.nan, capped, np.nan, findings.expected, findings.value])
+        actions = np.full(len(findings), self.decisions.default or 0, np.int8)
+        new = np.choose(actions, [np.nan, findings.capped, np.nan, findings.expected, findings.value])
         texts = self._new_texts(batch, findings, actions)
         own = _Steps(findings.row, findings.column, actions, findings.value, new, np.arange(len(findings)), texts)
         # A label has no limit, and a date that is left can still be mended by hand.
         is_left = findings.has_no_repair & np.isin(actions, [Action.CAP, Action.IMPUTE]) & ~texts.astype(bool)
-        parts = [own.where(~is_left)]
+        is_left |= ~self.decisions.undecided(findings, batch.rows) | (self.decisions.default is None)
+        parts = [own.where(~is_left), self._decided_steps(batch)]
         parts += [self._code_steps(batch, place, findings) for place in self.decisions.treated_codes(self.schema)]
         steps = _Steps._make(map(np.concatenate, zip(*parts, strict=True)))
         written = np.flatnonzero(np.isin(steps.action, [Action.CAP, Action.IMPUTE]) & ~steps.new_text.astype(bool))
@@ -144,11 +173,21 @@ class Planner:
         steps = steps.where((steps.new != steps.old) | ~np.isin(steps.action, CELL_ACTIONS))
         return steps.where(np.argsort(steps.row, kind="stable"))
 
+    def _decided_steps(self, batch: Batch) -> _Steps:
+        own = self.decisions.own
+        at = np.flatnonzero(np.isin(own.row, batch.rows)) if len(own.row) else own.row
+        rows = np.searchsorted(batch.rows, own.row[at])
+        return _Steps(
+            rows, own.column[at], own.action[at], own.old[at], own.new[at], _FIRST_VERDICT - at, own.new_text[at]
+        )
+
     def _code_steps(self, batch: Batch, place: int, findings: Findings) -> _Steps:
         (name, code), action = self.schema.codes[place], self.decisions.default
         (values,) = batch.numbers((name,))
         # In a consensus, one method's code may be another's finding, which then has its step already.
         found = findings.row[findings.column == self.schema.places[name]]
+        decided = self._decided_steps(batch)
+        found = np.union1d(found, decided.row[decided.column == self.schema.places[name]])
         rows = np.setdiff1d(
             np.flatnonzero(code.matches(values) & self.scanner.checklist.reports(batch)), found, assume_unique=True
         )
@@ -156,7 +195,7 @@ class Planner:
         if action == Action.IMPUTE and len(rows):
             new = self.scanner.expected(batch[rows], name)
         column, actions = np.full(len(rows), self.schema.places[name]), np.full(len(rows), action, np.int8)
-        return _Steps(rows, column, actions, values[rows], new, np.full(len(rows), -1), np.full(len(rows), None))
+        return _Steps(rows, column, actions, values[rows], new, np.full(len(rows), _CODE), np.full(len(rows), None))
 
     def plan(self, batch: Batch) -> EditPlan:
         findings = self.scanner.find(batch)
@@ -174,7 +213,7 @@ class Planner:
 
     def _new_values(self, edits: _Steps, name: str) -> Array:
         values, origin = edits.new, self.schema.columns[name].origin
-        if self.schema.columns[name].role in (Role.LABEL, Role.DATE):
+        if self.schema.places[name] not in self.precisions:
             return edits.new_text
         # Counted from an origin, new values become integers, since floats would lose their last digits.
         return np.rint(values).astype(np.int64) + origin if origin and not np.isnan(values).any() else values
@@ -225,17 +264,16 @@ class Planner:
         findings, reasons = self._explained(batch, self.scanner.find(batch))[:2]
         steps = self._steps(batch, findings)
         old = from_zero(self.schema, steps.column, steps.old)
-        # A code has no finding, so its -1 picks the None at the end.
-        old_text = np.append(cell_texts(self.schema, batch[findings.row], findings), [None])[steps.finding]
-        why = [
-            reasons[finding] if finding >= 0 else f'{exact(value)} stands for "missing"'
-            for finding, value in zip(steps.finding, old, strict=True)
-        ]
+        # Negative places count from the end, where the verdicts stand backwards before the None for a code.
+        own, texts = self.decisions.own, cell_texts(self.schema, batch[findings.row], findings)
+        old_text = np.concatenate([texts, own.old_text[::-1], [None]])[steps.finding]
+        why = np.concatenate([reasons, own.reason[::-1], [None]])[steps.finding].tolist()
+        why = [reason or f'{exact(value)} stands for "missing"' for reason, value in zip(why, old, strict=True)]
         return pl.DataFrame(
             {
                 "row": batch.rows[steps.row],
                 "column": names_of_columns(self.schema, steps.column),
-                "action": pl.Series(ACTIONS).gather(steps.action.astype(np.int64)),
+                "action": pl.Series(_WORDS).gather(steps.action.astype(np.int64)),
                 "old": old,
                 "new": from_zero(self.schema, steps.column, steps.new),
                 "reason": pl.Series(why, dtype=pl.String),

@@ -88,6 +88,10 @@ class Findings:
         """Which have no number to put in their place. Nor has the reading of a meter that jumped for good."""
         return self.on_no_amount | ((self.kind == Kind.SEQUENCE) & np.isnan(self.expected))
 
+    @property
+    def capped(self) -> Floats:
+        return np.where(np.isfinite(self.limit), self.limit, self.expected)
+
     def in_table(self, rows: Ints) -> "Findings":
         """Given the positions of the batch's rows."""
         return replace(self, row=rows[self.row])
@@ -174,3 +178,5 @@ class Explained(NamedTuple):
     expected_text: Array | None = None
     # A short phrase that findings with one cause share, such as "misspelling of Germany".
     causes: Array | None = None
+    # The number that the reason suggests in its place, as text.
+    suggested: Array | None = None

@@ -45,6 +45,15 @@ def cell_texts(schema: Schema, batch: Batch, findings: Findings) -> Array:
     return texts
 
 
+def _suggested(schema: Schema, explained: Explained) -> pl.Series:
+    """A number without separators, or the expected label. A repair of a distance from an origin would mean nothing."""
+    amount, columns = len(explained.findings), names_of_columns(schema, explained.findings.column)
+    repairs = text_series(explained.suggested, amount).str.replace_all(",", "").replace("", None)
+    return repairs.set(columns.is_in(list(schema.origins)), None).fill_null(
+        text_series(explained.expected_text, amount)
+    )
+
+
 def findings_frame(schema: Schema, by: LabelColumn | None, batch: Batch, explained: Explained) -> pl.DataFrame:
     """The batch holds one row for each finding."""
     findings = explained.findings
@@ -59,6 +68,7 @@ def findings_frame(schema: Schema, by: LabelColumn | None, batch: Batch, explain
         "text": text_series(cell_texts(schema, batch, findings), len(findings)),
         "expected_text": text_series(explained.expected_text, len(findings)),
         "given": text_series(explained.given, len(findings)),
+        "suggested": _suggested(schema, explained),
     }
     if by:
         codes, names = batch.labels[by]
@@ -68,10 +78,12 @@ def findings_frame(schema: Schema, by: LabelColumn | None, batch: Batch, explain
 
 def with_times(records: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
     """Given each record's cells in the columns that make up the time, as the table spells them."""
-    parts = cells.select(pl.all().cast(pl.String).str.strip_chars())
-    times = parts.select(time=pl.concat_str(pl.all(), separator=" ")).to_series()
-    # A typed time comes with more digits than it has.
-    return records.with_columns(times.str.replace(r"(:\d\d)\.0+($|[+-])", "${1}${2}"))
+    return records.with_columns(cells.select(time=pl.concat_str(pl.all().str.strip_chars(), separator=" ")))
+
+
+def for_review(records: pl.DataFrame) -> pl.DataFrame:
+    """With the columns that the user fills in."""
+    return records.with_columns(decision=pl.lit(None, pl.String), new_value=pl.lit(None, pl.String))
 
 
 def strict(value: Any) -> Any:

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Container
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ import polars as pl
 
 from farout._arrays import Floats, Ints
 from farout._batch import DateColumn
+from farout._findings.keys import Keys
+from farout._io.cells.calendar import DateSpelling, read_dates, settle_dates
 from farout._io.cells.keys import joined_ids
 from farout._io.cells.meaning import OddCells
 from farout._io.cells.numbers import looks_numeric
@@ -20,7 +23,7 @@ from farout._io.layout.leaving_out import Thinned
 from farout._io.loading.loader import Contents
 from farout._io.loading.pieces import by_piece, lines_of
 from farout._io.output.staging import Target
-from farout._io.request import Selection
+from farout._io.request import OWN_COLUMNS, Selection
 from farout._io.scratch import Scratch
 from farout._io.source import DATES, TEXT, UNTYPED, EditPlan, Mixed, Piece, PlanFor, Rewrite, Source, as_text
 from farout._schema import Column, Role, Schema
@@ -146,6 +149,25 @@ class Table:
         records = with_own_dates(records, text_field, self.date_columns, lambda at, names: self.texts(rows[at], names))
         records = records.insert_column(1, self.lines(rows))
         return records.with_columns(joined_ids(self.texts(rows, self.selection.id))) if self.selection.id else records
+
+    @cached_property
+    def keys(self) -> Keys:
+        """They must not depend on which columns a scan chose, so the first rows tell how dates are written."""
+        names = [name for name in self.source.names if name not in OWN_COLUMNS] or self.source.names
+        texts = [
+            name for name in names if self.source.kinds[name] in (TEXT, UNTYPED) and name not in self.contents.marks
+        ]
+        first = self.texts(np.arange(min(self.rows, _STYLE_ROWS)), texts) if texts else pl.DataFrame()
+        dated = [own for own in first if own.str.contains(r"^\s*\d\d?[-/.]\s?\d\d?[-/.]").any()]
+        orders = settle_dates({own.name: read_dates(own, DateSpelling())[1] for own in dated}, None)
+        spellings = {name: DateSpelling(own.order) for name, own in orders.items() if own}
+        marks = dict.fromkeys(texts, self.contents.file_mark or ".") | self.contents.marks
+        return Keys(self.selection.id or Keys.telling(names), Keys.telling(names), marks, spellings)
+
+    def keys_of(self, rows: Ints, columns: pl.Series, row_columns: list[str] | None = None) -> pl.Series:
+        """Of the findings in these rows and columns. `row_columns` stands in for those that usually tell a row."""
+        keys = replace(self.keys, row_columns=row_columns) if row_columns else self.keys
+        return keys.of(columns, self.texts(rows, keys.reads(columns.unique().to_list())))
 
     def unreadable(self) -> list[dict[str, Any]]:
         """The first cells in each numeric column that are not missing, and are no numbers in its unit."""

@@ -13,6 +13,7 @@ from farout._batch import Batch
 from farout._engines.base import Engine, Out
 from farout._findings.findings import Findings, Kind
 from farout._findings.grouping import Alike, by_cause
+from farout._findings.keys import keyed_columns
 from farout._findings.records import findings_frame, with_times
 from farout._io.output.staging import Target
 from farout._io.table import Table
@@ -39,12 +40,14 @@ class Counts(NamedTuple):
     @classmethod
     def of(cls, checklist: Checklist, batch: Batch, findings: Findings) -> "Counts":
         schema, batch = checklist.schema, batch[np.flatnonzero(checklist.reports(batch))] if checklist.since else batch
-        cells = findings.column[findings.kind != Kind.ROW]
         coded = [np.count_nonzero(code.matches(batch.numbers((name,))[0])) for name, code in schema.codes]
+        return cls.of_findings(schema, findings, len(batch), np.array(coded, np.int64))
+
+    @classmethod
+    def of_findings(cls, schema: Schema, findings: Findings, rows: int, by_code: Ints) -> "Counts":
+        cells = findings.column[findings.kind != Kind.ROW]
         by_column = np.bincount(cells, minlength=len(schema.columns))
-        return cls(
-            len(batch), len(findings.flagged_rows()), len(findings) - len(cells), by_column, np.array(coded, np.int64)
-        )
+        return cls(rows, len(findings.flagged_rows()), len(findings) - len(cells), by_column, by_code)
 
     @property
     def share(self) -> float:
@@ -70,6 +73,8 @@ class Scan:
     options: dict[str, Any]
     # The files that it comes from, which no output may replace or be more readable than.
     inputs: list[Target | None]
+    # On what the user decided.
+    notes: tuple[str, ...] = ()
 
     @property
     def by_model(self) -> bool:
@@ -94,6 +99,15 @@ class Scan:
             return scanner.known
         return Findings.join(self.each_batch(lambda batch: scanner.find(batch).in_table(batch.rows)))
 
+    def with_findings(self, findings: Findings, notes: list[str]) -> "Scan":
+        """With only these of its findings, in row order."""
+        counts = Counts.of_findings(self.schema, findings, self.counts.rows, self.counts.by_code)
+        held, scanner = (
+            findings if self.engine.keeps_results else findings.worst(MOST_HELD),
+            replace(self.scanner, known=findings),
+        )
+        return replace(self, scanner=scanner, counts=counts, held=held, notes=(*self.notes, *notes))
+
     def mask(self) -> Bools:
         mask = np.zeros(self.table.rows, bool)
         mask[self.all_findings().row] = True
@@ -113,7 +127,8 @@ class Scan:
         findings = findings if amount is None else findings.worst(amount)
         order, step = findings.worst_first(), _EXPLAINED_CELLS // max(len(self.checklist.reads), 4)
         for start, stop in spans(0, len(order), step) or [(0, 0)]:
-            yield self.described(findings[order[start:stop]])
+            records = self.described(findings[order[start:stop]])
+            yield records.with_columns(self.table.keys_of(records["row"].to_numpy(), keyed_columns(records)))
 
     def described(self, findings: Findings) -> pl.DataFrame:
         """Findings in any order, with their lines, reasons, groups and ids."""

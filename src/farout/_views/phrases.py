@@ -3,10 +3,12 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any
 
 from farout import _tuning as tuning
 from farout._checks.base import ColumnRule
+from farout._cleaning.cleaning import Cleaning
 from farout._scanning.options import as_list
 from farout._summary import Summary
 from farout._wording import IN_COMMAND, beside, count, exact, listing, percent
@@ -45,10 +47,11 @@ def little_power(summary: Summary) -> list[str]:
     return [weak] if summary.weak else []
 
 
-def left_alone(summary: Summary, action: str) -> list[str]:
+def left_alone(summary: Summary, cleaning: Cleaning) -> list[str]:
     """On the findings that an action does not change."""
-    if not (left := summary.details.cleaning(action).left_alone):
+    if cleaning.decisions.default is None or not (left := cleaning.left_alone):
         return []
+    action = cleaning.decisions.default.name.lower()
     are_text = left.keys().isdisjoint(summary.details.numeric)
     why = "a label or a date has no limit" if action == "cap" and are_text else "no value is expected there"
     cells = f"{count(sum(left.values()), 'cell')} in {listing(left)}"
@@ -94,6 +97,8 @@ def limits(rule: ColumnRule) -> str:
 
 def _flag(name: str, value: Any) -> list[str]:
     option = "--" + name.replace("_", "-")
+    if name == "decisions" and not isinstance(value, str | PathLike):
+        value = "DECISIONS.csv"
     if isinstance(value, bool):
         if name in ("header", "time"):
             return [] if value else [f"--no-{name}"]

@@ -132,7 +132,7 @@ def _effect(scenes: Scenes, action: str) -> dict[str, Any] | None:
         "columns": [(before.names[column], figures(column)) for column in moved],
         "pairs": moved_pairs(before.names, before.correlations(), after.correlations()),
         "charts": charts,
-        "left": phrases.left_alone(summary, action),
+        "left": phrases.left_alone(summary, summary.details.cleaning(action)),
         "others": listing(
             other
             for other in ("drop", "cap", "blank", "impute")

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from farout._cleaning.cleaning import STRUCTURE_SHARE
-from farout._cleaning.planning import ACTIONS
+from farout._cleaning.cleaning import STRUCTURE_SHARE, Cleaning
+from farout._cleaning.planning import ACTIONS, Action
 from farout._findings.grouping import Alike
 from farout._summary import Summary
 from farout._views import phrases
@@ -147,7 +147,7 @@ def preview_text(summary: Summary) -> str:
         title += f", in the {_PREVIEWED_COLUMNS} columns that move most"
     remarks = [f"flag keeps all {summary.rows:,} rows and every value, and adds three columns."]
     remarks += filter(None, [details.cleaning("cap").refusal])
-    remarks += [sentence for action in after for sentence in phrases.left_alone(summary, action)]
+    remarks += [sentence for action in after for sentence in phrases.left_alone(summary, details.cleaning(action))]
     if summary.codes:
         remarks.append("A code that stays counts as its number above. Only blank and impute treat the certain ones.")
     options = f"--action {'|'.join([*after, 'flag'])} -o clean{Path(summary.name).suffix or '.csv'}"
@@ -162,23 +162,33 @@ def preview_text(summary: Summary) -> str:
     return screen(top, _codes(summary), effects, _paragraphs(remarks))
 
 
-def cleaned_text(summary: Summary, action: str, output: str, log: str | None) -> str:
-    cleaning = summary.details.cleaning(action)
-    rows, cells = (
-        count(summary.flagged_rows, "row"),
-        count(summary.findings - sum(cleaning.left_alone.values()), "cell"),
-    )
-    done = {
-        "drop": f"Dropped {rows}, leaving {summary.rows - summary.flagged_rows:,}",
-        "flag": f"Flagged {rows}",
-        "cap": f"Capped {cells}",
-        "blank": f"Blanked {cells}",
-        "impute": f"Imputed {cells}",
-    }[action]
+def cleaned_text(summary: Summary, cleaning: Cleaning, output: str, log: str | None) -> str:
+    default, verdicts, rest = cleaning.decisions.default, cleaning.decisions.own, cleaning.undecided
+    action, done = "" if default is None else default.name.lower(), []
+    dropped = len(np.unique(verdicts.row[verdicts.action == Action.DROP]))
+    if len(verdicts.row) or not action:
+        words, amounts = np.unique(verdicts.action, return_counts=True)
+        each = listing(f"{Action(word).name.lower()} {amount:,}" for word, amount in zip(words, amounts, strict=True))
+        done.append(f"Carried out {count(len(verdicts.row), 'decision')}" + (f" ({each})" if each else ""))
+    rows, cells = count(rest.flagged_rows, "row"), count(rest.findings - sum(cleaning.left_alone.values()), "cell")
+    if action or rest.findings:
+        done.append(
+            {
+                "": f"Left {count(rest.findings, 'finding')} without a decision alone",
+                "drop": f"Dropped {rows}, leaving {summary.rows - rest.flagged_rows - dropped:,}",
+                "flag": f"Flagged {rows}",
+                "cap": f"Capped {cells}",
+                "blank": f"Blanked {cells}",
+                "impute": f"Imputed {cells}",
+            }[action]
+        )
     if coded := cleaning.coded_cells:
-        done += f" and {count(coded, 'coded cell')}"
-    lines, treats_codes = [f"{done}. Wrote {listing(filter(None, [output, log]))}."], action in ("blank", "impute")
-    lines += phrases.left_alone(summary, action)
+        done[-1] += f" and {count(coded, 'coded cell')}"
+    lines, treats_codes = (
+        [f"{'. '.join(done)}. Wrote {listing(filter(None, [output, log]))}."],
+        action in ("blank", "impute"),
+    )
+    lines += phrases.left_alone(summary, cleaning)
     if left := [
         f"{exact(code.value)} in {name}" for name, code, _ in summary.codes if not (code.certain and treats_codes)
     ]:

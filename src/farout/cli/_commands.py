@@ -4,7 +4,7 @@ import json
 import warnings
 from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from farout import _progress as progress
@@ -18,7 +18,7 @@ from farout._scanning.checklist import rules_of
 from farout._views import terminal
 from farout._wording import count, percent, printable, spoken
 from farout.cli._parser import scan_options
-from farout.result import Result
+from farout.result import Result, result_of
 
 
 @dataclass
@@ -35,8 +35,9 @@ def _result(arguments: Namespace) -> Result:
     if "model" in options:
         return api.load(options.pop("model")).scan(arguments.file, **options)
     if "at_least" in options:
-        at_least = options.pop("at_least")
-        return api.compare(arguments.file, **_without(options, "method")).consensus(at_least)
+        at_least, decisions = options.pop("at_least"), options.pop("decisions", None)
+        agreed = api.compare(arguments.file, **_without(options, "method")).consensus(at_least)
+        return result_of(replace(agreed._scan, options=agreed._scan.options | {"decisions": decisions}), decisions)
     if "methods" in options:
         raise FaroutError("--methods needs --at-least K here. For one method, use --method.")
     return api.scan(arguments.file, **options)
@@ -72,15 +73,23 @@ def _scan(arguments: Namespace) -> Outcome:
     return outcome
 
 
+def _is_preview(arguments: Namespace) -> bool:
+    return arguments.action is None and arguments.decisions is None
+
+
 def _clean(arguments: Namespace) -> Outcome:
     action, output, log = arguments.action, arguments.output, arguments.log
-    if action is None:
+    if _is_preview(arguments):
         return Outcome(terminal.preview_text(_result(arguments)._summary))
     if output is None:
         raise FaroutError("Say where to write the cleaned table: -o OUT, or -o - for standard output.")
     result = _result(arguments)
     result.clean(action, output, log=log, force=arguments.force, overwrite=arguments.overwrite)
-    return Outcome(terminal.cleaned_text(result._summary, action, output_name(output), log and output_name(log)))
+    return Outcome(
+        terminal.cleaned_text(
+            result._summary, result._cleaning(action, None), output_name(output), log and output_name(log)
+        )
+    )
 
 
 def _explain(arguments: Namespace) -> Outcome:
@@ -95,7 +104,9 @@ def _save_figure(draw: Callable[[], Any], arguments: Namespace) -> None:
 
 
 def _compare(arguments: Namespace) -> Outcome:
-    comparison = api.compare(arguments.file, **_without(scan_options(arguments), "method", "model", "at_least"))
+    comparison = api.compare(
+        arguments.file, **_without(scan_options(arguments), "method", "model", "at_least", "decisions")
+    )
     if arguments.output:
         _save_figure(lambda: comparison.plot(arguments.column, arguments.against), arguments)
     return Outcome(_json(comparison.to_dict()) if arguments.json else repr(comparison))
@@ -121,7 +132,9 @@ def _report(arguments: Namespace) -> Outcome:
 
 
 def _fit(arguments: Namespace) -> Outcome:
-    model = api.fit(arguments.file, **_without(scan_options(arguments), "model", "methods", "at_least", "since"))
+    model = api.fit(
+        arguments.file, **_without(scan_options(arguments), "model", "methods", "at_least", "since", "decisions")
+    )
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.save(arguments.output, overwrite=arguments.overwrite)
     _, rows, checklist = model._fitted
@@ -144,14 +157,14 @@ _COMMANDS = {
 
 @uses_polars
 def run(arguments: Namespace) -> Outcome:
-    previewing = arguments.command == "clean" and arguments.action is None
+    previewing = arguments.command == "clean" and _is_preview(arguments)
     targets = [
         target
         for name in ("output", "log", "findings")
         if (target := getattr(arguments, name, None)) and not previewing
     ]
     # Before the work, so that a slip in a path costs no time.
-    check_targets(targets, [arguments.file, arguments.model], arguments.overwrite)
+    check_targets(targets, [arguments.file, arguments.model, arguments.decisions], arguments.overwrite)
     for target in targets if arguments.command in ("scan", "clean") else ():
         output_format(target, "csv", arguments.file)
     outcome = _COMMANDS[arguments.command](arguments)

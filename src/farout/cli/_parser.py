@@ -53,6 +53,9 @@ def _common() -> _Parser:
     add("--id", action="append", metavar="COLUMN", help="show this column with each finding")
     add("--missing", action="append", metavar="[COLUMN=]V,W", help="values that stand for missing; repeatable")
 
+    add = parser.add_argument_group("what you know").add_argument
+    add("--decisions", metavar="FILE", help="a --findings file with decision or new_value filled in")
+
     add = parser.add_argument_group("method").add_argument
     add("--method", metavar="M", help=f"{', '.join(METHODS)}; the first is the default")
     add("--model", metavar="MODEL.json", help="judge with a saved model instead of fitting")
@@ -114,10 +117,10 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
 
     add = command("scan", "list what stands out").add_argument
     add("--json", action="store_true", help="print everything as JSON")
-    add("--findings", metavar="OUT.csv", help="write all findings to a file")
+    add("--findings", metavar="OUT.csv", help="write all findings to a file, to review")
     add("--fail-over", type=share, metavar="SHARE", help="exit 1 if more than this share of the rows is flagged")
 
-    add = command("clean", "treat the findings; without --action, preview each treatment").add_argument
+    add = command("clean", "treat the findings; without --action or --decisions, preview each treatment").add_argument
     add("--action", choices=_ACTIONS, help="drop rows; cap, blank or impute cells; or flag in added columns")
     add("-o", "--output", metavar="OUT", help="its ending picks the format; - for standard output")
     add("--log", metavar="CHANGES.csv", help="list every change with its old value, new value and reason")

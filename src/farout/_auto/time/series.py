@@ -66,7 +66,7 @@ class Series(Check):
         return Judged(Findings.join(parts), band=band, remarks=tuple(remarks))
 
     def explain(self, batch: Batch, findings: Findings) -> Explained:
-        reasons, given, causes = np.full((3, len(findings)), None, object)
+        reasons, given, causes, repairs = np.full((4, len(findings)), None, object)
         for at, (column, rows) in enumerate(zip(findings.column.tolist(), findings.run.tolist(), strict=True)):
             value, expected, group = findings.value[at], findings.expected[at], self._group(batch, at)
             when, pattern = self._times(batch)[at : at + 1], self._patterns_of[group][column]
@@ -91,9 +91,9 @@ class Series(Check):
                 f"{far}, in a run of {event}" if rows > 1 else f"a {'spike' if value > expected else 'dip'}, {far}"
             )
             if cause := likely_cause(batch, findings, at, self.judges, self.usual):
-                reasons[at] += f"; {cause}"
+                reasons[at], repairs[at] = f"{reasons[at]}; {cause}", cause.repair
             causes[at] = f"{group} from {findings.run_start[at]}" if rows > 1 else cause and cause.kind
-        return Explained(findings, reasons, given, causes=causes)
+        return Explained(findings, reasons, given, causes=causes, suggested=repairs)
 
     def _seasons(self, column: int) -> list[str] | None:
         """Those that most of a column's series have. None if few of them follow time at all."""

@@ -1,0 +1,113 @@
+"""Finding the cells that decisions mean. A key is looked for among the findings, and then in the whole table."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from farout._arrays import Ints, spans
+from farout._deciding.entries import Entries, Entry
+from farout._findings.findings import Findings, Kind
+from farout._findings.keys import WHOLE_ROW, column_part
+from farout._io.table import Table
+
+_ROWS_AT_ONCE = 500_000
+
+
+class Located(NamedTuple):
+    entry: Entry
+    row: int
+    column: str
+    # Its place among the findings, or -1 for a cell that this scan does not flag.
+    finding: int
+
+
+class Matches(NamedTuple):
+    located: list[Located]
+    # Those that name no cell of this table, short of a `keep` for a row that is simply not here.
+    stale: list[Entry]
+
+
+def locate(decisions: Entries, table: Table, findings: Findings, names: list[str]) -> Matches:
+    """`names` are the columns by their places in the findings."""
+    columns = np.array([*names, WHOLE_ROW], object)[np.where(findings.kind == Kind.ROW, -1, findings.column)]
+    cells = _cells_by_key(table, findings.row, columns.tolist())
+    numbers = {cell: place for place, cell in enumerate(zip(findings.row.tolist(), columns.tolist(), strict=True))}
+    flagged_places = {key.rpartition("-")[0] for key in cells}
+    # The scan behind the decisions may have had other options, or fewer rows.
+    if lost := {entry.key for entry in decisions.entries} - cells.keys():
+        wanted = {entry.key for entry in decisions.entries if entry.key in lost and entry.word != "keep"}
+        rows, own = _holding(table, wanted)
+        rows, own = np.append(rows, findings.row), own + columns.tolist()
+        # It may also have named an id that this scan does not.
+        for row_columns in [
+            table.keys.row_columns,
+            table.keys.all_columns,
+            *([name] for name in table.keys.all_columns),
+        ]:
+            endings = {key[-11:] for key in lost - cells.keys()}
+            rows, own = _ending_in(table, rows, own, endings)
+            cells = {
+                key: found for key, found in _cells_by_key(table, rows, own, row_columns).items() if key in lost
+            } | cells
+
+    by_key, located, stale = defaultdict(list), [], []
+    for entry in decisions.entries:
+        by_key[entry.key].append(entry)
+    for key, entries in by_key.items():
+        if key not in cells:
+            stale += [entry for entry in entries if entry.word != "keep" or key.rpartition("-")[0] in flagged_places]
+            continue
+        for entry, cell in _shared_out(decisions, entries, sorted(cells[key])):
+            located.append(Located(entry, *cell, numbers.get(cell, -1)))
+    return Matches(located, stale)
+
+
+def _cells_by_key(
+    table: Table, rows: Ints, columns: list[str], row_columns: list[str] | None = None
+) -> dict[str, set[tuple[int, str]]]:
+    found = defaultdict(set)
+    keys = table.keys_of(rows, pl.Series(columns, dtype=pl.String), row_columns)
+    for key, row, column in zip(keys, rows.tolist(), columns, strict=True):
+        found[key].add((row, column))
+    return dict(found)
+
+
+def _ending_in(table: Table, rows: Ints, columns: list[str], endings: set[str]) -> tuple[Ints, list[str]]:
+    """The cells whose column and value are those of some key."""
+    if not endings:
+        return rows[:0], []
+    keys = table.keys_of(rows, pl.Series(columns, dtype=pl.String))
+    kept = np.flatnonzero(keys.str.tail(11).is_in(list(endings)).to_numpy())
+    return rows[kept], [columns[at] for at in kept.tolist()]
+
+
+def _holding(table: Table, keys: set[str]) -> tuple[Ints, list[str]]:
+    """The row and column of each cell, flagged or not, that has the column and the value of one of these keys."""
+    values = defaultdict(list)
+    for key in keys:
+        _, column, value = key.split("-")
+        values[column].append(int(value, 16))
+    rows, columns = [np.empty(0, np.int64)], []
+    for name in (name for name in [*table.source.names, WHOLE_ROW] if column_part(name) in values):
+        for start, stop in spans(0, table.rows, _ROWS_AT_ONCE):
+            cells = table.texts(np.arange(start, stop), table.keys.all_columns if name == WHOLE_ROW else [name])
+            rows.append(start + np.flatnonzero(np.isin(table.keys.cell_parts(name, cells), values[column_part(name)])))
+            columns += [name] * len(rows[-1])
+    return np.concatenate(rows), columns
+
+
+def _shared_out(
+    decisions: Entries, entries: list[Entry], cells: list[tuple[int, str]]
+) -> list[tuple[Entry, tuple[int, str]]]:
+    """Rows that are alike share a key. A decision then means the row that it names, or else all the others."""
+    rows = {row for row, _ in cells}
+    is_in_place = all(entry.row in rows for entry in entries)
+    shared = []
+    for cell in cells:
+        own = [entry for entry in entries if entry.row == cell[0]] if is_in_place else entries
+        if differing := [entry for entry in own if entry[1:3] != own[0][1:3]]:
+            raise decisions.error(differing[0], f"It decides otherwise than {own[0].place} on the same finding.")
+        shared += [(entry, cell) for entry in own[:1]]
+    return shared
