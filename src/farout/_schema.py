@@ -66,6 +66,8 @@ class Schema:
     missing_words: tuple[str, ...] = ()
     # The other labels and dates that were loaded for a method that reads text.
     text: tuple[LabelColumn | DateColumn, ...] = ()
+    # Those that are neither checked nor context, and were loaded only since they may hold the time or name series.
+    aside: tuple[LabelColumn | DateColumn, ...] = ()
     # False for a model of format version 1, which did not save them.
     knows_units: bool = True
     # Whether the user named the columns to check.
@@ -90,6 +92,10 @@ class Schema:
     def grouping_numbers(self) -> list[str]:
         """The numeric columns that are not checked but may tell groups apart, such as a shop's number."""
         return [name for name, column in self.columns.items() if column.groups_rows]
+
+    @property
+    def dates(self) -> list[DateColumn]:
+        return [key for key in (*self.text, *self.aside) if isinstance(key, DateColumn)]
 
     @cached_property
     def codes(self) -> list[tuple[str, Code]]:

@@ -162,7 +162,7 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
 
 def _series_notes(remarks: Sequence[Remark]) -> list[str]:
     changes, gaps = ([own.text for own in remarks if own.is_gap == is_gap] for is_gap in (False, True))
-    notes = [f"The level changes for good: {listing(changes, _SHOWN_REMARKS)}. Left alone."] if changes else []
+    notes = [f"The level changes: {listing(changes, _SHOWN_REMARKS)}. Left alone."] if changes else []
     return [*notes, f"There are no rows {listing(gaps, _SHOWN_REMARKS, 'or')}."] if gaps else notes
 
 

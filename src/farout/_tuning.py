@@ -197,7 +197,8 @@ SLIP_SPREADS, SLIP_ROUNDING = 3, 1e-3  # A band that is a larger share of its va
 # series; how many of those are tried alone, in pairs and in threes; and the rows looked at, usually and at most.
 TRIED_TIMES, TRIED_SERIES_NAMES, COMBINED_SERIES_NAMES = 3, 12, (24, 8, 5)
 ORDER_SAMPLE_ROWS, MOST_ORDER_ROWS = 40_000, 600_000
-MOST_REPEATED_TIMES = 0.02  # A change of clocks, or a row sent twice, repeats a few times within a series.
+# A change of clocks, or a row sent twice, repeats a few times within a series. More pass if no label explains them.
+MOST_REPEATED_TIMES, MOST_UNEXPLAINED_REPEATS = 0.02, 0.15
 LEAST_UNALIGNED_ROWS = 30  # For each of several series that do not share their times.
 MOST_EXTRA_ROWS = 0.04  # The share that comes within half the usual wait, in series that a label tells apart.
 REGULAR_WAITS = 3  # The upper quartile of the waits over the lower. For rows that come at random it is 4.8.
@@ -207,6 +208,7 @@ EXPLAINED_SHARE = 0.5  # A series vouches for a cell if it leaves less than this
 PRECISE_RELATION = 4  # But not against a relation whose reach to one side fits so many times into the series' band.
 
 # --- Series: their scale and seasons ---
+LEAST_SERIES_LEVELS = 8  # A column with fewer values, such as a state or a rating, is no series.
 LEAST_SERIES_ROWS = 10  # Fewer cannot show how far a series strays.
 SERIES_FIT_ROWS = 200_000  # The latest rows of a series that its pattern is fitted on. By the minute, that is 20 weeks.
 SERIES_LOSS_QUANTILE = 0.97  # Larger residuals are clipped, so that events do not widen the band.
@@ -242,7 +244,7 @@ SIDE_SHARE, LEAST_USUAL = 0.7, 1
 SERIES_REACH, SERIES_REACH_PER_LOG = 1.3, 0.17
 SERIES_DOUBT, RIVAL_DOUBT = 24, 0.2  # Added over the rows, and more for each factor of e in the number of series.
 LEVEL_ROOM, TREND_ROOM = 0.25, 2  # A level may pass its old range by this share, and by this many times its trend.
-WANDER_ROOM = 2.5  # In one more length, a random walk seldom moves more than this many times its range so far.
+WANDER_ROOM = 4  # Scales the range of a random walk around its trend to how far it may yet move.
 SERIES_ALPHA = 0.05  # The chance of a false alarm that these figures are set for.
 LEAST_STEPS = 3  # A value within so many rounding steps of its level is ordinary.
 
@@ -265,6 +267,9 @@ MOST_STUCK_SHARE = 0.25  # and under this share of the series, or standing still
 MOST_REPEATS, MOST_RESTS = 0.3, 0.2  # More rows that repeat, or more of the repeats at one value, are a habit.
 METER_FALLS, LEAST_RISES = 0.02, 20  # A running total has at most so many falls for each rise, and this many rises.
 UNEVEN_METER = 12  # The rate that passes over the usual one. At a steady rate it is little over METER_JUMP.
+FEW_READINGS = 3  # So many may be out of order without a jump at their other end.
+DUE_SHARE = 0.2  # Where the seasons imply less than this share of the mean, a zero is due.
+OUTAGE_SHARE = 0.2  # Of a stretch at zero must be far below its band. The rest may be its nights.
 METER_JUMP = 5  # Times nearly its highest rate, a meter has jumped.
 CHANGE_ROWS, CHANGE_RATIO = 6, 8  # A level changes within so many rows, by this many times its usual drift over them.
 LONG_GAP_STEPS, LONG_GAP_RATIO = 10, 3  # A gap gets a note from so many steps, and times the fourth longest gap.

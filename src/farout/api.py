@@ -39,7 +39,7 @@ def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> t
         for name in names
     ]
     with_text = any(method.reads_text for method in methods)
-    finds_dates = with_text or (since is not None and not columns.time)
+    finds_dates = with_text or (since is not None and (isinstance(columns.time, bool) or columns.time is None))
     read = open_table(table, lambda source: columns.selection(source, finds_dates), reading)
     schema = read.table.schema().with_codes(columns.codes(read.table))
     if with_text and columns.time is not False:

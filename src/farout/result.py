@@ -264,7 +264,8 @@ class Result:
         -------
         dict
             With `method`, `rows`, `flagged_rows`, `findings`, `codes`, `columns`, `context`, `notes`, `read_as`,
-            `unreadable` and, with `by`, `groups`. It is strict JSON: infinities are "inf" and "-inf", and NaN is None.
+            `unreadable`, with `by` also `groups`, and with `since` also `since` and `reported_rows`.
+            It is strict JSON: infinities are "inf" and "-inf", and NaN is None.
 
         Examples
         --------
@@ -284,6 +285,8 @@ class Result:
             "read_as": self._summary.reading or None,
             "unreadable": self._scan.table.unreadable(),
         }
+        if self._summary.since:
+            report |= {"since": self._summary.since, "reported_rows": self._summary.reported_rows}
         if groups := self._summary.details.group_rules():
             report["groups"] = [
                 {"group": group, "columns": [column_record(*own) for own in rules.items()]}

@@ -121,3 +121,41 @@ def test_names_of_very_many_series_are_not_taken_for_ids(rng, monkeypatch):
     monkeypatch.setattr("farout._io.loading.choosing._FIRST_ROWS", 1_000)
     table = shops(rng, 1_000, **NAMES["shop"]).sort("day")[:12_000]
     assert "Skipped shop: text, used only as context." in str(farout.scan(table))
+
+
+@pytest.mark.parametrize("options", [{"columns": "sales"}, {"id": "day"}, {"id": "store"}, {"time": True}])
+def test_the_time_and_the_series_are_found_among_columns_that_are_not_checked(rng, options):
+    assert flagged(farout.scan(shops(rng, **NAMES["store"]), **options)) == [50]
+
+
+def test_a_pandas_index_is_the_time(rng, tmp_path):
+    table = shops(rng, **NAMES["shop"]).to_pandas().set_index(["shop", "day"])
+    result = farout.scan(table)
+    assert flagged(result) == flagged(farout.scan(table.loc["S0", "sales"])) == [50]
+    assert result.clean("impute").index.equals(table.index)
+    result.clean("drop", tmp_path / "out.csv")
+    assert pl.read_csv(tmp_path / "out.csv").columns == ["shop", "day", "sales"]
+
+
+def test_rows_sent_twice_do_not_hide_a_series(rng):
+    table = shops(rng, 1)
+    assert flagged(farout.scan(pl.concat([table, table[60:70]]))) == [50]
+
+
+def test_zero_stays_a_code_where_dated_rows_are_no_series(rng):
+    pressure = rng.normal(75, 8, 140).round() * (np.arange(140) % 11 > 0)
+    pressure = rng.permutation(pressure)
+    table = pl.DataFrame({"day": DAYS, "pressure": pressure})
+    assert farout.scan(table).codes == farout.scan(table, time=False).codes != []
+
+
+def test_since_names_a_series_that_has_stopped(rng):
+    result = farout.scan(shops(rng, **NAMES["shop"])[:-10], since="2024-05-19")
+    assert result.notes == ["There are no rows since 2024-05-19 for S5 in shop."]
+    assert result.to_dict()["reported_rows"] == 5
+
+
+def test_since_is_refused_where_a_model_s_time_is_absent(rng):
+    table = shops(rng, 1)
+    with pytest.raises(farout.FaroutError, match="needs each row's time"):
+        farout.fit(table).scan(table.drop("day"), since="2024-05-19")

@@ -104,7 +104,7 @@ def test_a_lasting_change_and_a_gap_get_notes_and_flag_nothing(rng):
     level = np.repeat([10.0, 30.0], 450) + rng.normal(0, 0.3, 900)
     result = farout.scan({"t": np.arange(900) + 200 * (np.arange(900) >= 700), "level": level}, time="t")
     assert not result.flagged_rows
-    assert result.notes[-2].startswith("The level changes for good: level from about 10")
+    assert result.notes[-2].startswith("The level changes: level from about 10")
     assert result.notes[-2].endswith("at 450. Left alone.")
     assert result.notes[-1] == "There are no rows between 699 and 900."
 
@@ -240,3 +240,77 @@ def test_a_plot_of_a_long_series_is_small_and_keeps_every_event(rng):
     assert len(axes.lines[0].get_ydata()) < 3_000
     assert sorted(axes.collections[0].get_offsets()[:, 1]) == [20, 450]
     assert "expected band" in axes.get_legend_handles_labels()[1]
+
+
+def office_hours(rng, zone=None):
+    hours = pl.datetime_range(datetime(2024, 3, 1), datetime(2024, 5, 29, 23), "1h", time_zone=zone, eager=True)
+    is_open = (hours.dt.hour().is_between(9, 17) & (hours.dt.weekday() < 6)).to_numpy()
+    return pl.DataFrame({"at": hours, "requests": rng.poisson(10 + 190 * is_open)})
+
+
+def test_a_day_at_zero_is_one_outage_though_its_night_is_quiet(rng):
+    table = office_hours(rng)
+    table[list(range(2_136, 2_160)), "requests"] = 0
+    assert flagged(farout.scan(table)) == list(range(2_136, 2_160))
+
+
+def test_sharp_opening_hours_follow_summer_time(rng):
+    table = office_hours(rng, "Europe/Berlin")
+    table[971, "requests"] = 10
+    assert flagged(farout.scan(table)) == [971]
+
+
+def test_a_series_that_has_ended_gets_a_note_even_with_since(rng):
+    table = daily(rng)
+    table[list(range(330, 365)), "visits"] = 0
+    for result in (farout.scan(table), farout.scan(table, since=str(DAYS[364]))):
+        assert not result.flagged_rows
+        assert result.notes == [f"The level changes: visits is 0 from {DAYS[330]} on. Left alone."]
+
+
+@pytest.mark.parametrize(("start", "stop"), [(0, 1), (100, 108), (100, 150), (499, 500)])
+@pytest.mark.parametrize("factor", [0, 10])
+def test_a_meter_s_wrong_readings_are_mended_in_order(rng, start, stop, factor):
+    total = (5_000 + rng.exponential(1, 500).cumsum()).round(1)
+    total[start:stop] *= factor
+    result = farout.scan({"hour": range(500), "kwh": total}, time="hour")
+    assert flagged(result) == list(range(start, stop))
+    assert all((np.diff(result.clean(action)["kwh"]) >= 0).all() for action in ("impute", "cap"))
+
+
+@pytest.mark.parametrize("row", [10, 490])
+def test_a_reset_near_an_end_costs_no_sound_reading(rng, row):
+    total = (5_000 + rng.exponential(1, 500).cumsum()).round(1)
+    total[row:] -= total[row]
+    assert flagged(farout.scan({"hour": range(500), "kwh": total}, time="hour")) == [row]
+
+
+def test_a_total_that_starts_anew_each_day_is_no_meter(rng):
+    today = rng.uniform(0.9, 1.1, (30, 96)).cumsum(axis=1).ravel()
+    times = np.datetime64("2024-01-01", "ms") + (15 * np.arange(len(today))).astype("timedelta64[m]")
+    assert not farout.scan(pl.DataFrame({"at": times, "kwh": today})).flagged_rows
+
+
+def test_a_model_lets_a_total_grow_ever_faster_but_not_fall(rng):
+    table = pl.DataFrame({"month": range(240), "users": 100 * rng.uniform(1.015, 1.025, 240).cumprod()})
+    model = farout.fit(table[:120], time="month")
+    assert not model.scan(table[120:]).flagged_rows
+    assert model.scan(table[120:121].with_columns(pl.col("users") * 0.9)).flagged_rows == 1
+
+
+@pytest.mark.parametrize("rows", [6, 7, 14])
+def test_a_model_flags_a_batch_that_is_low_throughout(rng, rows):
+    later = daily(rng, 365 + rows)[365:].with_columns(pl.col("visits") * 0.7)
+    assert farout.fit(daily(rng)).scan(later).flagged_rows == rows
+
+
+def test_a_stuck_sensor_is_found_in_a_level_series(rng):
+    table = daily(rng).with_columns(visits=rng.normal(100, 5, 365).round(2))
+    table[list(range(100, 130)), "visits"] = table[100, "visits"]
+    assert flagged(farout.scan(table)) == list(range(101, 130))
+
+
+def test_a_weekly_job_is_a_season(rng):
+    table = office_hours(rng).with_columns(requests=rng.poisson(100, 2_160) + 500 * (np.arange(2_160) % 168 == 50))
+    table[386, "requests"] = 100
+    assert flagged(farout.scan(table)) == [386]

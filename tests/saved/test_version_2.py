@@ -19,7 +19,7 @@ KEYS = {
     "context": f"centre usual uninformative population labels origins names_groups relations {CHECK}",
     "series": f"usual groups columns patterns {CHECK}",
     "pattern": "halves spread reach scale seasons step resolution has_memory span levels least_jump rise "
-    "last_level rises",
+    "last_level wander rises",
     "scale": "power knee",
     "season": "name period profile is_smooth",
     "spike check": f"usual spikes {CHECK}",

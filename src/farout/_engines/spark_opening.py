@@ -64,7 +64,7 @@ def open_spark(given: Any, select: Callable[[Source], Selection], options: ReadO
     contents = Contents(Store([]), rows, {name: "." for name in names if name not in skipped}, skipped)
     if selection.keys:
         seen, dates = _survey(frame, selection, fields, options.date_order)
-        contents.leave_out(seen.left_out(selection, options.date_order))
+        contents.leave_out(seen.left_out(selection, options.date_order), selection)
         if selection.time:
             order = options.date_order or seen.day_order.settle()
             check_times(source, " ".join(selection.time), seen.bad_times, seen.day_order, order)

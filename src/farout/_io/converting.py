@@ -31,7 +31,7 @@ def converted(table: Table, plan: PlanFor, format: str) -> Iterator[pl.DataFrame
 
     def read(item: tuple[Piece, int, int]) -> pl.DataFrame:
         cells = item[0].cells()
-        columns = [_retyped(table, cells, name, types.get(name)) for name in source.names]
+        columns = [_retyped(table, cells, name, types.get(name)) for name in source.own_names]
         frame = edited_frame(pl.DataFrame(columns), plan(*item[1:]), table.style)
         # Other formats know text from a formula. In CSV, only an apostrophe says so.
         return defused(frame) if to_text and not from_text else frame

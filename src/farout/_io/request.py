@@ -63,6 +63,8 @@ class Selection:
     units: dict[str, str] | None = None
     # Labels and dates that checks read, besides the group and the time.
     more: list[TextKey] = field(default_factory=list)
+    # Those of them that only may hold the time or name series, as an index or an id does.
+    aside: list[TextKey] = field(default_factory=list)
     # Whether to find those by looking at the first rows, which also suggest how each column spells its dates.
     finds_text: bool = False
     date_spellings: dict[DateColumn, DateSpelling] = field(default_factory=dict)

@@ -27,6 +27,7 @@ UNTYPED = "untyped"
 TEXT = "text"
 DATES = "dates or times"
 NOT_NUMBERS = "not numbers"
+TRUTH = "true or false"
 INDEX = "a pandas index"
 
 DELIMITED_FORMATS = ("csv", "tsv")
@@ -126,6 +127,11 @@ class Source(ABC):
     @abstractmethod
     def pieces(self) -> Iterable[Piece]: ...
 
+    @property
+    def own_names(self) -> list[str]:
+        """The columns that another format gets."""
+        return self.names
+
     def check_unchanged(self) -> None:  # noqa: B027
         """Raise if the caller has changed the table since it was opened."""
 
@@ -182,7 +188,7 @@ def kind_of(dtype: pl.DataType) -> str:
         return DATES
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         return TEXT
-    return "true or false" if dtype == pl.Boolean else "no values" if dtype == pl.Null else NOT_NUMBERS
+    return TRUTH if dtype == pl.Boolean else "no values" if dtype == pl.Null else NOT_NUMBERS
 
 
 def as_text(column: pl.Series) -> pl.Series:

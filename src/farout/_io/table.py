@@ -77,7 +77,7 @@ class Table:
         """As far as reading tells. A method may tell more."""
         chosen, contents = self.selection, self.contents
         roles = {name: _ROLES.get(kind, Role.OTHER) for name, kind in self.source.kinds.items()}
-        for key in chosen.keys:
+        for key in (key for key in chosen.keys if key not in chosen.aside):
             roles |= dict.fromkeys(key.columns, Role.DATE if isinstance(key, DateColumn) else Role.LABEL)
         roles |= dict.fromkeys(chosen.id, Role.ID) | dict.fromkeys(contents.marks, Role.MEASUREMENT)
         columns = {
@@ -92,7 +92,8 @@ class Table:
             chosen.time_key,
             tuple(chosen.id),
             tuple(chosen.missing_words),
-            tuple(chosen.more),
+            tuple(key for key in chosen.more if key not in chosen.aside),
+            tuple(key for key in chosen.more if key in chosen.aside),
             is_chosen=chosen.columns is not None,
         )
 
@@ -141,7 +142,9 @@ class Table:
 
     @property
     def date_columns(self) -> list[str]:
-        return [str(key) for key in self.selection.more if isinstance(key, DateColumn)]
+        return [
+            str(key) for key in self.selection.more if isinstance(key, DateColumn) and key not in self.selection.aside
+        ]
 
     def located(self, records: pl.DataFrame, text_field: str) -> pl.DataFrame:
         """With the line of each record's row, its id if the caller named one, and each date as the table spells it."""

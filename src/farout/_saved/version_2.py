@@ -84,6 +84,7 @@ saves(
         "least_jump": float,
         "rise": float,
         "last_level": float,
+        "wander": float,
     },
 )
 saves(GroupLevel, "group level", _arrays("lines keys level spread"))

@@ -32,13 +32,14 @@ def with_order(opened: Opened, schema: Schema) -> tuple[Opened, Schema]:
             again = opened.again(replace(selection, more=[*selection.more, order.by], finds_text=False))
         if again is None or order.by not in again.table.selection.keys:
             return opened, schema
-        again.table.contents.leave_out(opened.table.contents.left_out)
+        again.table.contents.leave_out(opened.table.contents.left_out, selection)
         opened = again
     return opened, replace(schema, order=order)
 
 
 def fit_checks(table: Table, engine: Engine, schema: Schema, method: Method) -> Checklist:
     _require_columns(table, schema, method)
+    as_read = schema
     if schema.checked:
         schema = _surveyed(engine, schema, method)
     if not schema.checked and not method.reads_text:
@@ -46,6 +47,11 @@ def fit_checks(table: Table, engine: Engine, schema: Schema, method: Method) -> 
     progress.stage("fitting")
     if schema.by is None or method.pools_groups:
         checks = method.fit(Training(schema, engine))
+        # The survey took zeros for outages. If the rows turn out to be no series, they may be codes after all.
+        if schema.order and schema.checked and not any(check.neighbours for check in checks):
+            unordered = _surveyed(engine, replace(as_read, order=None), method)
+            if unordered.codes != schema.codes:
+                schema, checks = unordered, method.fit(Training(unordered, engine))
         return Checklist(schema, checks, notes=[note for check in checks for note in check.notes])
 
     whole, rows = method.fit(Training(schema, engine)), table.rows

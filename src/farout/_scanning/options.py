@@ -9,7 +9,7 @@ from typing import Any
 
 from farout._errors import FaroutError
 from farout._io.request import ReadOptions, Selection, find_column, find_columns
-from farout._io.source import Source
+from farout._io.source import INDEX, Source
 from farout._io.table import Table
 from farout._schema import Code
 
@@ -33,12 +33,9 @@ def column_names(wanted: Any, source: Source) -> list[str]:
     """Names as given, or positions in a table whose columns have no such label."""
 
     def spelled(label: object) -> str:
-        if (
-            isinstance(label, int)
-            and str(label) not in source.names
-            and -len(source.names) <= label < len(source.names)
-        ):
-            return source.names[label]
+        if isinstance(label, int) and str(label) not in source.names:
+            columns = [name for name in source.names if source.kinds[name] != INDEX]
+            return columns[label] if -len(columns) <= label < len(columns) else str(label)
         return str(label)
 
     labels = as_list(wanted)
@@ -60,7 +57,7 @@ class ColumnOptions:
 
     def selection(self, source: Source, with_text: bool) -> Selection:
         ignore, by, ids = (column_names(names, source) for names in (self.ignore, self.by, self.id))
-        time = [] if self.time is False else column_names(self.time, source)
+        time = [] if isinstance(self.time, bool) else column_names(self.time, source)
         columns = None if self.columns is None else column_names(self.columns, source)
         return Selection(columns, ignore, by, time, ids, self.words(source), finds_text=with_text)
 

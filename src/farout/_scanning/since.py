@@ -3,11 +3,13 @@
 import re
 from dataclasses import replace
 from datetime import date, timedelta
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
-from farout._batch import Batch, DateColumn, Since
+from farout._arrays import Ints
+from farout._batch import Batch, DateColumn, LabelColumn, Since
 from farout._engines.base import Engine
 from farout._errors import FaroutError
 from farout._io.cells.dates import read_times
@@ -27,24 +29,47 @@ def reporting_since(checklist: Checklist, given: object, table: Table, engine: E
     text, time = str(given).strip(), _time_column(checklist)
     if text.lower() in _DAYS_AGO:
         text = str(date.today() - timedelta(_DAYS_AGO[text.lower()]))
-    start = _seconds(text, order)
-    nearest, seconds = _nearest_row(engine, time, start)
-    cell = " ".join(filter(None, table.texts(np.array([nearest]), list(time.columns)).row(0)))
+    spelling = table.keys.date_spellings.get(time.columns[0])
+    start = _seconds(text, order or (spelling.order if spelling else None))
+    cell, seconds = _nearest_cell(table, engine, time, start)
+    if np.isnan(seconds):
+        raise FaroutError(f"`--since` needs each row's time, but {time} is empty.")
     if _is_number(text, start) != _is_number(cell, seconds):
         raise FaroutError(f"`--since {text}` is not written like the times in {time}, such as {cell}.")
-    # A time without a zone is on the table's own clock.
-    if not _ZONE.search(text) and (zone := _ZONE.search(cell)):
-        start += _seconds(f"00:00{zone[1]}", None)
+    # A time without a zone is on the table's own clock, which may change between a first guess and the time itself.
+    on_the_clock = start
+    for _ in range(0 if _ZONE.search(text) else 2):
+        if zone := _ZONE.search(cell):
+            start = on_the_clock + _seconds(f"00:00{zone[1]}", None)
+            cell = _nearest_cell(table, engine, time, start)[0]
     since = Since(time, start, text)
-    if not engine.fold([time], lambda batch, _: bool(since.holds(batch).any()), any):
+    by = checklist.order.by if checklist.order else None
+    recent = _recent_rows(engine, since, by)
+    if not recent.any():
         raise FaroutError(f"No row has a time from {text} on. The latest in {time} is {cell}.")
-    return replace(checklist, since=since)
+    stopped = list(compress(table.contents.label_names[by], recent == 0)) if by else []
+    notes = [f"There are no rows since {text} for {listing(stopped)} in {by}."] if stopped else []
+    return replace(checklist, since=since, notes=[*checklist.notes, *notes])
+
+
+def _recent_rows(engine: Engine, since: Since, by: LabelColumn | None) -> Ints:
+    """In each group."""
+
+    def count(batch: Batch, _: int) -> Ints:
+        codes, names = batch.labels[by] if by else (np.zeros(len(batch), np.int64), [""])
+        return np.bincount(codes[since.holds(batch)], minlength=len(names))
+
+    return engine.fold([since.time, *filter(None, [by])], count, lambda parts: np.sum(parts, axis=0))
 
 
 def _time_column(checklist: Checklist) -> DateColumn:
-    if checklist.order:
-        return checklist.order.time
-    dates = [key for key in (*checklist.schema.text, *checklist.reads) if isinstance(key, DateColumn)]
+    if (order := checklist.order or checklist.schema.order) and order.time not in checklist.absent:
+        return order.time
+    dates = [
+        key
+        for key in (*checklist.schema.dates, *checklist.reads)
+        if isinstance(key, DateColumn) and key not in checklist.absent
+    ]
     if len(dates := list(dict.fromkeys(dates))) != 1:
         why = f"{listing(map(str, dates))} all hold dates" if dates else "no column of dates was read"
         raise FaroutError(f"`--since` needs each row's time, but {why}. Name it with `--time`, for a model in fitting.")
@@ -65,8 +90,8 @@ def _is_number(text: str, seconds: float) -> bool:
     return bool(pl.Series([text.replace(",", ".")]).cast(pl.Float64, strict=False)[0] == seconds)
 
 
-def _nearest_row(engine: Engine, time: DateColumn, start: float) -> tuple[int, float]:
-    """And its time."""
+def _nearest_cell(table: Table, engine: Engine, time: DateColumn, start: float) -> tuple[str, float]:
+    """As text, and in seconds."""
 
     def nearest(batch: Batch) -> tuple[float, int, float]:
         distances = np.nan_to_num(np.abs(batch.dates[time] - start), nan=np.inf)
@@ -74,4 +99,5 @@ def _nearest_row(engine: Engine, time: DateColumn, start: float) -> tuple[int, f
         return float(distances[at]), int(batch.rows[at]), float(batch.dates[time][at])
 
     found: list[tuple[float, int, float]] = engine.fold([time], lambda batch, _: [nearest(batch)], chained)
-    return min(found)[1:]
+    _, row, seconds = min(found)
+    return " ".join(filter(None, table.texts(np.array([row]), list(time.columns)).row(0))), seconds

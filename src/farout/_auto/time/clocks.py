@@ -10,12 +10,12 @@ _SHIFTS = np.array([0, HOUR, -HOUR])
 
 
 def on_local_clock(times: Floats, values: Floats, seasons: list[Season]) -> Floats:
-    """The times, moved by an hour over each stretch of days that the daily season then fits much better."""
-    if not seasons or (daily := seasons[0]).name != TIME_OF_DAY:
+    """The times, moved by an hour over each stretch of days that the seasons then fit much better."""
+    if not seasons or seasons[0].name != TIME_OF_DAY:
         return times
     days = np.cumsum(np.diff(np.floor(times / DAY)) > 0)
     # Steps from row to row show the seasons whatever the level is.
-    steps = [np.abs(np.diff(values - daily(times + shift))) for shift in _SHIFTS]
+    steps = [np.abs(np.diff(values - sum(season(times + shift) for season in seasons))) for shift in _SHIFTS]
     misfits = np.array([np.bincount(days, own) for own in steps], np.float64).T
     chosen = _steadiest(misfits, tuning.CLOCK_CHANGE_COST * float(np.median(misfits.min(axis=1))))
     return times + _SHIFTS[chosen][np.append(0, days)] if chosen.any() else times

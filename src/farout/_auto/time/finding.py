@@ -27,7 +27,7 @@ def find_order(schema: Schema, table: Rows) -> Order | None:
     """What the user named is taken as it is, and the rest is looked for. Its `by` may not be loaded as labels yet."""
     if schema.time and schema.by:
         return Order(schema.time, schema.by)
-    dates = [schema.time] if schema.time else [key for key in schema.text if isinstance(key, DateColumn)]
+    dates = [schema.time] if schema.time else schema.dates
     if not dates or table.rows < tuning.LEAST_SERIES_ROWS:
         return Order(schema.time, None) if schema.time else None
     is_named = schema.by is not None
@@ -37,23 +37,26 @@ def find_order(schema: Schema, table: Rows) -> Order | None:
     for time in dates[: tuning.TRIED_TIMES]:
         batch = table.take([time, *names], _rows_in_windows(table, time))
         grid, ticks = np.unique(batch.dates[time], return_inverse=True)
-        irregular, rows_per_time = [], len(batch) / max(len(grid), 1)
+        fallbacks, rows_per_time = [], len(batch) / max(len(grid), 1)
         for split in _splits(batch, names, rows_per_time, is_named):
             # Series that share their times are plainly series. Others must show it over more rows.
             least = tuning.LEAST_SERIES_ROWS if rows_per_time >= 1.5 or not split.by else tuning.LEAST_UNALIGNED_ROWS
             if (waits := _waits(grid, ticks, split, table.rows // least)) is None:
                 continue
-            if _is_regular(waits) and (is_named or not split.by or _has_few_extras(waits)):
+            repeats, waits = np.mean(waits == 0) > tuning.MOST_REPEATED_TIMES, waits[waits > 0]
+            is_regular = _is_regular(waits) and (is_named or not split.by or _has_few_extras(waits))
+            if is_regular and not repeats:
                 return Order(time, split.by)
-            irregular += [split.by] if split.by is None or split.by in names else []
-        if schema.time:
-            return Order(time, irregular[0] if irregular else None)
+            if is_regular or (schema.time and not repeats and (split.by is None or split.by in names)):
+                fallbacks.append(split.by)
+        if fallbacks or schema.time:
+            return Order(time, fallbacks[0] if fallbacks else None)
     return None
 
 
 def _possible_names(schema: Schema, table: Rows) -> list[Key]:
     """The labels, and the columns of whole numbers, such as a shop's."""
-    labels = [key for key in schema.text if isinstance(key, LabelColumn)]
+    labels = [key for key in (*schema.text, *schema.aside) if isinstance(key, LabelColumn)]
     block = table.data(schema.checked).sample(64) if schema.checked else np.empty((0, 0))
     whole = [name for name, own in zip(schema.checked, block, strict=True) if (own == np.rint(own)).all()]
     return [*labels[: tuning.TRIED_SERIES_NAMES], *whole[: tuning.TRIED_SERIES_NAMES]]
@@ -94,7 +97,7 @@ def _splits(batch: Batch, names: list[Key], least: float, is_named: bool) -> Ite
     for size, tried in enumerate(tuning.COMBINED_SERIES_NAMES, 1):
         for parts in combinations(singles[:tried], size):
             amounts = [part.amount for part in parts]
-            if np.prod(amounts, dtype=np.float64) >= (1 - tuning.MOST_REPEATED_TIMES) * least:
+            if np.prod(amounts, dtype=np.float64) >= (1 - tuning.MOST_UNEXPLAINED_REPEATS) * least:
                 columns = tuple(name for part in parts if part.by for name in part.by.columns)
                 numbers = np.ravel_multi_index([part.numbers for part in parts], amounts)
                 yield _Split(LabelColumn(columns), numbers, int(np.prod(amounts)))
@@ -105,12 +108,12 @@ def _waits(grid: Floats, ticks: Ints, split: _Split, most_series: int) -> Floats
     if split.amount * len(grid) >= 2**62:
         return None
     ordered = np.sort(split.numbers * len(grid) + ticks)
-    if np.count_nonzero(ordered[1:] == ordered[:-1]) > tuning.MOST_REPEATED_TIMES * len(ordered):
+    if np.count_nonzero(ordered[1:] == ordered[:-1]) > tuning.MOST_UNEXPLAINED_REPEATS * len(ordered):
         return None
     series, ticks = np.divmod(ordered, len(grid))
     waits: Floats = np.diff(grid[ticks])[series[1:] == series[:-1]]
     is_long = len(ordered) - len(waits) <= most_series and 2 * len(waits) > len(ordered)
-    return waits if is_long else None
+    return waits if is_long and waits.any() else None
 
 
 def _is_regular(waits: Floats) -> bool:

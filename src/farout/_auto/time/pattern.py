@@ -14,7 +14,7 @@ from farout._arrays import Floats, Ints
 from farout._auto.time.clocks import on_local_clock
 from farout._auto.time.meters import Meter
 from farout._auto.time.scale import Scale
-from farout._auto.time.seasons import Season, find_seasons, rows_a_period_earlier, typical_size
+from farout._auto.time.seasons import DAY, Season, are_dates, find_seasons, rows_a_period_earlier, typical_size
 from farout._stats.running import drawn_in, line_through_neighbours, middle, quantile, running_median
 
 
@@ -52,8 +52,10 @@ class Pattern:
     span: Floats
     levels: Floats
     rise: float
+    # Its level at the end, and the range of its level around its trend.
     last_level: float
-    # For a running total, as in Meter: its usual rise and its largest. Otherwise empty.
+    wander: float
+    # For a running total, the figures of its Meter. Otherwise empty.
     rises: Floats
 
     @property
@@ -66,7 +68,7 @@ class Pattern:
             self.reach.shape != (lines, 2)
             or len(self.spread) != lines
             or not self.step > 0
-            or len(self.rises) not in (0, 2)
+            or len(self.rises) not in (0, len(Meter._fields))
         ):
             raise ValueError("a series' pattern is inconsistent")
 
@@ -88,9 +90,15 @@ class Pattern:
     def forecast(self, times: Floats) -> tuple[Floats, Floats, Floats]:
         """For rows without neighbours: the likeliest level, and the lowest and highest that pass."""
         (low, high), spans = self.reachable(times), self._spans(times)
-        level = np.where(times > self.span[1], self.last_level + self.rise * spans, np.mean(self.levels))
-        room = tuning.WANDER_ROOM * np.ptp(self.levels) * np.sqrt(np.where(times > self.span[1], spans, np.inf))
+        is_later = times > self.span[1]
+        level = np.where(is_later, self.last_level + self.rise * spans, np.mean(self.levels))
+        room = np.where(is_later, tuning.WANDER_ROOM * self.wander * np.sqrt(np.abs(spans * (1 + spans))), np.inf)
         return level, np.minimum(np.fmax(low, level - room), level), np.maximum(np.fmin(high, level + room), level)
+
+    def longest_at_an_end(self, rows: int) -> float:
+        """The longest run at an end of so many rows. Nobody can tell yet whether what began yesterday will last."""
+        days = tuning.END_DAYS * DAY / self.step if are_dates(self.span) else 0
+        return max(tuning.MOST_END_ROWS, min(days, tuning.MOST_END_SHARE * rows))
 
     def _spans(self, times: Floats) -> Floats:
         """How far after the fitted rows, or before them if negative, in lengths of those."""
@@ -159,6 +167,9 @@ def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | N
     ]
     jumps, tenth = jump_sizes(times, left, step), max(rows // 10, 3)
     usual_jump = max(typical_size(jumps), float(spread.min()))
+    level, span = running_median(left, tuning.RUN_HALVES[0]), times[-1] - times[0]
+    rise = (middle(left[-tenth:]) - middle(left[:tenth])) / (1 - tenth / rows)
+    around_trend = level - rise * (times - times[0]) / span
     return Pattern(
         scale,
         seasons,
@@ -173,8 +184,9 @@ def fit_pattern(times: Floats, values: Floats, rivals: float = 1) -> Pattern | N
         ),
         span=times[[0, -1]],
         levels=np.array([quantile(left, share) for share in tuning.USUAL_RANGE]),
-        rise=middle(left[-tenth:]) - middle(left[:tenth]),
-        last_level=middle(left[-tuning.RUN_HALVES[0] :]),
+        rise=rise,
+        last_level=float(level[-1]),
+        wander=float(np.diff([quantile(around_trend, share) for share in tuning.USUAL_RANGE])[0]),
         rises=np.array(Meter.of(times, values, step) or (), np.float64),
     )
 

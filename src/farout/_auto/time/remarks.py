@@ -6,25 +6,21 @@ from farout import _tuning as tuning
 from farout._arrays import Floats
 from farout._auto.time.explaining import time_text
 from farout._auto.time.pattern import Pattern
-from farout._auto.time.steps import find_steps
-from farout._stats.running import middle
+from farout._auto.time.reading import Reading
+from farout._stats.running import middle, runs_of
 from farout._wording import beside
 
 
-def level_changes(pattern: Pattern, times: Floats, values: Floats, level: Floats) -> list[tuple[int, str]]:
-    """The first row after each abrupt change that lasts, with words. `level` is what seasons and events leave."""
-    changes, near = [], tuning.RUN_HALVES[0]
-    for row, *levels in find_steps(pattern, times, level):
-        # A series that stands still has no seasons to take off.
-        sides = zip(
-            (values[max(row - near, 0) : row], values[row : row + near]),
-            pattern.scale.restore(np.array(levels)),
-            strict=True,
-        )
-        before, after = (float(own if np.ptp(side) else side[0]) for side, own in sides)
-        if before != after:
-            words = f"from about {beside(before, after, 3)} to {beside(after, before, 3)} at {time_text(times[row])}"
-            changes.append((row, words))
+def level_changes(pattern: Pattern, times: Floats, reading: Reading) -> list[tuple[int, str]]:
+    """A row of each abrupt change that lasts, with words. A series that is still off has it in its last row."""
+    changes = []
+    for row, *levels in reading.steps:
+        before, after = pattern.scale.restore(np.array(levels)).tolist()
+        words = f"from about {beside(before, after, 3)} to {beside(after, before, 3)} at {time_text(times[row])}"
+        changes.append((row, words))
+    for start, stop in zip(*runs_of(reading.is_off), strict=True):
+        until = "on" if stop == len(times) else f"to {time_text(times[stop - 1])}"
+        changes.append((int(stop) - 1, f"is 0 from {time_text(times[start])} {until}"))
     return changes
 
 

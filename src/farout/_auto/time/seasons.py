@@ -13,8 +13,8 @@ from farout._stats.running import drawn_in, running_median
 HOUR, DAY = 3_600.0, 86_400.0
 WEEK, YEAR = 7 * DAY, 365.2425 * DAY
 TIME_OF_DAY = "time of day"
-MONTH, DAY_OF_MONTH, DATE = "month", "day of the month", "date in the year"
-_CALENDAR_BINS = {MONTH: 12, DAY_OF_MONTH: 32, DATE: 12 * 32}
+MONTH, DAY_OF_MONTH, DATE, WEEK_OF_YEAR = "month", "day of the month", "date in the year", "week of the year"
+_CALENDAR_BINS = {MONTH: 12, DAY_OF_MONTH: 32, DATE: 12 * 32, WEEK_OF_YEAR: 53}
 
 
 def are_dates(times: Floats | float) -> bool:
@@ -33,11 +33,18 @@ class Season:
     # Whether the profile runs straight from one bin's middle to the next, for bins that hold several time steps.
     is_smooth: bool = False
 
+    @property
+    def is_cycle(self) -> bool:
+        return self.name not in _CALENDAR_BINS
+
     def bins(self, times: Floats) -> Ints:
-        if self.name not in _CALENDAR_BINS:
+        if self.is_cycle:
             # The nudge keeps a time on the edge of a bin from being rounded into the one before.
             return np.floor(times * (len(self.profile) / self.period) + 1e-3).astype(np.int64) % len(self.profile)
         days = np.floor(times / DAY).astype(np.int64).astype("datetime64[D]")
+        if self.name == WEEK_OF_YEAR:
+            # Counted back from the year's end, so that the week of Christmas keeps its bin.
+            return ((days.astype("datetime64[Y]") + 1).astype("datetime64[D]") - days - 1).astype(np.int64) // 7
         months = days.astype("datetime64[M]")
         month, day = months.astype(np.int64) % 12, (days - months).astype(np.int64)
         if self.name == DAY_OF_MONTH:
@@ -65,12 +72,15 @@ def find_seasons(times: Floats, values: Floats, step: float) -> list[Season]:
     for blank in _candidates(times, values, step):
         cycles = span / blank.period
         # Two years cannot show every month's level, but they can show a December that is far off in both.
-        is_sparse = blank.name in (DAY_OF_MONTH, DATE) or (
+        is_sparse = blank.name in (DAY_OF_MONTH, DATE, WEEK_OF_YEAR) or (
             blank.name == MONTH and cycles < tuning.LEAST_CYCLES and not blank.is_smooth
         )
         if cycles < (1 if is_sparse and blank.period == YEAR else tuning.LEAST_CYCLES):
             continue
         season = _odd_days(blank, times, values, step) if is_sparse else _cycle(blank, times, values, step, cycles)
+        # A weekly job takes one hour of 168, which is too little to improve the fit as a whole.
+        if not season and not is_sparse and blank.is_cycle and not blank.is_smooth:
+            season = _odd_days(blank, times, values, step)
         if season:
             seasons.append(season)
             values = values - season(times)
@@ -108,6 +118,8 @@ def _candidates(times: Floats, values: Floats, step: float) -> Iterator[Season]:
     if step <= DAY:
         yield Season(DAY_OF_MONTH, YEAR / 12, np.zeros(_CALENDAR_BINS[DAY_OF_MONTH]))
         yield Season(DATE, YEAR, np.zeros(_CALENDAR_BINS[DATE]))
+    elif step <= WEEK:
+        yield Season(WEEK_OF_YEAR, YEAR, np.zeros(_CALENDAR_BINS[WEEK_OF_YEAR]))
 
 
 def _mean_step(times: Floats, step: float) -> float:
@@ -157,5 +169,5 @@ def _odd_days(blank: Season, times: Floats, values: Floats, step: float) -> Seas
     if grouped.sizes[offsets > far / 2].sum() > tuning.MOST_ODD_DAYS * len(times):
         return None
     is_odd = offsets > far
-    is_odd &= grouped.sizes > 1.5 * max(DAY / step, 1)
+    is_odd &= grouped.sizes >= (tuning.LEAST_CYCLES if blank.is_cycle else 1.5 * max(DAY / step, 1))
     return replace(blank, profile=np.where(is_odd, grouped.medians(), 0)) if is_odd.any() else None

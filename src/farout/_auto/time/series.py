@@ -9,9 +9,9 @@ import numpy as np
 
 from farout import _tuning as tuning
 from farout._arrays import Floats, Ints
-from farout._auto.time.events import Reading, read_series
 from farout._auto.time.explaining import likely_cause, time_text
 from farout._auto.time.pattern import Pattern
+from farout._auto.time.reading import Reading, read_series
 from farout._auto.time.remarks import level_changes, long_gaps
 from farout._batch import Batch, DateColumn, Key, LabelColumn
 from farout._checks.base import Check, Mismatch, Training
@@ -57,10 +57,11 @@ class Series(Check):
             reading = read_series(pattern, own_times := times[rows], values := block[column, rows])
             found = _findings(reading, column, own_times, values)
             parts.append(replace(found, row=rows[found.row]))
-            for at, words in level_changes(pattern, own_times, values, reading.level):
+            for at, words in level_changes(pattern, own_times, reading):
                 remarks.append(Remark(int(rows[at]), False, f"{self.judges[column]} {words}{where}"))
-            if pattern.has_memory:
-                band[:, column, rows] = np.where(reading.can_vouch, reading[:3], np.nan)
+            if pattern.has_memory or pattern.meter:
+                band[0, column, rows] = np.where(np.isfinite(reading.high - reading.low), reading.expected, np.nan)
+                band[1:, column, rows] = np.where(reading.can_vouch, reading[1:3], np.nan)
                 band[0, column, ~is_known] = _filled(pattern, reading, own_times, times[~is_known])
         remarks += [Remark(at, True, words + where) for at, words in (long_gaps(times) if patterns else ())]
         return Judged(Findings.join(parts), band=band, remarks=tuple(remarks))

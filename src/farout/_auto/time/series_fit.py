@@ -10,17 +10,22 @@ from farout._auto.names import names_part_of_a_date
 from farout._auto.time.pattern import Pattern, fit_pattern
 from farout._auto.time.seasons import typical_size
 from farout._auto.time.series import Series
+from farout._auto.time.stuck import stuck_rows
 from farout._batch import Order
 from farout._checks.base import Training
 from farout._engines.base import Engine, Rows
 from farout._schema import Role
 from farout._stats.running import line_through_neighbours
 
+_MEASURED = (Role.MEASUREMENT, Role.COUNT, Role.LEVELS)
+
 
 class _Fitted(NamedTuple):
     """For one group."""
 
     patterns: dict[int, Pattern]
+    # Whether a series without memory stands still for a while, which only its order in time shows.
+    is_stuck: bool
     # For the columns with memory: the sums of the products of their noise, and the rows behind each sum.
     shared_noise: Floats | float
 
@@ -30,7 +35,7 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
     assert isinstance(training.rows, Engine)
     (time, by), schema, table = order, training.schema, training.rows.along(*order)
     names = schema.checked
-    measured = [at for at, name in enumerate(names) if schema.columns[name].role in (Role.MEASUREMENT, Role.COUNT)]
+    measured = [at for at, name in enumerate(names) if schema.columns[name].role in _MEASURED]
     measured = [at for at in measured if not names_part_of_a_date(names[at])]
 
     # Executors get this function, so it must not refer to the engine.
@@ -41,18 +46,24 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
         latest = np.arange(max(rows.rows - tuning.SERIES_FIT_ROWS, 0), rows.rows)
         batch = schema.without_codes(rows.take([*names, time], latest))
         times, block, patterns = batch.dates[time], batch.numbers(names), {}
-        noise = np.zeros(block.shape)
+        noise, is_stuck = np.zeros(block.shape), False
         # All the table's series share the chance of a false alarm.
         rivals = cells / len(latest) * tuning.SERIES_ALPHA / alpha
         for column in measured:
             known = np.isfinite(block[column]) & np.isfinite(times)
+            if (
+                schema.columns[names[column]].role == Role.LEVELS
+                and len(np.unique(block[column, known])) < tuning.LEAST_SERIES_LEVELS
+            ):
+                continue
             if pattern := fit_pattern(times[known], block[column, known], rivals):
                 patterns[column] = pattern
+                is_stuck |= not pattern.has_memory and bool(stuck_rows(block[column, known]).any())
                 if pattern.has_memory and len(measured) > 1:
                     noise[column, known] = _noise(pattern, times[known], block[column, known])
         has_noise = noise.any(axis=1)
         shared = np.array([noise @ noise.T, np.outer(has_noise, has_noise) * len(times)]) if has_noise.any() else 0.0
-        return _Fitted(patterns, shared)
+        return _Fitted(patterns, is_stuck, shared)
 
     def fit_groups(groups: list[Rows]) -> list[_Fitted]:
         """The first holds the noise of them all, since it takes memory in the square of the width."""
@@ -66,7 +77,7 @@ def fit_series(training: Training, order: Order, alpha: float) -> tuple[Series, 
     found = table.each_group([*names, time], fit_groups, singly=True) if by else {"": fit_one(table.in_order())}
     series = [(group, *own) for group, fitted in found.items() for own in fitted.patterns.items()]
     # A table is not taken for series merely because it has a row for each date.
-    if not series or not (schema.time or _most_have_memory(series)):
+    if not series or not (schema.time or _most_have_memory(series) or any(own.is_stuck for own in found.values())):
         return None
     groups, columns, patterns = zip(*series, strict=True)
     check = Series(

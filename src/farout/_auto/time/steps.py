@@ -20,7 +20,7 @@ class Step(NamedTuple):
 def find_steps(pattern: Pattern, times: Floats, left: Floats) -> list[Step]:
     """In what the seasons leave."""
     lag = tuning.CHANGE_ROWS
-    if not len(pattern.halves) or pattern.meter or len(left) <= 2 * lag:
+    if not len(pattern.halves) or len(left) <= 2 * lag:
         return []
     level = running_median(left, half := int(pattern.halves[-1]))
     jumps = np.abs(level[lag:] - level[:-lag])

@@ -80,6 +80,9 @@ class DayOrder:
         day_first, month_first = max(self.firsts, default=0) > 12, max(self.others, default=0) > 12
         if day_first != month_first:
             return "dmy" if day_first else "mdy"
+        # The first of each month, as written in the US.
+        if self.others == {1} and len(self.firsts) > 2 and not (day_first or self.dotted):
+            return "mdy"
         return "dmy" if not day_first and (self.dotted or min(len(self.firsts), len(self.others)) < 2) else None
 
 

@@ -16,9 +16,11 @@ from farout._io.columnar.series import kind_of_field, to_polars
 from farout._io.edits import NewValues, blanks, kept_rows, kept_runs
 from farout._io.frames.base import Frame, Styles, edited_objects
 from farout._io.source import (
+    INDEX,
     NOT_NUMBERS,
     NUMBER,
     TEXT,
+    TRUTH,
     UNTYPED,
     Column,
     EditPlan,
@@ -30,7 +32,7 @@ from farout._io.source import (
 )
 
 _MAY_BE_NUMBERS = ("integer", "floating", "decimal", "mixed-integer", "mixed-integer-float", "mixed")
-_KINDS = {"b": "true or false", "M": "dates or times", "m": "dates or times", "c": NOT_NUMBERS}
+_KINDS = {"b": TRUTH, "M": "dates or times", "m": "dates or times", "c": NOT_NUMBERS}
 _ARROW_FAULTS = (pa.ArrowException, TypeError, ValueError, OverflowError)
 
 
@@ -43,9 +45,15 @@ class PandasFrame(Frame, ArrowWritable):
         self.places = {name: place for place, name in enumerate(self.names)}
         dtypes = self.dtypes = self.frame.dtypes.tolist()
         self.kinds = {name: self._kind(dtype, name) for name, dtype in zip(self.names, dtypes, strict=True)}
+        # An index of times is the time of a series, so it can be read, though not checked or changed.
+        self.levels: dict[str, pl.Series] = {}
+        index = self.frame.index
+        if any(isinstance(own, pd.DatetimeIndex) for own in getattr(index, "levels", [index])):
+            self.levels = {own.name: own for own in self.row_labels()}
+            self.names, self.kinds = [*self.names, *self.levels], self.kinds | dict.fromkeys(self.levels, INDEX)
         self.all_floats = set(dtypes) == {np.dtype(np.float64)}
         # Fetching a pandas column is slow enough that, for a short table, a copy of them all is quicker.
-        if self.rows < 30_000 and self.all_floats:
+        if self.rows < 30_000 and self.all_floats and not self.levels:
             self.matrix = self.frame.to_numpy()
 
     def _kind(self, dtype: Any, name: str) -> str:
@@ -61,14 +69,18 @@ class PandasFrame(Frame, ArrowWritable):
         return _KINDS.get(dtype.kind, TEXT)
 
     def column(self, name: str) -> Column:
-        return _read(self.frame.iloc[:, self.places[name]])
+        return self.levels[name] if name in self.levels else _read(self.frame.iloc[:, self.places[name]])
+
+    @property
+    def own_names(self) -> list[str]:
+        return list(self.places)
 
     def row_labels(self) -> list[pl.Series]:
         index = self.frame.index
         if index.names == [None] and index.equals(pd.RangeIndex(self.rows)):
             return []
         wanted = ["index" if name is None else name for name in index.names]
-        names = unique_names([*self.names, *wanted])[len(self.names) :]
+        names = unique_names([*self.places, *wanted])[len(self.places) :]
         levels = (_read(index.get_level_values(level).to_series()) for level in range(index.nlevels))
         return [as_series(level).alias(name) for level, name in zip(levels, names, strict=True)]
 

@@ -14,7 +14,7 @@ from farout._io.cells.keys import is_missing_word
 from farout._io.cells.meaning import read_columns
 from farout._io.loading.guessing import spread_rows
 from farout._io.request import OWN_COLUMNS, Selection, TextKey
-from farout._io.source import DATES, TEXT, UNTYPED, Source, as_text
+from farout._io.source import DATES, INDEX, NUMBER, TEXT, TRUTH, UNTYPED, Source, as_text
 
 # Given names and a number of rows, the first cells of each of those columns.
 FirstRows = Callable[[list[str], int], dict[str, pl.Series]]
@@ -25,7 +25,7 @@ _FIRST_ROWS, _FIRST_CELLS, _LEAST_FIRST_ROWS = 10_000, 200_000, 200
 # A text column holds dates if this share of its cells are dates, and ids if this share of many is distinct.
 _NEARLY_ALL = 0.9
 _MANY_CELLS = 1_000
-_MOST_UNIQUE = 3
+_MOST_UNIQUE, _MOST_ASIDE = 3, 24
 
 
 def first_rows(source: Source, names: list[str], rows: int) -> dict[str, pl.Series]:
@@ -47,9 +47,10 @@ def with_text_keys(source: Source, selection: Selection, fetch: FirstRows, named
     taken = {*selection.ignore, *selection.by, *selection.time, *selection.id, *OWN_COLUMNS}
     free = set(source.names if selection.columns is None else selection.columns) - taken
     names = [name for name, kind in source.kinds.items() if name in free and kind in (TEXT, UNTYPED, DATES)]
-    if not selection.finds_text or not names:
+    if not selection.finds_text:
         return selection
-    cells = fetch(names, int(np.clip(_FIRST_CELLS // len(source.names), _LEAST_FIRST_ROWS, _FIRST_ROWS)))
+    rows = int(np.clip(_FIRST_CELLS // len(source.names), _LEAST_FIRST_ROWS, _FIRST_ROWS))
+    cells = fetch(names, rows) if names else {}
     untyped = {
         name: own for name, own in cells.items() if source.kinds[name] == UNTYPED and not own.dtype.is_temporal()
     }
@@ -66,9 +67,37 @@ def with_text_keys(source: Source, selection: Selection, fetch: FirstRows, named
     if unique and dates and any(own.n_unique() <= 2 for own in fetch(dates, _MANY_CELLS).values()):
         found |= {name: _key(own.alias(name), selection) for name, own in fetch(unique, 2 * MOST_GROUPS).items()}
     keys = list(islice(filter(None, found.values()), MOST_TEXT_COLUMNS))
+    aside = _keys_aside(source, selection, keys, lambda own: fetch(own, rows))
+    keys, cells = [*keys, *aside], cells | {str(key): own for key, own in aside.items()}
     orders = {key: read_dates(cells[str(key)], DateSpelling())[1] for key in keys if isinstance(key, DateColumn)}
     likely = {key: own for key, own in settle_dates(orders, named_order).items() if own}
-    return replace(selection, more=keys, date_spellings=likely)
+    return replace(selection, more=keys, aside=list(aside), date_spellings=likely)
+
+
+def _keys_aside(
+    source: Source, selection: Selection, keys: list[TextKey], cells_of: Callable[[list[str]], dict[str, pl.Series]]
+) -> dict[TextKey, pl.Series]:
+    """The time, and what names the series, may be in an index, an id, truth values, or a column that was not chosen."""
+    taken = {*selection.ignore, *selection.by, *selection.time, *OWN_COLUMNS}
+    chosen = set(source.names if selection.columns is None else selection.columns) - set(selection.id)
+    names = [
+        name
+        for name, kind in source.kinds.items()
+        if name not in taken and (name not in chosen or kind in (INDEX, TRUTH))
+    ]
+    has_time = bool(selection.time) or any(isinstance(key, DateColumn) for key in keys)
+    names = [name for name in names if source.kinds[name] in (TEXT, UNTYPED, DATES, INDEX, TRUTH, NUMBER)][:_MOST_ASIDE]
+    if not names or (not has_time and all(source.kinds[name] in (NUMBER, TRUTH) for name in names)):
+        return {}
+    cells = cells_of(names)
+    # Measurements name nothing.
+    names = [
+        name
+        for name in names
+        if not as_text(cells[name].head(_LEAST_FIRST_ROWS)).str.contains(r"^\s*-?\d*[.,]\d+\s*$").any()
+    ]
+    found = {key: cells[name] for name in names if (key := _key(cells[name].alias(name), selection))}
+    return found if has_time or any(isinstance(key, DateColumn) for key in found) else {}
 
 
 def _key(cells: pl.Series, selection: Selection) -> TextKey | None:

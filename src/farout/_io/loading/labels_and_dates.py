@@ -91,7 +91,11 @@ class Seen:
         return reasons | dict.fromkeys(unclear, _UNCLEAR_DATES)
 
     def unreadable(self, selection: Selection) -> dict[str, OddCells]:
-        return {str(key): own for key, own in self.bad_dates.items() if own.count and key in selection.more}
+        return {
+            str(key): own
+            for key, own in self.bad_dates.items()
+            if own.count and key in selection.more and key not in selection.aside
+        }
 
 
 def read_labels_and_dates(

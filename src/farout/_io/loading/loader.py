@@ -53,8 +53,9 @@ class Contents:
     # The labels and dates that were asked for but are of no use, and what each holds.
     left_out: dict[TextKey, str] = field(default_factory=dict)
 
-    def leave_out(self, reasons: dict[TextKey, str]) -> None:
+    def leave_out(self, reasons: dict[TextKey, str], selection: Selection) -> None:
         self.left_out |= reasons
+        reasons = {key: why for key, why in reasons.items() if key not in selection.aside}
         self.skipped |= {str(key): why for key, why in reasons.items() if str(key) not in self.marks}
 
 
@@ -112,10 +113,12 @@ def load(source: Source, selection: Selection, options: ReadOptions, mapper: Map
     contents = _assemble(read, {name: own for name, own in spellings.items() if name not in skipped}, skipped)
     if selection.by_key:
         check_labels(source, contents.label_names[selection.by_key])
-    contents.leave_out(left_out)
+    contents.leave_out(left_out, selection)
     if selection.finds_text:
         # The first rows took these for text.
-        contents.left_out |= {key: NUMBER for key in selection.more if str(key) in contents.marks}
+        contents.left_out |= {
+            key: NUMBER for key in selection.more if str(key) in contents.marks and key not in selection.aside
+        }
     contents.unreadable |= read.seen.unreadable(without(selection, contents.left_out))
     contents.file_mark = options.decimal or file_mark(evidence)
     if read.seen.bad_times.words.count:
