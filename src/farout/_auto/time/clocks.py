@@ -11,7 +11,7 @@ _SHIFTS = np.array([0, HOUR, -HOUR])
 
 def on_local_clock(times: Floats, values: Floats, seasons: list[Season]) -> Floats:
     """The times, moved by an hour over each stretch of days that the seasons then fit much better."""
-    if not seasons or seasons[0].name != TIME_OF_DAY:
+    if len(times) < 2 or not seasons or seasons[0].name != TIME_OF_DAY:
         return times
     days = np.cumsum(np.diff(np.floor(times / DAY)) > 0)
     # Steps from row to row show the seasons whatever the level is.
