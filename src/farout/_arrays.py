@@ -46,6 +46,13 @@ def joined(parts: list[Array]) -> Array:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
+def mixed_bits(bits: Array) -> Array:
+    """A hash of unsigned 64-bit integers (SplitMix64's finaliser). The keys of findings rest on it."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
 def stable_order(keys: Array) -> Ints:
     """For small whole numbers."""
     # NumPy sorts 16-bit integers in linear time.

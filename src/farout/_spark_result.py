@@ -19,11 +19,11 @@ from farout._engines.spark import ArrowBatches, block_of
 from farout._engines.spark_columns import readable
 from farout._engines.spark_opening import SparkTable
 from farout._errors import FaroutError
-from farout._findings.keys import WHOLE_ROW, keyed_columns
 from farout._findings.records import findings_frame, with_times
 from farout._io.cells.keys import joined_ids
 from farout._io.columnar.series import to_polars
 from farout._io.edits import kept_rows
+from farout._io.finding_keys import WHOLE_ROW, keyed_columns
 from farout._io.output.staging import Target
 from farout._io.request import OWN_COLUMNS
 from farout._io.source import TEXT, EditPlan, as_text

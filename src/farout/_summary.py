@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,8 @@ from farout._cleaning.cleaning import STRUCTURE_SHARE, Cleaning
 from farout._cleaning.effects import Statistics
 from farout._findings.findings import Findings, Kind, Remark
 from farout._findings.grouping import Alike
+from farout._gate.problems import Problem
+from farout._gate.watching import problems_of
 from farout._io.output.staging import Target
 from farout._io.source import TEXT
 from farout._scanning.checklist import Checks, rules_of
@@ -132,6 +133,10 @@ class Summary:
         return self.flagged_rows / self.reported_rows
 
     @cached_property
+    def problems(self) -> list[Problem]:
+        return self.details.problems()
+
+    @cached_property
     def checked(self) -> list[str]:
         return [name for name, rule in self.rules.items() if not rule.skipped]
 
@@ -146,8 +151,6 @@ def _notes(scan: Scan, groups: list[str]) -> list[str]:
         known = {*checklist.groups, *checklist.small_groups}
         if known and (unseen := [group for group in groups if group not in known]):
             notes.append(f"Groups that the model never saw fell back to its whole table: {listing(unseen)}.")
-        if empty := list(compress(scan.schema.checked, np.isnan(Details(scan).statistics().mean))):
-            notes.append(f"The model expects numbers in {listing(empty)}, but this table has none there.")
     if scan.table.source.headerless and 0 in scan.held.row[:1]:
         notes.append(
             "The first row is flagged and no header was found. If that row names the columns, pass `--header 1`."
@@ -194,6 +197,9 @@ class Details:
     def column(self, wanted: str) -> str:
         """The table's own spelling of a name."""
         return column_names([wanted], self._scan.table.source)[0]
+
+    def problems(self) -> list[Problem]:
+        return problems_of(self._scan)
 
     def worst(self, amount: int) -> pl.DataFrame:
         return pl.concat(self._scan.records(amount))

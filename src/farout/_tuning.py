@@ -353,3 +353,10 @@ LEAST_DIFFERING_DATES = 20
 MOST_REVERSED_SHARE = 0.02
 # Paired at random, the two columns must break it this many times as often, or else they merely overlap at their ends.
 LEAST_ORDER_LIFT = 5
+
+# --- Problems of a whole table ---
+MOSTLY, PROBLEM_GAIN = 0.5, 0.3  # Over this share of the rows must have a fault, and this much more than before.
+PROBLEM_EVIDENCE = 8  # As minus the log of a bound on its chance: under 1 in 3,000 for each column.
+SCALE_DRIFT, SERIES_DRIFT = 1.5, 8  # Miles are 1.6 kilometres. A series has trends and seasons, and its own check.
+LEAST_ROWS_FOR_LEVELS = 30  # In fewer, a column may well have only two values by chance.
+REPEAT_RATIO = 3  # Rows must repeat this many times as often as they did, or would by chance.

@@ -9,13 +9,14 @@ from farout._engines.base import Engine
 from farout._engines.opening import open_table
 from farout._errors import FaroutError, unknown
 from farout._forks import uses_polars
+from farout._gate.watching import with_profile
 from farout._io.output.staging import Target
 from farout._io.table import Table
 from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, MethodName, Missing, Time, keywords_set
 from farout._registry import make_method, methods_taking, option_names
 from farout._saved.model_file import Fitted, read_model
 from farout._scanning.checklist import Checklist
-from farout._scanning.fitting import fit_checks, with_order
+from farout._scanning.fitting import fit_checks, with_order, without_identifiers
 from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, as_list, take_reading
 from farout._scanning.scan import scan_table
 from farout._scanning.since import reporting_since
@@ -26,7 +27,9 @@ from farout.result import Result, result_of
 COMPARED: tuple[MethodName, ...] = ("auto", "sigma", "zscore", "iqr", "envelope", "forest")
 
 
-def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> tuple[Table, Engine, list[Fitted]]:
+def _fit_all(
+    table: Any, names: Sequence[str], keywords: Mapping[str, Any], skips_ids: bool = False
+) -> tuple[Table, Engine, list[Fitted]]:
     """Read a table once, and fit each method with those options that it takes."""
     options = dict(keywords)
     reading, columns, since = take_reading(options), ColumnOptions.take(options), options.pop("since", None)
@@ -45,6 +48,8 @@ def _fit_all(table: Any, names: Sequence[str], keywords: Mapping[str, Any]) -> t
     if with_text and columns.time is not False:
         read, schema = with_order(read, schema)
     opened, engine, _ = read
+    if skips_ids and not with_text:
+        schema = without_identifiers(engine, schema)
 
     def fitted(method: Method) -> Checklist:
         # Beside a method that can judge a table without numbers, the others just flag nothing.
@@ -264,8 +269,12 @@ def fit(
     >>> model.scan({"km": [11, 40]}).mask.tolist()
     [False, True]
     """
-    opened, _, (model,) = _fit_all(table, [method], keywords_set(locals(), "table", "method"))
-    return Model(model, fitted_on=opened.path)
+    return _fit_model(table, method, keywords_set(locals(), "table", "method"))
+
+
+def _fit_model(table: Any, method: str, keywords: Mapping[str, Any], *, skips_ids: bool = False) -> Model:
+    opened, engine, (model,) = _fit_all(table, [method], keywords, skips_ids)
+    return Model(model._replace(checklist=with_profile(opened, engine, model.checklist)), fitted_on=opened.path)
 
 
 @uses_polars

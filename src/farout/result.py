@@ -51,6 +51,8 @@ class Result:
         The columns that were checked.
     columns, codes : list of dict
         Each column's limits, and the values that stand for "missing".
+    problems : list of dict
+        What is wrong with the table as a whole.
     notes : list of str
         Remarks on the table and the fit.
 
@@ -245,6 +247,22 @@ class Result:
         ]
 
     @property
+    @uses_polars
+    def problems(self) -> list[dict[str, Any]]:
+        """What is wrong with the table as a whole, beside a model's own table or the rows before `since`.
+
+        Each has `kind`, `column` and `message`. The kinds are "empty", "unreadable", "coded", "constant",
+        "new_values", "scale", "unseen_groups" and "repeated_rows". Any of them fails `--fail-over`.
+
+        Examples
+        --------
+        >>> model = farout.fit({"km": [10, 12, 11, 13, 12, 11, 10, 14]})
+        >>> model.scan({"km": [None, None]}).problems
+        [{'kind': 'empty', 'column': 'km', 'message': '100% of the cells in km are empty.'}]
+        """
+        return [problem._asdict() for problem in self._summary.problems]
+
+    @property
     def notes(self) -> list[str]:
         """Remarks on the table and the fit, as a list of sentences.
 
@@ -263,8 +281,8 @@ class Result:
         Returns
         -------
         dict
-            With `method`, `rows`, `flagged_rows`, `findings`, `codes`, `columns`, `context`, `notes`, `read_as`,
-            `unreadable`, with `by` also `groups`, and with `since` also `since` and `reported_rows`.
+            With `method`, `rows`, `flagged_rows`, `findings`, `codes`, `columns`, `context`, `problems`, `notes`,
+            `read_as`, `unreadable`, with `by` also `groups`, and with `since` also `since` and `reported_rows`.
             It is strict JSON: infinities are "inf" and "-inf", and NaN is None.
 
         Examples
@@ -281,6 +299,7 @@ class Result:
             "codes": self.codes,
             "columns": self.columns,
             "context": self._summary.context,
+            "problems": self.problems,
             "notes": self.notes,
             "read_as": self._summary.reading or None,
             "unreadable": self._scan.table.unreadable(),

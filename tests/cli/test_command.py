@@ -24,7 +24,8 @@ def test_json_has_the_documented_shape(run, example):
     report = run("scan", example, "--json").json()
     assert (report["method"], report["rows"], report["flagged_rows"]) == ("auto", 400, 3)
     assert (
-        " ".join(report["findings"][0]) == "row line kind column value expected score reason text expected_text given"
+        " ".join(report["findings"][0])
+        == "row line kind column value expected score reason text expected_text given suggested key"
     )
     assert sorted((found["row"], found["line"]) for found in report["findings"]) == [(57, 59), (203, 205), (311, 313)]
     assert report["columns"][0].keys() >= {"name", "shape", "lower", "upper", "skipped"}

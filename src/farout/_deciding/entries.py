@@ -8,7 +8,7 @@ import numpy as np
 
 from farout._engines.opening import open_table
 from farout._errors import FaroutError, unknown
-from farout._findings.keys import KEY_PATTERN, plain
+from farout._io.finding_keys import KEY_PATTERN, plain
 from farout._io.request import ReadOptions, Selection
 from farout._io.source import Source
 

@@ -9,7 +9,7 @@ import polars as pl
 from farout._arrays import Ints, spans
 from farout._deciding.entries import Entries, Entry
 from farout._findings.findings import Findings, Kind
-from farout._findings.keys import WHOLE_ROW, column_part
+from farout._io.finding_keys import WHOLE_ROW, column_part
 from farout._io.table import Table
 
 _ROWS_AT_ONCE = 500_000

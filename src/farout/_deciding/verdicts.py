@@ -12,7 +12,7 @@ from farout._deciding.locating import Located, locate
 from farout._deciding.typed import new_value
 from farout._errors import FaroutError
 from farout._findings.findings import Findings
-from farout._findings.keys import WHOLE_ROW
+from farout._io.finding_keys import WHOLE_ROW
 from farout._io.output.staging import Target
 from farout._scanning.scan import Scan
 from farout._wording import count, listing

@@ -11,7 +11,6 @@ import polars as pl
 
 from farout._arrays import Floats, Ints
 from farout._batch import DateColumn
-from farout._findings.keys import Keys
 from farout._io.cells.calendar import DateSpelling, read_dates, settle_dates
 from farout._io.cells.keys import joined_ids
 from farout._io.cells.meaning import OddCells
@@ -19,6 +18,7 @@ from farout._io.cells.numbers import looks_numeric
 from farout._io.cells.precision import Precision, decimals_in
 from farout._io.cells.style import Style
 from farout._io.files import Origin
+from farout._io.finding_keys import Keys
 from farout._io.layout.leaving_out import Thinned
 from farout._io.loading.loader import Contents
 from farout._io.loading.pieces import by_piece, lines_of

@@ -3,7 +3,7 @@
 import json
 import math
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from farout._saved.values import decoded, encoded, number, texts
 from farout._saved.version_1 import Document, to_version_2
 from farout._saved.version_2 import VERSION
 from farout._scanning.checklist import Checklist, Checks, rules_of
+from farout._scanning.profile import SIZE_SHARES, ColumnProfile, Profile
 from farout._schema import Code, Column, Role, Schema
 
 FORMAT = "farout-model"
@@ -61,6 +62,7 @@ def dumps(model: Fitted) -> str:
         "units": schema.units,
         "skipped": {name: column.skipped for name, column in schema.columns.items() if column.skipped},
         "notes": checklist.notes,
+        "profile": checklist.profile and _profile_document(checklist.profile),
         "small_groups": checklist.small_groups,
         "groups": {name: _checks_document(checks, schema) for name, checks in checklist.groups.items()},
         "checks": whole["checks"],
@@ -90,6 +92,30 @@ def _checks_document(checks: Checks, schema: Schema) -> Document:
         "columns": [column | {"place": place} for place, column in enumerate(columns)],
         "checks": list(map(check_document, checks)),
     }
+
+
+def _profile_document(profile: Profile) -> Document:
+    columns = {name: own._asdict() for name, own in profile.columns.items()}
+    return {
+        "rows": profile.rows,
+        "repeated": profile.repeated,
+        "alike": profile.alike,
+        "groups": profile.groups,
+        "columns": columns,
+    }
+
+
+def _read_profile(saved: Document) -> Profile:
+    columns = {}
+    for name, own in saved["columns"].items():
+        levels, sizes = ([float(value) for value in own[key]] for key in ("levels", "sizes"))
+        if len(sizes) not in (0, len(SIZE_SHARES)) or min(sizes, default=1) <= 0:
+            raise ValueError(f"the sizes of {name!r} are inconsistent")
+        empty, coded, commonest = (float(own[key]) for key in ("empty", "coded", "commonest_share"))
+        columns[name] = ColumnProfile(empty, coded, commonest, levels, sizes)
+    return Profile(
+        max(int(saved["rows"]), 1), columns, float(saved["repeated"]), float(saved["alike"]), texts(saved["groups"])
+    )
 
 
 def _read_rules(columns: list[Document], schema: Schema) -> dict[str, ColumnRule]:
@@ -162,6 +188,8 @@ def _read_document(document: Document) -> Fitted:
     groups = {name: _read_checks(group, schema) for name, group in document["groups"].items()}
     small_groups, notes = texts(document["small_groups"]), texts(document["notes"])
     checklist = Checklist(schema, _read_checks(document, schema), groups, small_groups, notes)
+    if saved := document.get("profile"):
+        checklist = replace(checklist, profile=_read_profile(saved))
     checklist.try_on_a_row()
     return Fitted(make_method(document["method"], document["options"]), int(document["rows"]), checklist)
 

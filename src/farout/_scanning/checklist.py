@@ -11,6 +11,7 @@ from farout._batch import Batch, DateColumn, Key, LabelColumn, Order, Since, num
 from farout._checks.base import Check, ColumnRule
 from farout._checks.limits import Limits, LimitsOfGroups
 from farout._findings.findings import NO_FINDINGS, Explained, Findings, InSeries, Judged, Kind, Remark
+from farout._scanning.profile import Profile
 from farout._scanning.settling import reviewed, without_echoes
 from farout._schema import Schema
 
@@ -37,6 +38,8 @@ class Checklist:
     absent: frozenset[Key] = frozenset()
     # Only these rows get findings, and have their codes counted and treated.
     since: Since | None = None
+    # For a model: what the table that it was fitted on was like as a whole.
+    profile: Profile | None = None
 
     @cached_property
     def _every_check(self) -> list[Check]:
@@ -78,8 +81,16 @@ class Checklist:
         return self.since.holds(batch) if self.since else np.ones(len(batch), bool)
 
     @property
+    def unchecked_but_watched(self) -> list[str]:
+        """The constants and flags of a model."""
+        columns = self.profile.columns if self.profile else {}
+        return [name for name, own in columns.items() if own.levels and name not in self.schema.checked]
+
+    @property
     def holds_labels(self) -> bool:
-        return bool(self.groups or self.small_groups) or any(check.holds_labels for check in self._every_check)
+        return bool(self.groups or self.small_groups or (self.profile and self.profile.groups)) or any(
+            check.holds_labels for check in self._every_check
+        )
 
     @property
     def cut_off(self) -> float:
@@ -96,7 +107,8 @@ class Checklist:
     def renamed(self, names: Mapping[str, str]) -> "Checklist":
         checks = [check.renamed(names) for check in self.checks]
         groups: dict[str, Checks] = {key: [check.renamed(names) for check in own] for key, own in self.groups.items()}
-        return replace(self, schema=self.schema.renamed(names), checks=checks, groups=groups)
+        profile = self.profile and self.profile.renamed(names)
+        return replace(self, schema=self.schema.renamed(names), checks=checks, groups=groups, profile=profile)
 
     @cached_property
     def _for_all_rows(self) -> Checks | None:

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from farout import _progress as progress
+from farout._auto.method import Auto
 from farout._auto.time.finding import find_order
 from farout._batch import Key
 from farout._checks.base import Method, Training
@@ -16,7 +17,7 @@ from farout._engines.opening import Opened
 from farout._errors import FaroutError
 from farout._io.table import Table
 from farout._scanning.checklist import Checklist, Checks, rules_of
-from farout._schema import Schema
+from farout._schema import Role, Schema
 from farout._wording import count, listing
 
 _MOST_GROUP_NOTES = 5
@@ -35,6 +36,17 @@ def with_order(opened: Opened, schema: Schema) -> tuple[Opened, Schema]:
         again.table.contents.leave_out(opened.table.contents.left_out, selection)
         opened = again
     return opened, replace(schema, order=order)
+
+
+def without_identifiers(engine: Engine, schema: Schema) -> Schema:
+    """Every later order has a higher number, which any limit would flag."""
+    if schema.is_chosen or not schema.checked:
+        return schema
+    columns = Auto().survey(Training(schema, engine)).columns
+    ids = {name: own for name, own in columns.items() if own.role == Role.ID and name in schema.checked}
+    return schema.updated(
+        {name: replace(schema.columns[name], role=Role.ID, skipped=own.skipped) for name, own in ids.items()}
+    )
 
 
 def fit_checks(table: Table, engine: Engine, schema: Schema, method: Method) -> Checklist:

@@ -25,7 +25,7 @@ def spelled_as(source: Source, checklist: Checklist) -> Checklist:
     if lacking := [name for key in required for name in _columns(key) if not _has(source, name)]:
         lack = unknown("column", lacking[0], source.names)
         raise FaroutError(f"The model needs a column that this table lacks. {lack}")
-    names = [name for key in (*required, *checklist.reads) for name in _columns(key)]
+    names = [name for key in (*required, *checklist.reads, *checklist.unchecked_but_watched) for name in _columns(key)]
     spelling = {
         name: find_column(name, source.names) for name in names if name not in source.kinds and _has(source, name)
     }
@@ -37,9 +37,9 @@ def spelled_as(source: Source, checklist: Checklist) -> Checklist:
 
 
 def selection_for(source: Source, checklist: Checklist, ids: ColumnNames, words: list[str]) -> Selection:
-    schema = checklist.schema
+    schema, watched = checklist.schema, [name for name in checklist.unchecked_but_watched if name in source.kinds]
     return Selection(
-        columns=[key for key in checklist.reads if isinstance(key, str)],
+        columns=list(dict.fromkeys([*(key for key in checklist.reads if isinstance(key, str)), *watched])),
         by=list(schema.by.columns if schema.by else ()),
         time=list(schema.time.columns if schema.time else ()),
         id=column_names([name for name in schema.id if _has(source, name)] if ids is None else ids, source),

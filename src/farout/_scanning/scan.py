@@ -13,8 +13,8 @@ from farout._batch import Batch
 from farout._engines.base import Engine, Out
 from farout._findings.findings import Findings, Kind
 from farout._findings.grouping import Alike, by_cause
-from farout._findings.keys import keyed_columns
 from farout._findings.records import findings_frame, with_times
+from farout._io.finding_keys import keyed_columns
 from farout._io.output.staging import Target
 from farout._io.table import Table
 from farout._scanning.checklist import Checklist

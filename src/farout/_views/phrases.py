@@ -21,7 +21,11 @@ def verdict(summary: Summary) -> str:
         return "No column could be checked"
     recent = f" among the {count(summary.reported_rows, 'row')} since {summary.since}" if summary.since else ""
     if not summary.flagged_rows:
-        return f"Nothing stands out{recent}"
+        return (
+            f"No row stands out{recent}, but the table has {count(len(summary.problems), 'problem')}"
+            if summary.problems
+            else f"Nothing stands out{recent}"
+        )
     verb = "stands" if summary.flagged_rows == 1 else "stand"
     return f"{count(summary.flagged_rows, 'row')} {verb} out{recent} ({percent(summary.share)})"
 
@@ -85,8 +89,12 @@ def confirming_lines(summary: Summary) -> list[str]:
     return [f"No action changes a possible code until you confirm it: {option}"] if possible else []
 
 
+def problems(summary: Summary) -> list[str]:
+    return [f"Problem: {problem.message}" for problem in summary.problems]
+
+
 def remarks(summary: Summary) -> list[str]:
-    return little_power(summary) + code_lines(summary) + confirming_lines(summary) + summary.notes
+    return problems(summary) + little_power(summary) + code_lines(summary) + confirming_lines(summary) + summary.notes
 
 
 def limits(rule: ColumnRule) -> str:

@@ -119,7 +119,14 @@ def scan_text(summary: Summary) -> str:
     remarks = _paragraphs(remarks)
     if summary.flagged_rows and summary.path not in (None, "-") and IN_COMMAND.get():
         remarks.append(printable(f"Next: {phrases.command(summary, 'report', '-o', 'report.html')}"))
-    return screen(heading(summary), _codes(summary), _findings(summary), _limits(summary), remarks)
+    return screen(
+        heading(summary),
+        _paragraphs(phrases.problems(summary)),
+        _codes(summary),
+        _findings(summary),
+        _limits(summary),
+        remarks,
+    )
 
 
 def change(before: float, after: float) -> str:

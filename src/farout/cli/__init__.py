@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import json
 import os
 import signal
 import sys
@@ -64,6 +65,8 @@ def _exit_code(argv: Sequence[str] | None, written: Written) -> int:
     except CleanRefused as error:
         return _fail(error, 1)
     except FaroutError as error:
+        if "--json" in (sys.argv[1:] if argv is None else argv):
+            print(json.dumps({"error": str(error)}), flush=True)
         return _fail(error, 2)
     except KeyboardInterrupt:
         return _fail(f"Interrupted. {written.summary()}", _INTERRUPTED)

@@ -16,7 +16,7 @@ from farout._io.output.staging import check_targets
 from farout._io.output.streams import is_standard_output, output_name
 from farout._scanning.checklist import rules_of
 from farout._views import terminal
-from farout._wording import count, percent, printable, spoken
+from farout._wording import count, listing, percent, printable, spoken
 from farout.cli._parser import scan_options
 from farout.result import Result, result_of
 
@@ -70,6 +70,10 @@ def _scan(arguments: Namespace) -> Outcome:
     if arguments.fail_over is not None and result.share > arguments.fail_over:
         allowed, recent = percent(arguments.fail_over), f" since {arguments.since}" if arguments.since else ""
         outcome.failure = f"{percent(result.share)} of the rows{recent} are flagged; --fail-over allows {allowed}."
+    if arguments.fail_over is not None and result.problems:
+        outcome.failure = " ".join(
+            filter(None, [*(problem["message"] for problem in result.problems[:3]), outcome.failure])
+        )
     return outcome
 
 
@@ -132,16 +136,23 @@ def _report(arguments: Namespace) -> Outcome:
 
 
 def _fit(arguments: Namespace) -> Outcome:
-    model = api.fit(
-        arguments.file, **_without(scan_options(arguments), "model", "methods", "at_least", "since", "decisions")
-    )
+    options = _without(scan_options(arguments), "model", "methods", "at_least", "since", "decisions")
+    model = api._fit_model(arguments.file, str(options.pop("method", "auto")), options, skips_ids=True)
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.save(arguments.output, overwrite=arguments.overwrite)
     _, rows, checklist = model._fitted
     done = f"Fitted {model.method} on {count(rows, 'row')} and {count(len(rules_of(checklist.checks)), 'column')}."
+    watched = [*rules_of(checklist.checks), *checklist.unchecked_but_watched]
+    identifiers = [
+        name for name, column in checklist.schema.columns.items() if column.skipped.startswith("an identifier")
+    ]
+    watched = [name for name in dict.fromkeys(watched) if name not in identifiers]
     done += f" Wrote {output_name(arguments.output)}."
+    columns = [f"It watches {listing(watched, 50) or 'no column'}."] + [
+        f"Left out as identifiers: {listing(identifiers, 50)}."
+    ] * bool(identifiers)
     notes = [f"Note: {spoken(note)}" for note in filter(None, [*checklist.notes, model._privacy_warning])]
-    return Outcome("\n".join(map(printable, [done, *notes])))
+    return Outcome("\n".join(map(printable, [done, *columns, *notes])))
 
 
 _COMMANDS = {

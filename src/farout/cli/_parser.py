@@ -21,6 +21,8 @@ class _Parser(argparse.ArgumentParser):
 
 def share(text: str) -> float:
     value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    if value == 1 and not text.endswith("%"):
+        raise argparse.ArgumentTypeError("1 could mean one row, 1% or all rows. Write 1% or 100%, or 0 to allow no row")
     if not 0 <= value <= 1:
         raise argparse.ArgumentTypeError("give a fraction from 0 to 1, such as 0.01, or a percentage, such as 1%")
     return value
@@ -118,7 +120,7 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
     add = command("scan", "list what stands out").add_argument
     add("--json", action="store_true", help="print everything as JSON")
     add("--findings", metavar="OUT.csv", help="write all findings to a file, to review")
-    add("--fail-over", type=share, metavar="SHARE", help="exit 1 if more than this share of the rows is flagged")
+    add("--fail-over", type=share, metavar="SHARE", help="exit 1 if more than this share is flagged, or on a problem")
 
     add = command("clean", "treat the findings; without --action or --decisions, preview each treatment").add_argument
     add("--action", choices=_ACTIONS, help="drop rows; cap, blank or impute cells; or flag in added columns")

@@ -47,7 +47,7 @@ def with_text_keys(source: Source, selection: Selection, fetch: FirstRows, named
     taken = {*selection.ignore, *selection.by, *selection.time, *selection.id, *OWN_COLUMNS}
     free = set(source.names if selection.columns is None else selection.columns) - taken
     names = [name for name, kind in source.kinds.items() if name in free and kind in (TEXT, UNTYPED, DATES)]
-    if not selection.finds_text:
+    if not selection.finds_text or not source.names:
         return selection
     rows = int(np.clip(_FIRST_CELLS // len(source.names), _LEAST_FIRST_ROWS, _FIRST_ROWS))
     cells = fetch(names, rows) if names else {}

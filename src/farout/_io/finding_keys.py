@@ -11,7 +11,7 @@ from hashlib import blake2b
 import numpy as np
 import polars as pl
 
-from farout._arrays import Array, Floats
+from farout._arrays import Array, Floats, mixed_bits
 from farout._io.cells.calendar import DateSpelling, read_dates
 from farout._io.cells.keys import numbered
 from farout._io.cells.numbers import Form, read_numbers, with_mark
@@ -31,13 +31,6 @@ def plain(text: str) -> str:
 
 def _hashed(text: str) -> np.uint64:
     return np.frombuffer(blake2b(text.encode(errors="replace"), digest_size=8).digest(), "<u8")[0]
-
-
-def _mixed(bits: Array) -> Array:
-    """SplitMix64's finaliser."""
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
 
 
 def _rounded(values: Floats, digits: int) -> Floats:
@@ -79,14 +72,14 @@ class Keys:
         # A mere change of case may be the very thing that was flagged.
         for at in np.flatnonzero(~(np.abs(values) < FLOAT_WHOLE) & (forms != Form.MISSING)).tolist():
             bits[at] = _hashed(distinct[at] if is_flagged and forms[at] == Form.WORD else plain(distinct[at]))
-        return np.where(forms == Form.MISSING, np.uint64(0), _mixed(bits ^ _hashed(plain(text.name))))[places]
+        return np.where(forms == Form.MISSING, np.uint64(0), mixed_bits(bits ^ _hashed(plain(text.name))))[places]
 
     def cell_parts(self, column: str, cells: pl.DataFrame) -> Array:
         whole = self._sum(cells, self.all_columns) if column == WHOLE_ROW else self.meanings(cells[column], True)
         return whole >> np.uint64(40)
 
     def _sum(self, cells: pl.DataFrame, names: Sequence[str]) -> Array:
-        return _mixed(sum((self.meanings(cells[name]) for name in names), np.zeros(len(cells), np.uint64)))
+        return mixed_bits(sum((self.meanings(cells[name]) for name in names), np.zeros(len(cells), np.uint64)))
 
     def of(self, columns: pl.Series, cells: pl.DataFrame) -> pl.Series:
         """For each finding's column and the cells of its row."""
@@ -95,7 +88,7 @@ class Keys:
         every = sum(meanings.values(), np.zeros(len(keys), np.uint64))
         for column in columns.unique().to_list():
             at = np.flatnonzero((columns == column).to_numpy())
-            rows = _mixed(every[at] - meanings[column][at] if column in meanings else every[at]) >> np.uint64(24)
+            rows = mixed_bits(every[at] - meanings[column][at] if column in meanings else every[at]) >> np.uint64(24)
             parts = zip(rows.tolist(), self.cell_parts(column, cells[at]).tolist(), strict=True)
             middle = column_part(column)
             keys[at] = [f"k{row:010x}-{middle}-{cell:06x}" for row, cell in parts]

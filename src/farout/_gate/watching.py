@@ -1,0 +1,58 @@
+"""Which columns are watched, and what a table is held against: a model's, or its own rows before `since`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from farout import _tuning as tuning
+from farout._batch import Key, Nearby
+from farout._engines.base import Engine
+from farout._gate.problems import Column, Problem, find_problems
+from farout._io.table import Table
+from farout._scanning.checklist import Checklist
+from farout._scanning.profile import Profile, measure
+from farout._scanning.scan import Scan
+from farout._schema import Role
+
+_AMOUNTS = (Role.MEASUREMENT, Role.COUNT)
+
+
+def _keys(table: Table, checklist: Checklist) -> list[Key]:
+    """A constant or a flag is not checked, but it matters when it stops being one."""
+    columns = checklist.schema.columns
+    numbers = [name for name in table.contents.marks if name in columns and columns[name].role != Role.ID]
+    return list(dict.fromkeys([*numbers, *(key for key in checklist.reads if not isinstance(key, Nearby))]))
+
+
+def with_profile(table: Table, engine: Engine, checklist: Checklist) -> Checklist:
+    """For a model, from the table that it was fitted on."""
+    keys = _keys(table, checklist)
+    if not keys:
+        return checklist
+    profile = measure(engine, checklist.schema, keys, checklist.by, checklist.reports, table.rows).profile
+    watched = {
+        name: own
+        for name, own in profile.columns.items()
+        if name in checklist.schema.columns and checklist.schema.columns[name].role != Role.ID
+    }
+    return replace(checklist, profile=replace(profile, columns=watched))
+
+
+def problems_of(scan: Scan) -> list[Problem]:
+    checklist, table, schema, rows = scan.checklist, scan.table, scan.schema, scan.counts.rows
+    if not (scan.by_model or rows < table.rows) or not (keys := _keys(table, checklist)):
+        return []
+    then: Profile | None = checklist.profile
+    if not scan.by_model:
+        earlier = measure(
+            scan.engine, schema, keys, checklist.by, lambda batch: ~checklist.reports(batch), table.rows - rows
+        )
+        then = replace(earlier.profile, groups=np.unique(earlier.groups).tolist()) if earlier.profile.rows else None
+    now = measure(scan.engine, schema, keys, checklist.by, checklist.reports, rows)
+    odd, columns = (table.contents.unreadable, table.contents.foreign), {}
+    for name in then.columns if then else schema.checked:
+        unreadable = sum(own[name].count for own in odd if name in own) / table.rows
+        columns[name] = Column(unreadable)
+        if name in schema.checked and schema.columns[name].role in _AMOUNTS and not schema.columns[name].origin:
+            columns[name] = Column(unreadable, tuning.SERIES_DRIFT if checklist.order else tuning.SCALE_DRIFT)
+    return find_problems(then, now, columns, str(checklist.by or ""))
