@@ -40,6 +40,8 @@ FAULTS = [
     ("scale", "weight", lambda table: table.with_columns(pl.col("weight") * 2.2046)),
     ("scale", "temp", lambda table: table.with_columns(pl.col("temp").replace(-999, None) / 10)),
     ("unseen_groups", "depot", mostly(pl.lit("east"), "depot")),
+    ("empty", "express", lambda table: table.with_columns(express=None)),
+    ("unreadable", "version", lambda table: table.with_columns(version=pl.lit("err"))),
     ("repeated_rows", None, lambda table: pl.concat([table, table])),
 ]
 
@@ -79,3 +81,20 @@ def test_with_since_the_recent_rows_are_held_against_the_earlier_ones(rng):
 def test_a_share_of_1_is_refused_as_ambiguous(run, tmp_path):
     done = run("scan", tmp_path / "any.csv", "--fail-over", "1", "--json")
     assert done.code == 2 and "Write 1% or 100%" in json.loads(done.out)["error"]
+
+
+def test_a_batch_from_one_group_has_that_group_s_scale(rng):
+    shop = rng.integers(0, 5, 2_000)
+    table = pl.DataFrame(
+        {"shop": shop, "sales": 10.0**shop * rng.uniform(1, 2, 2_000), "returns": rng.poisson(0.02, 2_000)}
+    )
+    model = farout.fit(table.with_columns(pl.col("returns").clip(0, 1)), by="shop")
+    later = table.filter(shop=4)
+    later[0, "returns"] = 2
+    assert not model.scan(later).problems
+
+
+def test_a_column_of_one_label_is_watched(rng):
+    table = batch(rng).with_columns(currency=pl.lit("USD"))
+    (problem,) = farout.fit(table).scan(table.with_columns(currency=pl.lit("EUR"))).problems
+    assert problem["message"] == "currency was always USD, and now mostly holds EUR."

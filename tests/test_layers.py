@@ -10,8 +10,8 @@ import farout
 PACKAGE = Path(farout.__file__).parent
 ORDER = """
 _wording _errors _arrays _tuning _progress _threads _forks _keywords _layouts _batch _schema _stats _io _engines
-_findings _checks _auto _registry _scanning _gate _saved _cleaning _deciding _summary _views result _spark_result model
-comparison api sklearn cli __init__ __main__
+_findings _checks _auto _registry _rules _scanning _gate _saved _cleaning _deciding _summary _views result
+_spark_result model comparison api sklearn cli __init__ __main__
 """.split()  # noqa: SIM905
 NEVER = {"_io": {"_stats"}}
 

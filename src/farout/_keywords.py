@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from datetime import date
+from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 # At run time the registry decides, and a test holds this list to it.
@@ -13,6 +14,8 @@ ColumnNames: TypeAlias = str | int | Iterable[Hashable] | None
 _Values: TypeAlias = float | str | Iterable[float | str]
 Missing: TypeAlias = _Values | Mapping[Any, _Values] | None
 Time: TypeAlias = str | date | float | None
+RulesGiven: TypeAlias = str | PathLike[str] | Mapping[str, Any] | None
+Tail: TypeAlias = Literal["upper", "lower"] | None
 DecimalMark: TypeAlias = Literal[".", ","] | None
 DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"] | None
 EngineName: TypeAlias = Literal["auto", "memory", "stream", "spark"] | None

@@ -54,6 +54,8 @@ class Column:
     unit: str = ""
     # It holds numbers that name things, and is read as context.
     groups_rows: bool = False
+    # The user stated its role.
+    is_stated: bool = False
 
 
 @dataclass(frozen=True)

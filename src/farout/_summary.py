@@ -17,6 +17,7 @@ from farout._findings.findings import Findings, Kind, Remark
 from farout._findings.grouping import Alike
 from farout._gate.problems import Problem
 from farout._gate.watching import problems_of
+from farout._io.cells.keys import NO_KEY
 from farout._io.output.staging import Target
 from farout._io.source import TEXT
 from farout._scanning.checklist import Checks, rules_of
@@ -92,8 +93,12 @@ class Summary:
             for name, rule in judged.items()
             if schema.columns[name].role != Role.ID or name in schema.checked
         }
+        if rule_check := scan.checklist.rule_check:
+            adjusted = {name: rule_check.adjusted(name, judged.get(name)) for name in [*judged, *rule_check.judges]}
+            judged = {name: rule for name, rule in adjusted.items() if rule}
         skipped = table.contents.skipped | {name: own.skipped for name, own in schema.columns.items() if own.skipped}
         skipped |= {str(key): why for key, why in table.contents.left_out.items() if scan.by_model}
+        skipped |= scan.checklist.stated.unchecked
         used = {str(key) for check in scan.checklist.checks for key in check.given} - {str(schema.by), str(schema.time)}
         skipped |= {name: f"{why}, used only as context" for name, why in skipped.items() if name in used}
         rules = {
@@ -255,6 +260,11 @@ class Details:
         batch = self._sample(self._checklist.reads, size)
         kept = np.delete(np.arange(len(batch)), self._scan.scanner.find(batch).row)
         return self._schema.without_codes(batch[kept])
+
+    def sound_labels(self, name: str) -> list[str]:
+        """Those of a column's labels that are in a sample of the rows without findings."""
+        codes, names = self.unflagged(20_000).labels.get(LabelColumn((name,)), (np.arange(0), []))
+        return [names[code] for code in np.unique(codes).tolist() if names[code] != NO_KEY]
 
     def _sample(self, keys: list[Key], size: int) -> Batch:
         engine = self._scan.engine

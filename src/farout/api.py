@@ -12,14 +12,26 @@ from farout._forks import uses_polars
 from farout._gate.watching import with_profile
 from farout._io.output.staging import Target
 from farout._io.table import Table
-from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, MethodName, Missing, Time, keywords_set
+from farout._keywords import (
+    ColumnNames,
+    DateOrder,
+    DecimalMark,
+    EngineName,
+    MethodName,
+    Missing,
+    RulesGiven,
+    Tail,
+    Time,
+    keywords_set,
+)
 from farout._registry import make_method, methods_taking, option_names
 from farout._saved.model_file import Fitted, read_model
 from farout._scanning.checklist import Checklist
-from farout._scanning.fitting import fit_checks, with_order, without_identifiers
+from farout._scanning.fitting import with_order, without_identifiers
 from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, as_list, take_reading
 from farout._scanning.scan import scan_table
 from farout._scanning.since import reporting_since
+from farout._scanning.with_rules import bound, fit_with_rules, with_roles
 from farout.comparison import Comparison
 from farout.model import Model
 from farout.result import Result, result_of
@@ -44,7 +56,8 @@ def _fit_all(
     with_text = any(method.reads_text for method in methods)
     finds_dates = with_text or (since is not None and (isinstance(columns.time, bool) or columns.time is None))
     read = open_table(table, lambda source: columns.selection(source, finds_dates), reading)
-    schema = read.table.schema().with_codes(columns.codes(read.table))
+    rules = columns.rules.spelled_as(read.table.source.names)
+    schema = with_roles(read.table.schema().with_codes(columns.codes(read.table)), rules)
     if with_text and columns.time is not False:
         read, schema = with_order(read, schema)
     opened, engine, _ = read
@@ -55,7 +68,7 @@ def _fit_all(
         # Beside a method that can judge a table without numbers, the others just flag nothing.
         if with_text and not method.reads_text and not schema.checked:
             return Checklist(schema, [], notes=[f"{method.name} checks only numbers, and this table has none."])
-        return fit_checks(opened, engine, schema, method)
+        return fit_with_rules(opened, engine, schema, method, rules)
 
     return opened, engine, [Fitted(method, opened.rows, fitted(method)) for method in methods]
 
@@ -64,7 +77,9 @@ def _scan_all(table: Any, names: Sequence[str], keywords: dict[str, Any]) -> dic
     opened, engine, models = _fit_all(table, names, keywords)
     results = {}
     for name, model in zip(names, models, strict=True):
-        checklist = reporting_since(model.checklist, keywords.get("since"), opened, engine, keywords.get("date_order"))
+        checklist = reporting_since(
+            bound(model.checklist, opened, engine), keywords.get("since"), opened, engine, keywords.get("date_order")
+        )
         results[name] = result_of(
             scan_table(opened, engine, checklist, name, {"method": name, **keywords}), keywords.get("decisions")
         )
@@ -84,6 +99,8 @@ def scan(
     id: ColumnNames = None,
     decisions: Any = None,
     missing: Missing = None,
+    rules: RulesGiven = None,
+    tail: Tail = None,
     alpha: float | None = None,
     k: float | None = None,
     max_outliers: int | None = None,
@@ -136,6 +153,10 @@ def scan(
     missing : number, str, list or dict, optional
         Values that stand for "missing": ``[-999, "unknown"]`` in every column, or ``{"bmi": 0}`` in one.
         A word always counts in every column.
+    rules : path or dict, optional
+        What you know about the table, as a TOML file or the same in a dict: ``{"columns": {"age": {"min": 0}}}``.
+    tail : {"upper", "lower"}, optional
+        Flag only the values on one side, with the methods that judge cells.
     alpha : float, default 0.05
         The chance of a false alarm: in the whole table for "auto" and the row methods, in a column for "esd".
     k : float, optional
@@ -214,6 +235,8 @@ def fit(
     time: ColumnNames | Literal[False] = None,
     id: ColumnNames = None,
     missing: Missing = None,
+    rules: RulesGiven = None,
+    tail: Tail = None,
     alpha: float | None = None,
     k: float | None = None,
     max_outliers: int | None = None,
@@ -242,7 +265,7 @@ def fit(
         The training data, in any form that `scan` takes. It may hold outliers.
     method : str, default "auto"
         Any method of `scan`.
-    columns, ignore, by, time, id, missing : optional
+    columns, ignore, by, time, id, missing, rules, tail : optional
         The parts that columns play and the values that stand for "missing", as in `scan`. The model keeps them.
     alpha, k, max_outliers, contamination, seed : optional
         The method's options, as in `scan`.
@@ -274,6 +297,8 @@ def fit(
 
 def _fit_model(table: Any, method: str, keywords: Mapping[str, Any], *, skips_ids: bool = False) -> Model:
     opened, engine, (model,) = _fit_all(table, [method], keywords, skips_ids)
+    # A fault in the rules should show now, and not in the first scan.
+    bound(model.checklist, opened, engine)
     return Model(model._replace(checklist=with_profile(opened, engine, model.checklist)), fitted_on=opened.path)
 
 
@@ -289,6 +314,8 @@ def compare(
     since: Time = None,
     id: ColumnNames = None,
     missing: Missing = None,
+    rules: RulesGiven = None,
+    tail: Tail = None,
     alpha: float | None = None,
     k: float | None = None,
     max_outliers: int | None = None,
@@ -317,7 +344,7 @@ def compare(
         As in `scan`.
     methods : sequence of str, or str, default ("auto", "sigma", "zscore", "iqr", "envelope", "forest")
         Two or more methods of `scan`. One string may name them all, as in "auto,iqr".
-    columns, ignore, by, time, since, id, missing : optional
+    columns, ignore, by, time, since, id, missing, rules, tail : optional
         The parts that columns play, the rows to report and the values that stand for "missing", as in `scan`.
     alpha, k, max_outliers, contamination, seed : optional
         As in `scan`. Each goes to every method that takes it.

@@ -17,14 +17,26 @@ from farout._forks import uses_polars
 from farout._io.output.staging import Target, is_replaceable, staged
 from farout._io.request import Selection, find_column
 from farout._io.source import Source
-from farout._keywords import ColumnNames, DateOrder, DecimalMark, EngineName, Missing, Time, keywords_set
+from farout._keywords import (
+    ColumnNames,
+    DateOrder,
+    DecimalMark,
+    EngineName,
+    Missing,
+    RulesGiven,
+    Tail,
+    Time,
+    keywords_set,
+)
 from farout._registry import methods_taking
+from farout._rules.stated import read_rules
 from farout._saved.model_file import FORMAT, Fitted, dumps
 from farout._scanning.checklist import rules_of
 from farout._scanning.matching import as_borne_out, as_read, selection_for, spelled_as
 from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, take_reading
 from farout._scanning.scan import scan_table
 from farout._scanning.since import reporting_since
+from farout._scanning.with_rules import bound
 from farout._wording import count, listing
 from farout.result import Result, result_of
 
@@ -110,6 +122,8 @@ class Model:
         id: ColumnNames = None,
         decisions: Any = None,
         missing: Missing = None,
+        rules: RulesGiven = None,
+        tail: Tail = None,
         sheet: str | int | None = None,
         header: int | bool | None = None,
         delimiter: str | None = None,
@@ -135,6 +149,8 @@ class Model:
             Reviewed findings, as in `farout.scan`.
         missing : number, str, list or dict, optional
             Values that stand for "missing", beside those that the model knows. As in `farout.scan`.
+        rules, tail : optional
+            As in `farout.scan`, and added to those that the model was fitted with.
         sheet, header, delimiter, decimal, date_order, encoding, engine, master : optional
             How to read the table, as in `farout.scan`.
         **other
@@ -158,21 +174,31 @@ class Model:
         [(1, 'above the upper limit of 14.5 (quartiles ± 1.5 IQR)')]
         """
         options = keywords_set(locals(), "self", "table")
-        rest = {name: value for name, value in options.items() if name not in ("since", "id", "decisions", "missing")}
-        reading, named, checklist = take_reading(rest), ColumnOptions(missing=missing), self._checklist
+        rest = {
+            name: value
+            for name, value in options.items()
+            if name not in ("since", "id", "decisions", "missing", "rules", "tail")
+        }
+        added = read_rules(rules, tail)
+        reading, named, checklist = take_reading(rest), ColumnOptions(missing=missing, rules=added), self._checklist
+        if added.methods or (tail and self._fitted.method.judges_rows):
+            raise FaroutError("A loaded model takes no other method for a column, nor a tail if it judges whole rows.")
         if rest:
             raise _no_such_option(next(iter(rest)))
 
         def select(source: Source) -> Selection:
             nonlocal checklist
             checklist = spelled_as(source, checklist)
-            return selection_for(source, checklist, id, named.words(source))
+            stated = checklist.stated.spelled_as(source.names) + added.spelled_as(source.names)
+            checklist = replace(checklist, stated=stated)
+            return replace(selection_for(source, checklist, id, named.words(source)), stated=stated.reads(source.names))
 
         opened, own_engine, _ = open_table(table, select, reading)
         checklist = as_borne_out(own_engine, as_read(opened, checklist))
         if confirmed := named.codes(opened):
-            checklist = replace(checklist, schema=checklist.schema.with_codes(confirmed))
-        checklist = reporting_since(checklist, since, opened, own_engine, date_order)
+            known = {name: own for name, own in confirmed.items() if name in checklist.schema.columns}
+            checklist = replace(checklist, schema=checklist.schema.with_codes(known))
+        checklist = reporting_since(bound(checklist, opened, own_engine), since, opened, own_engine, date_order)
         options = {"model": self._loaded_from or "MODEL.json", **options}
         return result_of(scan_table(opened, own_engine, checklist, self.method, options, self._loaded_from), decisions)
 
@@ -208,6 +234,8 @@ class Model:
         [False, True]
         """
         schema = self._checklist.schema
+        if self._checklist.stated:
+            raise FaroutError("This model has rules or a tail, which only scan applies.")
         if schema.by or not schema.checked:
             raise FaroutError("This model reads groups or labels, so it needs a table with their columns. Use scan.")
         columns = _named_columns(rows, schema.checked)

@@ -9,7 +9,7 @@ import polars as pl
 
 from farout._cleaning.cleaning import Cleaning
 from farout._cleaning.planning import ACTIONS, NO_VERDICTS, Verdicts
-from farout._deciding.verdicts import decide, is_stale_note
+from farout._deciding.verdicts import decide, is_warning
 from farout._errors import FaroutError
 from farout._findings.records import column_record, for_review, strict, strict_records
 from farout._forks import uses_polars
@@ -72,8 +72,9 @@ class Result:
         scan, verdicts = self._scan, self._verdicts
         if decisions is not None:
             scan, verdicts = decide(scan, decisions)
-            for note in filter(is_stale_note, scan.notes[len(self._scan.notes) :]):
-                warnings.warn(note, stacklevel=5)
+            for note in scan.notes[len(self._scan.notes) :]:
+                if is_warning(note, action is not None):
+                    warnings.warn(note, stacklevel=5)
         if action is None and verdicts is None:
             raise FaroutError("Say what to do: give an action, `--decisions`, or both.")
         return Cleaning.by(scan, action, NO_VERDICTS if verdicts is None else verdicts)
@@ -132,12 +133,11 @@ class Result:
     def findings(self) -> Any:
         """One record per finding, worst first, as a frame of the input's library.
 
-        The fields are `row` (from 0), `line` (in the file), `kind` ("column", "relation", "sequence", "row" or
-        "label"), `column`, `value`, `expected`, `score`, `reason`, `text`, `expected_text`, `given`, `suggested`
-        (a repair, as text) and `key` (which names the finding in any order of the rows), with `group`
-        and `id` if the scan had groups or series, and `id`. A label or a date is in `text` and `expected_text`, and
-        has no `value`. `given` says what the cell was judged against. Where the rows have a time, `time` has it as
-        text.
+        The fields are `row` (from 0), `line` (in the file), `kind` ("column", "relation", "sequence", "row", "label"
+        or "rule"), `column`, `value`, `expected`, `score`, `reason`, `text`, `expected_text`, `given`, `suggested` (a
+        repair, as text) and `key` (which names the finding in any order of the rows), with `group` and `id` if the
+        scan had groups or series, and `id`. A label or a date is in `text` and `expected_text`, and has no `value`.
+        `given` says what the cell was judged against. Where the rows have a time, `time` has it as text.
 
         Examples
         --------

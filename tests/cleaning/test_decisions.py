@@ -175,8 +175,8 @@ def test_rows_that_are_alike_can_be_decided_apart():
     result = farout.scan({"x": [*X[15:], 900, 900]}, "iqr")
     decisions = result.findings.sort("row").with_columns(decision=pl.Series(["keep", "blank"]))
     assert result.clean(decisions=decisions)["x"][-2:] == [900, None]
-    with pytest.raises(farout.FaroutError, match="decides otherwise"):
-        result.clean(decisions=decisions.drop("row"))
+    with pytest.warns(UserWarning, match="has a double"):
+        assert farout.scan({"x": [*X[18:], 900, 900]}, "iqr").clean(decisions=decisions)["x"][-2:] == [900, 900]
 
 
 def test_a_whole_row_is_kept_or_dropped():
@@ -212,3 +212,31 @@ def test_a_value_that_its_type_cannot_hold_is_refused():
 def test_a_file_without_findings_decides_nothing(tmp_path):
     farout.scan(TABLE, "sigma", k=9).save_findings(tmp_path / "none.csv")
     assert_frame_equal(farout.scan(TABLE, "iqr").clean(decisions=tmp_path / "none.csv"), TABLE)
+
+
+def test_a_keep_that_matches_nothing_is_reported_before_an_action_treats_its_cell():
+    decisions = reviewed(farout.scan(TABLE, "iqr"), {2: "keep"})
+    with pytest.warns(UserWarning, match="No finding here matches the keep"):
+        farout.scan(TABLE.assign(name="a"), "iqr").clean("blank", decisions=decisions)
+
+
+def test_a_value_that_could_be_thousands_is_refused_where_the_marks_differ(tmp_path):
+    pl.from_pandas(TABLE).with_columns(pl.col("x") + 0.5).write_csv(
+        tmp_path / "in.csv", separator=";", decimal_comma=True
+    )
+    result = farout.scan(tmp_path / "in.csv", "iqr")
+    pl.DataFrame(reviewed(result, {2: "5,123"}, "new_value")).write_csv(tmp_path / "review.csv")
+    with pytest.raises(farout.FaroutError, match="decimals or thousands"):
+        result.clean(decisions=tmp_path / "review.csv")
+
+
+@pytest.mark.parametrize("typed", ["2024-03-25", "25.03.2024", "03/25/2024"])
+def test_a_new_date_is_spelled_like_its_column(typed):
+    result = farout.scan({"day": [*(f"03/{day:02}/2024" for day in range(1, 25)), "03/25/2204"]})
+    assert result.clean(decisions=reviewed(result, {24: typed}, "new_value"))["day"][-1] == "03/25/2024"
+
+
+def test_a_decision_in_a_dropped_row_is_not_logged():
+    result = farout.scan(TABLE.assign(y=X), "iqr")
+    key = result.findings.query("row == 2 and column == 'x'")["key"]
+    assert set(result.changes("drop", decisions={"key": key, "new_value": [12]})["action"]) == {"drop"}

@@ -38,6 +38,8 @@ class Auto(Method):
                 codes[name] = found = [code for code in found if code.value or not schema.order]
                 levels = levels.where(~np.isin(levels.values, [code.value for code in found]))
             role, skipped = roles.role(name, levels, cells, data.rows, schema.is_chosen)
+            if column.is_stated:
+                role, skipped = column.role, ""
             columns[name] = replace(column, role=role, skipped=column.skipped or skipped, groups_rows=bool(skipped))
         return schema.updated(columns).with_codes(confirm_shared(codes))
 

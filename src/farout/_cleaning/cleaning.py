@@ -12,6 +12,7 @@ from farout._arrays import block_rows, spans
 from farout._cleaning.effects import Statistics
 from farout._cleaning.planning import CELL_ACTIONS, NO_VERDICTS, Action, Decisions, Planner, Verdicts
 from farout._errors import CleanRefused
+from farout._findings.findings import Findings
 from farout._io import writing
 from farout._io.formats import write_records
 from farout._io.output.staging import Target, staged
@@ -41,10 +42,22 @@ class Cleaning:
         scan = self.scan
         if not len(self.decisions.own.row):
             return scan.counts
-        found = scan.all_findings()
+        return Counts.of_findings(scan.schema, self._undecided_findings, scan.counts.rows, scan.counts.by_code)
+
+    @cached_property
+    def overtaken(self) -> int:
+        """How many verdicts on cells lie in rows that are dropped for another finding."""
+        own = self.decisions.own
+        dropped = own.row[own.action == Action.DROP]
+        if self.decisions.default == Action.DROP and len(own.row):
+            dropped = np.append(dropped, self._undecided_findings.row)
+        return int(np.count_nonzero(np.isin(own.row, dropped) & (own.action != Action.DROP)))
+
+    @cached_property
+    def _undecided_findings(self) -> Findings:
+        found = self.scan.all_findings()
         rows, places = np.unique(found.row, return_inverse=True)
-        found = found[self.decisions.undecided(replace(found, row=places), rows)]
-        return Counts.of_findings(scan.schema, found, scan.counts.rows, scan.counts.by_code)
+        return found[self.decisions.undecided(replace(found, row=places), rows)]
 
     @property
     def refusal(self) -> str | None:
@@ -63,7 +76,7 @@ class Cleaning:
         schema = self.scan.schema
         found = dict(zip(schema.names, self.scan.counts.by_column.tolist(), strict=True))
         may_be_left = any(cells and name not in schema.checked for name, cells in found.items())
-        if not (may_be_left or self.scan.checklist.along_series) or self.decisions.default not in (
+        if not (may_be_left or self.scan.checklist.is_reviewed) or self.decisions.default not in (
             Action.CAP,
             Action.IMPUTE,
         ):

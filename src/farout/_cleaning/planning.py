@@ -171,6 +171,7 @@ class Planner:
             cells = written[places]
             steps.new[cells] = self.precisions[column].fit(steps.new[cells], inwards[cells])
         steps = steps.where((steps.new != steps.old) | ~np.isin(steps.action, CELL_ACTIONS))
+        steps = steps.where(~np.isin(steps.action, CELL_ACTIONS) | ~np.isin(steps.row, steps.dropped))
         return steps.where(np.argsort(steps.row, kind="stable"))
 
     def _decided_steps(self, batch: Batch) -> _Steps:

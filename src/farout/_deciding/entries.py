@@ -32,7 +32,10 @@ class Entries(NamedTuple):
     name: str
     # Those with a decision.
     entries: list[Entry]
-    # The decimal mark, if the file shows one.
+    # For each key, the row of every finding that has it, decided or not.
+    listed: dict[str, list[int | None]]
+    # The file's format, and its decimal mark if it is text and shows one.
+    format: str
     mark: str | None
 
     def error(self, entry: Entry, message: object) -> FaroutError:
@@ -61,21 +64,21 @@ def read_entries(given: Any) -> Entries:
     try:
         table = open_table(given.toArrow() if hasattr(given, "toArrow") else given, select, ReadOptions()).table
     except _NoRows:
-        return Entries(name, [], None)
+        return Entries(name, [], {}, "", None)
     rows = np.arange(table.rows)
     cells = table.texts(rows, [spelled[field] for field in _FIELDS if field in spelled])
     columns = [
         cells[spelled[field]].fill_null("").to_list() if field in spelled else [""] * len(rows) for field in _FIELDS
     ]
-    found = Entries(name, [], table.contents.file_mark if table.source.points_are_decimal is False else ".")
+    found = Entries(
+        name, [], {}, table.source.format, "." if table.source.points_are_decimal else table.contents.file_mark
+    )
     for *fields, place in zip(*columns, table.places(rows), strict=True):
         key, word, new_value, row = (own.strip() for own in fields)
+        number = int(row) if row.isdecimal() else None
+        found.listed.setdefault(key.lower(), []).append(number)
         if word or new_value:
-            found.entries.append(
-                _checked(
-                    found, Entry(key.lower(), word.lower(), new_value, int(row) if row.isdecimal() else None, place)
-                )
-            )
+            found.entries.append(_checked(found, Entry(key.lower(), word.lower(), new_value, number, place)))
     return found
 
 

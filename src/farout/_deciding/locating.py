@@ -13,6 +13,8 @@ from farout._io.finding_keys import WHOLE_ROW, column_part
 from farout._io.table import Table
 
 _ROWS_AT_ONCE = 500_000
+# A row and a column.
+Cell = tuple[int, str]
 
 
 class Located(NamedTuple):
@@ -25,8 +27,9 @@ class Located(NamedTuple):
 
 class Matches(NamedTuple):
     located: list[Located]
-    # Those that name no cell of this table, short of a `keep` for a row that is simply not here.
+    # Those that name no cell of this table for sure. A `keep` for a row that is simply not here is absent instead.
     stale: list[Entry]
+    absent: list[Entry]
 
 
 def locate(decisions: Entries, table: Table, findings: Findings, names: list[str]) -> Matches:
@@ -52,21 +55,21 @@ def locate(decisions: Entries, table: Table, findings: Findings, names: list[str
                 key: found for key, found in _cells_by_key(table, rows, own, row_columns).items() if key in lost
             } | cells
 
-    by_key, located, stale = defaultdict(list), [], []
+    by_key, matches = defaultdict(list), Matches([], [], [])
     for entry in decisions.entries:
         by_key[entry.key].append(entry)
     for key, entries in by_key.items():
-        if key not in cells:
-            stale += [entry for entry in entries if entry.word != "keep" or key.rpartition("-")[0] in flagged_places]
-            continue
-        for entry, cell in _shared_out(decisions, entries, sorted(cells[key])):
-            located.append(Located(entry, *cell, numbers.get(cell, -1)))
-    return Matches(located, stale)
+        shared = _shared_out(decisions, entries, sorted(cells[key])) if key in cells else []
+        matches.located.extend(Located(entry, *cell, numbers.get(cell, -1)) for entry, cell in shared)
+        for entry in () if shared else entries:
+            is_absent = entry.word == "keep" and key.rpartition("-")[0] not in flagged_places
+            (matches.absent if is_absent else matches.stale).append(entry)
+    return matches
 
 
 def _cells_by_key(
     table: Table, rows: Ints, columns: list[str], row_columns: list[str] | None = None
-) -> dict[str, set[tuple[int, str]]]:
+) -> dict[str, set[Cell]]:
     found = defaultdict(set)
     keys = table.keys_of(rows, pl.Series(columns, dtype=pl.String), row_columns)
     for key, row, column in zip(keys, rows.tolist(), columns, strict=True):
@@ -98,16 +101,16 @@ def _holding(table: Table, keys: set[str]) -> tuple[Ints, list[str]]:
     return np.concatenate(rows), columns
 
 
-def _shared_out(
-    decisions: Entries, entries: list[Entry], cells: list[tuple[int, str]]
-) -> list[tuple[Entry, tuple[int, str]]]:
-    """Rows that are alike share a key. A decision then means the row that it names, or else all the others."""
-    rows = {row for row, _ in cells}
-    is_in_place = all(entry.row in rows for entry in entries)
-    shared = []
-    for cell in cells:
-        own = [entry for entry in entries if entry.row == cell[0]] if is_in_place else entries
-        if differing := [entry for entry in own if entry[1:3] != own[0][1:3]]:
-            raise decisions.error(differing[0], f"It decides otherwise than {own[0].place} on the same finding.")
-        shared += [(entry, cell) for entry in own[:1]]
-    return shared
+def _shared_out(decisions: Entries, entries: list[Entry], cells: list[Cell]) -> list[tuple[Entry, Cell]]:
+    """Rows that are alike share a key. A decision must never reach one of them that it did not mean."""
+    listed, rows = decisions.listed[entries[0].key], {row for row, _ in cells}
+    if all(row in rows for row in listed) or len(cells) == len(listed) == 1:
+        own = [[entry for entry in entries if entry.row == row or len(cells) == 1] for row, _ in cells]
+    elif len(entries) == len(listed) and len({entry[1:3] for entry in entries}) == 1:
+        own = [entries] * len(cells) if len(cells) <= len(entries) or entries[0].word == "keep" else []
+    else:
+        own = []
+    for first, *others in filter(None, own):
+        for other in (other for other in others if other[1:3] != first[1:3]):
+            raise decisions.error(other, f"It decides otherwise than {first.place} on the same finding.")
+    return [(chosen[0], cell) for chosen, cell in zip(own, cells, strict=False) if chosen]

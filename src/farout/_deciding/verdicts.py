@@ -17,14 +17,15 @@ from farout._io.output.staging import Target
 from farout._scanning.scan import Scan
 from farout._wording import count, listing
 
-_STALE = "Not applied, as the cell has changed or its row is gone"
+_STALE = "Not applied, as the cell has changed, or its row is gone or has a double"
+_ABSENT = "No finding here matches the keep on"
 _UNFLAGGED = "decided by the user"
 
 
 def decide(scan: Scan, given: Any) -> tuple[Scan, Verdicts]:
     """The scan without the findings that were kept and with notes on the decisions, and the other decisions."""
     decisions, findings = read_entries(given), scan.all_findings()
-    located, stale = locate(decisions, scan.table, findings, scan.schema.names)
+    located, stale, absent = locate(decisions, scan.table, findings, scan.schema.names)
     kept = [own.finding for own in located if own.entry.word == "keep" and own.finding >= 0]
     verdicts = _verdicts(scan, decisions, findings, [own for own in located if own.entry.word != "keep"])
     notes = (
@@ -35,13 +36,17 @@ def decide(scan: Scan, given: Any) -> tuple[Scan, Verdicts]:
     if stale:
         places = listing(entry.place for entry in stale)
         notes.append(f"{_STALE}: {places} of {decisions.name}.")
+    if absent:
+        places = listing(entry.place for entry in absent)
+        notes.append(f"{_ABSENT} {places} of {decisions.name}.")
     source: list[Target | None] = [given] if isinstance(given, str | PathLike) else []
     scan = scan.with_findings(findings[np.setdiff1d(np.arange(len(findings)), kept)], notes)
     return replace(scan, inputs=scan.inputs + source), verdicts
 
 
-def is_stale_note(note: str) -> bool:
-    return note.startswith(_STALE)
+def is_warning(note: str, has_action: bool) -> bool:
+    """A keep that matches nothing matters only if an action then treats what the user meant to keep."""
+    return note.startswith(_STALE) or (has_action and note.startswith(_ABSENT))
 
 
 def _verdicts(scan: Scan, decisions: Entries, findings: Findings, located: list[Located]) -> Verdicts:
@@ -81,7 +86,7 @@ def _new(
     if word == "blank":
         return Action.BLANK, np.nan
     if word == TYPED:
-        return Action.SET, new_value(scan.table, own.column, old, own.entry.new_value, decisions.mark)
+        return Action.SET, new_value(scan.table, own.column, old, own.entry.new_value, decisions)
     if record is None:
         raise FaroutError(
             f"This scan does not flag that cell, so it has no value to {word} with. "
@@ -90,7 +95,7 @@ def _new(
     if word == "repair":
         if record["suggested"] is None:
             raise FaroutError("No repair was suggested for this finding. Give a new value, or another decision.")
-        return Action.REPAIR, new_value(scan.table, own.column, old, record["suggested"], ".")
+        return Action.REPAIR, new_value(scan.table, own.column, old, record["suggested"], None)
     found = findings[own.finding : own.finding + 1]
     if word == "impute" and record["expected_text"]:
         return Action.IMPUTE, record["expected_text"]

@@ -16,6 +16,7 @@ class Kind(IntEnum):
     SEQUENCE = 2
     ROW = 3
     LABEL = 4
+    RULE = 5
 
 
 KIND_NAMES = [kind.name.lower() for kind in Kind]
@@ -86,7 +87,7 @@ class Findings:
     @property
     def has_no_repair(self) -> Bools:
         """Which have no number to put in their place. Nor has the reading of a meter that jumped for good."""
-        return self.on_no_amount | ((self.kind == Kind.SEQUENCE) & np.isnan(self.expected))
+        return self.on_no_amount | (np.isin(self.kind, [Kind.SEQUENCE, Kind.RULE]) & np.isnan(self.expected))
 
     @property
     def capped(self) -> Floats:

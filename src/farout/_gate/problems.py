@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from farout import _tuning as tuning
-from farout._arrays import Floats
+from farout._arrays import Array, Floats
 from farout._auto.codes import looks_like_code
+from farout._batch import LabelColumn
+from farout._io.cells.keys import NO_KEY
 from farout._scanning.profile import SIZE_SHARES, ColumnProfile, Measured, Profile
 from farout._wording import exact, listing, number, percent
 
@@ -26,6 +28,10 @@ class Column(NamedTuple):
     unreadable: float = 0.0
     # By what factor its values may grow or shrink. Infinite where their size means nothing.
     drift: float = math.inf
+    # Where there are groups: the typical size that those of this table imply.
+    size_in_groups: float = math.nan
+    # A month or a year is constant in one table, and another in the next.
+    moves_on: bool = False
 
 
 def find_problems(then: Profile | None, now: Measured, columns: dict[str, Column], by: str) -> list[Problem]:
@@ -35,6 +41,7 @@ def find_problems(then: Profile | None, now: Measured, columns: dict[str, Column
     for name, about in columns.items():
         new, old = now.profile.columns.get(name), then.columns.get(name) if then else None
         if new is None:
+            problems += [Problem("unreadable", name, f"{name} no longer holds numbers.")] * (about.unreadable == 1)
             continue
         lacking = new.empty + new.coded
         if old is None or then is None:
@@ -43,6 +50,10 @@ def find_problems(then: Profile | None, now: Measured, columns: dict[str, Column
             lacking, old.empty + old.coded, now.profile.rows, then.rows
         ):
             problems.append(_lacking(name, new, about))
+        elif about.moves_on:
+            continue
+        elif old.labels and (labels := now.batch.labels.get(LabelColumn((name,)))):
+            problems += _in_labels(name, old, then.rows, np.array(labels.names, object)[labels.codes])
         elif len(values := now.values.get(name, np.empty(0))):
             problems += list(_in_values(name, old, then.rows, values, about))[:1]
     if then and by and then.groups and (unseen := ~np.isin(now.groups, then.groups)).mean() > tuning.MOSTLY:
@@ -81,10 +92,21 @@ def _lacking(name: str, new: ColumnProfile, about: Column) -> Problem:
     return Problem(kind, name, f"{percent(min(shares[kind], 1))} of the cells in {name} {what[kind]}.")
 
 
+def _in_labels(name: str, old: ColumnProfile, old_rows: int, labels: Array) -> list[Problem]:
+    """A few other labels are findings, if anything."""
+    labels = labels[labels != NO_KEY]
+    others = labels[~np.isin(labels, old.labels)]
+    if not len(others) or not _has_taken_over(len(others) / len(labels), 0, len(labels), old_rows):
+        return []
+    was = f"{name} was always {listing(old.labels, last='or')}"
+    return [Problem("new_values", name, f"{was}, and now mostly holds {listing(sorted(set(others)), 3)}.")]
+
+
 def _in_values(name: str, old: ColumnProfile, old_rows: int, values: Floats, about: Column) -> Iterator[Problem]:
     levels, counts = np.unique(values, return_counts=True)
     commonest, share = float(levels[counts.argmax()]), counts.max() / len(values)
-    if len(values) > 1 and _has_taken_over(share, old.commonest_share, len(values) - 1, old_rows):
+    usual_share = 1 - old.commonest_share if old.levels[1:] == [commonest] else old.commonest_share
+    if len(values) > 1 and _has_taken_over(share, usual_share, len(values) - 1, old_rows):
         if looks_like_code(commonest) and commonest:
             yield Problem(
                 "coded",
@@ -93,9 +115,17 @@ def _in_values(name: str, old: ColumnProfile, old_rows: int, values: Floats, abo
             )
         elif share == 1:
             yield Problem("constant", name, f"{name} has gone constant, at {exact(commonest)}.")
-    if old.levels and old_rows >= tuning.LEAST_ROWS_FOR_LEVELS and len(others := np.setdiff1d(levels, old.levels)):
+    others, rarer = values[~np.isin(values, old.levels)], 1 - old.commonest_share
+    # A count of rare events may well not have reached 2 so far.
+    is_rare_count = (
+        old.levels == [0, 1] and old_rows * rarer**2 < tuning.PROBLEM_EVIDENCE and np.isin(others, [2, 3]).all()
+    )
+    is_new = len(others) > (1 + rarer * len(values) / 2 if is_rare_count else 0)
+    if old.levels and old_rows >= tuning.LEAST_ROWS_FOR_LEVELS and is_new:
         was = f"{name} was always {listing(map(exact, old.levels), last='or')}"
-        yield Problem("new_values", name, f"{was}, and now also holds {listing(map(exact, others.tolist()), 3)}.")
+        yield Problem(
+            "new_values", name, f"{was}, and now also holds {listing(map(exact, np.unique(others).tolist()), 3)}."
+        )
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     if old.sizes and len(sizes):
         size, usual = float(np.median(sizes)), old.sizes[len(old.sizes) // 2]
@@ -107,7 +137,12 @@ def _in_values(name: str, old: ColumnProfile, old_rows: int, values: Floats, abo
             else np.interp(size, old.sizes, SIZE_SHARES)
         )
         evidence = 2 * (rank - 0.5) ** 2 / (1 / len(sizes) + 1 / old_rows)
-        if max(size / usual, usual / size) > about.drift and evidence > tuning.PROBLEM_EVIDENCE:
+        is_of_its_groups = 1 / about.drift < np.divide(size, about.size_in_groups) < about.drift
+        if (
+            max(size / usual, usual / size) > about.drift
+            and not is_of_its_groups
+            and evidence > tuning.PROBLEM_EVIDENCE
+        ):
             typical = f"typically {number(size, 3)}, not {number(usual, 3)}"
             times = f"{number(size / usual, 2)} times as large as before ({typical})"
             yield Problem("scale", name, f"The values in {name} are {times}: another unit?")

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from farout import _tuning as tuning
+from farout._auto.names import names_part_of_a_date
 from farout._batch import Key, Nearby
 from farout._engines.base import Engine
 from farout._gate.problems import Column, Problem, find_problems
 from farout._io.table import Table
 from farout._scanning.checklist import Checklist
-from farout._scanning.profile import Profile, measure
+from farout._scanning.profile import Measured, Profile, measure
 from farout._scanning.scan import Scan
 from farout._schema import Role
 
@@ -21,6 +22,7 @@ def _keys(table: Table, checklist: Checklist) -> list[Key]:
     """A constant or a flag is not checked, but it matters when it stops being one."""
     columns = checklist.schema.columns
     numbers = [name for name in table.contents.marks if name in columns and columns[name].role != Role.ID]
+    numbers += [name for name in checklist.unchecked_but_watched if table.contents.skipped.get(name) == "no values"]
     return list(dict.fromkeys([*numbers, *(key for key in checklist.reads if not isinstance(key, Nearby))]))
 
 
@@ -49,10 +51,25 @@ def problems_of(scan: Scan) -> list[Problem]:
         )
         then = replace(earlier.profile, groups=np.unique(earlier.groups).tolist()) if earlier.profile.rows else None
     now = measure(scan.engine, schema, keys, checklist.by, checklist.reports, rows)
-    odd, columns = (table.contents.unreadable, table.contents.foreign), {}
-    for name in then.columns if then else schema.checked:
-        unreadable = sum(own[name].count for own in odd if name in own) / table.rows
-        columns[name] = Column(unreadable)
-        if name in schema.checked and schema.columns[name].role in _AMOUNTS and not schema.columns[name].origin:
-            columns[name] = Column(unreadable, tuning.SERIES_DRIFT if checklist.order else tuning.SCALE_DRIFT)
+    columns = {
+        name: _column(scan, name, now)
+        for name in (then.columns if then else schema.checked)
+        if name in table.source.kinds
+    }
     return find_problems(then, now, columns, str(checklist.by or ""))
+
+
+def _column(scan: Scan, name: str, now: Measured) -> Column:
+    checklist, contents, column = scan.checklist, scan.table.contents, scan.schema.columns[name]
+    unreadable = (
+        sum(own[name].count for own in (contents.unreadable, contents.foreign) if name in own) / scan.table.rows
+    )
+    if name in checklist.unchecked_but_watched and name not in now.values:
+        return Column(unreadable=1)
+    about = Column(unreadable, moves_on=column.role == Role.YEAR or names_part_of_a_date(name))
+    if name not in scan.schema.checked or column.role not in _AMOUNTS or column.origin:
+        return about
+    about = about._replace(drift=tuning.SERIES_DRIFT if checklist.order else tuning.SCALE_DRIFT)
+    if checklist.by and len(now.batch) and np.isfinite(expected := checklist.expected(now.batch, name)).any():
+        return about._replace(size_in_groups=float(np.nanmedian(np.abs(expected))))
+    return about

@@ -65,7 +65,10 @@ class Selection:
     more: list[TextKey] = field(default_factory=list)
     # Those of them that only may hold the time or name series, as an index or an id does.
     aside: list[TextKey] = field(default_factory=list)
-    # Whether to find those by looking at the first rows, which also suggest how each column spells its dates.
+    # The columns that rules judge, which are read whatever else is. Those of numbers that were not chosen.
+    stated: list[str] = field(default_factory=list)
+    unchosen: list[str] = field(default_factory=list)
+    # Whether to find labels and dates in the first rows, which also suggest how each column spells its dates.
     finds_text: bool = False
     date_spellings: dict[DateColumn, DateSpelling] = field(default_factory=dict)
 

@@ -86,6 +86,7 @@ class Table:
             )
             for name, role in roles.items()
         }
+        columns |= {name: replace(columns[name], skipped="not chosen") for name in chosen.unchosen}
         return Schema(
             columns,
             chosen.by_key,

@@ -17,6 +17,7 @@ from farout._findings.records import column_record, strict
 from farout._io.output.staging import Target
 from farout._layouts import LAYOUTS
 from farout._registry import make_method
+from farout._rules.stated import read_rules
 from farout._saved.values import decoded, encoded, number, texts
 from farout._saved.version_1 import Document, to_version_2
 from farout._saved.version_2 import VERSION
@@ -63,6 +64,8 @@ def dumps(model: Fitted) -> str:
         "skipped": {name: column.skipped for name, column in schema.columns.items() if column.skipped},
         "notes": checklist.notes,
         "profile": checklist.profile and _profile_document(checklist.profile),
+        "rules": checklist.stated.document(),
+        "tail": checklist.stated.tail,
         "small_groups": checklist.small_groups,
         "groups": {name: _checks_document(checks, schema) for name, checks in checklist.groups.items()},
         "checks": whole["checks"],
@@ -112,7 +115,7 @@ def _read_profile(saved: Document) -> Profile:
         if len(sizes) not in (0, len(SIZE_SHARES)) or min(sizes, default=1) <= 0:
             raise ValueError(f"the sizes of {name!r} are inconsistent")
         empty, coded, commonest = (float(own[key]) for key in ("empty", "coded", "commonest_share"))
-        columns[name] = ColumnProfile(empty, coded, commonest, levels, sizes)
+        columns[name] = ColumnProfile(empty, coded, commonest, levels, texts(own["labels"]), sizes)
     return Profile(
         max(int(saved["rows"]), 1), columns, float(saved["repeated"]), float(saved["alike"]), texts(saved["groups"])
     )
@@ -188,6 +191,9 @@ def _read_document(document: Document) -> Fitted:
     groups = {name: _read_checks(group, schema) for name, group in document["groups"].items()}
     small_groups, notes = texts(document["small_groups"]), texts(document["notes"])
     checklist = Checklist(schema, _read_checks(document, schema), groups, small_groups, notes)
+    checklist = replace(
+        checklist, stated=read_rules(document.get("rules") and dict(document["rules"]), document.get("tail"))
+    )
     if saved := document.get("profile"):
         checklist = replace(checklist, profile=_read_profile(saved))
     checklist.try_on_a_row()

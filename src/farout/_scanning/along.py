@@ -30,7 +30,8 @@ def stretches(series: Rows, reads: list[Key], reach: int, start: int = 0, stop: 
 
 
 def series_reads(checklist: Checklist, order: Order) -> list[Key]:
-    return [*checklist.schema.checked, order.time, *filter(None, [order.by])]
+    stated = checklist.rule_check.given if checklist.rule_check else ()
+    return list(dict.fromkeys([*checklist.schema.checked, order.time, *filter(None, [order.by]), *stated]))
 
 
 def judge_along(checklist: Checklist, engine: Engine) -> InSeries:

@@ -11,11 +11,15 @@ from farout._batch import Batch, DateColumn, Key, LabelColumn, Order, Since, num
 from farout._checks.base import Check, ColumnRule
 from farout._checks.limits import Limits, LimitsOfGroups
 from farout._findings.findings import NO_FINDINGS, Explained, Findings, InSeries, Judged, Kind, Remark
+from farout._rules.check import RuleCheck
+from farout._rules.stated import Rules
 from farout._scanning.profile import Profile
 from farout._scanning.settling import reviewed, without_echoes
 from farout._schema import Schema
 
 Checks = Sequence[Check]
+# In place of a check's number in its list.
+_RULES = -1
 
 
 def rules_of(checks: Checks) -> dict[str, ColumnRule]:
@@ -40,6 +44,9 @@ class Checklist:
     since: Since | None = None
     # For a model: what the table that it was fitted on was like as a whole.
     profile: Profile | None = None
+    # What the user stated, and that as a check once it is bound to a table.
+    stated: Rules = field(default_factory=Rules)
+    rule_check: RuleCheck | None = None
 
     @cached_property
     def _every_check(self) -> list[Check]:
@@ -49,7 +56,7 @@ class Checklist:
     def reads(self) -> list[Key]:
         keys: list[Key] = [*self.schema.checked, *(name for name, _ in self.schema.codes)]
         keys += [key for given in dict.fromkeys(check.given for check in self._every_check) for key in given]
-        keys = [key for key in keys if key not in self.absent]
+        keys = [key for key in keys if key not in self.absent] + list(self.rule_check.given if self.rule_check else ())
         return list(dict.fromkeys([*keys, *filter(None, [self.schema.by, self.since and self.since.time])]))
 
     @cached_property
@@ -87,8 +94,13 @@ class Checklist:
         return [name for name, own in columns.items() if own.levels and name not in self.schema.checked]
 
     @property
+    def is_reviewed(self) -> bool:
+        """Whether a series or a rule may overrule a cell's own score."""
+        return bool(self.along_series or self.rule_check)
+
+    @property
     def holds_labels(self) -> bool:
-        return bool(self.groups or self.small_groups or (self.profile and self.profile.groups)) or any(
+        return bool(self.groups or self.small_groups or (self.profile and self.profile.holds_labels)) or any(
             check.holds_labels for check in self._every_check
         )
 
@@ -129,6 +141,8 @@ class Checklist:
     def by_check(self, batch: Batch) -> Iterator[tuple[int, Check, Batch, Ints | slice]]:
         """Each check with its number in its list, the rows that it judges (codes hidden) and their places."""
         batch = self.schema.without_codes(batch)
+        if self.rule_check:
+            yield _RULES, self.rule_check, batch, slice(None)
         if self._for_all_rows is not None:
             yield from ((number, check, batch, slice(None)) for number, check in enumerate(self._for_all_rows))
             return
@@ -158,14 +172,32 @@ class Checklist:
                 parts.append(self._placed(judged.findings, number, check, places))
                 given.append([self.schema.places.get(str(key), -1) for key in check.given])
         known = [(places, scores) for places, scores in scored if scores is not None]
-        findings = Findings.join(without_echoes(parts, given)).first_of_each_cell()
+        findings = self._by_the_rules(batch, Findings.join(without_echoes(parts, given)).first_of_each_cell())
+        findings = self._with_expected(batch, findings)
         if self.since:
             findings = findings[self.since.holds(batch)[findings.row]]
         return Judged(findings, _highest(known, len(batch)) if len(known) == len(scored) else None)
 
+    def _by_the_rules(self, batch: Batch, findings: Findings) -> Findings:
+        if not self.rule_check or not len(findings):
+            return findings
+        return findings[~self.rule_check.overruled(batch, findings, self._columns(self.rule_check).tolist())]
+
+    def _with_expected(self, batch: Batch, findings: Findings) -> Findings:
+        """A number out of its stated bounds is expected to be what the other checks imply, or else on the bound."""
+        if not self.rule_check:
+            return findings
+        expected = findings.expected.copy()
+        for place, name in enumerate(self.rule_check.judges):
+            is_own = (findings.column == self.schema.places[name]) & (findings.kind == Kind.RULE)
+            if len(at := np.flatnonzero(is_own & ~np.isnan(findings.limit))):
+                implied = self.expected(batch[findings.row[at]], name)
+                expected[at] = self.rule_check.within(place, np.where(np.isnan(implied), findings.limit[at], implied))
+        return replace(findings, expected=expected)
+
     def judge_series(self, batch: Batch, findings: Findings) -> InSeries:
         """For rows of one group in time order, given what the other checks found in them."""
-        coded, remarks = [], list[Remark]()
+        coded, remarks, stated = [], list[Remark](), findings[findings.kind == Kind.RULE]
         for number, check, own, places in self.by_check(batch):
             if check.neighbours:
                 judged = check.judge(own)
@@ -176,6 +208,7 @@ class Checklist:
                 findings = Findings.join([found, reviewed(findings, judged.band, self._columns(check))])
                 coded += [self._coded(batch, name, judged.band[0, line]) for line, name in enumerate(check.judges)]
                 remarks += judged.remarks
+        findings = Findings.join([stated, self._by_the_rules(batch, findings)])
         return InSeries(findings.first_of_each_cell(), Findings.join(coded), remarks)
 
     def _coded(self, batch: Batch, name: str, expected: Floats) -> Findings:
@@ -224,7 +257,7 @@ class Checklist:
         found = np.full((len(self.schema.checked), len(batch)), np.nan)
         lines = {name: line for line, name in enumerate(self.schema.checked)}
         for _, check, own, places in reversed(list(self.by_check(batch))):
-            if not check.neighbours and not lines.keys().isdisjoint(check.judges):
+            if not check.neighbours and check is not self.rule_check and not lines.keys().isdisjoint(check.judges):
                 for name, scores in zip(check.judges, check.cell_scores(own), strict=True):
                     found[lines[name], places] = scores
         return found

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from numbers import Real
 from typing import Any
 
@@ -11,6 +11,7 @@ from farout._errors import FaroutError
 from farout._io.request import ReadOptions, Selection, find_column, find_columns
 from farout._io.source import INDEX, Source
 from farout._io.table import Table
+from farout._rules.stated import Rules, read_rules
 from farout._schema import Code
 
 READING_OPTIONS = [field.name for field in fields(ReadOptions)]
@@ -50,16 +51,19 @@ class ColumnOptions:
     time: Any = None
     id: Any = None
     missing: Any = None
+    rules: Rules = field(default_factory=Rules)
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> "ColumnOptions":
-        return cls(**{field.name: options.pop(field.name, None) for field in fields(cls)})
+        rules = read_rules(options.pop("rules", None), options.pop("tail", None))
+        return cls(**{own.name: options.pop(own.name, None) for own in fields(cls)} | {"rules": rules})
 
     def selection(self, source: Source, with_text: bool) -> Selection:
         ignore, by, ids = (column_names(names, source) for names in (self.ignore, self.by, self.id))
         time = [] if isinstance(self.time, bool) else column_names(self.time, source)
         columns = None if self.columns is None else column_names(self.columns, source)
-        return Selection(columns, ignore, by, time, ids, self.words(source), finds_text=with_text)
+        stated = self.rules.spelled_as(source.names).reads(source.names)
+        return Selection(columns, ignore, by, time, ids, self.words(source), stated=stated, finds_text=with_text)
 
     def words(self, source: Source) -> list[str]:
         """The words named as missing."""
@@ -87,9 +91,10 @@ class ColumnOptions:
 
     def _missing(self, source: Source) -> list[tuple[str | None, float | str]]:
         """Pairs of a column, or None for all, and a number or a word."""
-        given: list[tuple[str | None, object]] = []
+        stated = self.rules.spelled_as(source.names).missing
+        given: list[tuple[str | None, object]] = [(name, value) for name, own in stated.items() for value in own]
         if isinstance(self.missing, Mapping):
-            given = [(column_names([c], source)[0], v) for c, own in self.missing.items() for v in as_list(own)]
+            given += [(column_names([c], source)[0], v) for c, own in self.missing.items() for v in as_list(own)]
         else:
             for entry in as_list(self.missing):
                 column, _, value = entry.rpartition("=") if isinstance(entry, str) else ("", "", entry)
@@ -97,7 +102,7 @@ class ColumnOptions:
         return [(column, _value(item)) for column, value in given for item in _items(value)]
 
 
-COLUMN_OPTIONS = [field.name for field in fields(ColumnOptions)]
+COLUMN_OPTIONS = [*(own.name for own in fields(ColumnOptions)), "tail"]
 
 
 def _items(given: object) -> list[object]:

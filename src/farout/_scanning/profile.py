@@ -24,8 +24,9 @@ class ColumnProfile(NamedTuple):
     empty: float
     coded: float
     commonest_share: float
-    # Its values, if they are numbers and at most two.
+    # Its numbers or its labels, if they are at most two, the commoner first.
     levels: list[float]
+    labels: list[str]
     # The quantiles at SIZE_SHARES of its numbers' sizes, short of zeros. Empty for labels and dates.
     sizes: list[float]
 
@@ -40,6 +41,10 @@ class Profile:
     alike: float
     groups: list[str]
 
+    @property
+    def holds_labels(self) -> bool:
+        return bool(self.groups) or any(own.labels for own in self.columns.values())
+
     def renamed(self, names: Mapping[str, str]) -> "Profile":
         return replace(self, columns={names.get(name, name): own for name, own in self.columns.items()})
 
@@ -49,6 +54,7 @@ class Measured(NamedTuple):
     # These are data, so no model keeps them: each numeric column's values without its codes, and each row's group.
     values: dict[str, Floats]
     groups: Array
+    batch: Batch
 
 
 def measure(
@@ -76,6 +82,9 @@ def measure(
         known = schema.hide_codes(cells[None], (key,))[0] if isinstance(key, str) else cells
         known, empty = known[~np.isnan(known)], float(np.isnan(cells).mean())
         levels, counts = np.unique(known, return_counts=True)
+        levels, labels = levels[np.argsort(-counts, kind="stable")], list[str]()
+        if isinstance(key, LabelColumn) and len(levels) <= 2:
+            labels = [batch.labels[key].names[int(code)] for code in levels]
         sizes = np.abs(known[np.isfinite(known) & (known != 0)])
         if isinstance(key, str):
             values[key] = known
@@ -86,6 +95,7 @@ def measure(
                 1 - empty - len(known) / len(cells),
                 float(counts.max(initial=0) / max(len(known), 1)),
                 levels.tolist() if isinstance(key, str) and len(levels) <= 2 and np.isfinite(levels).all() else [],
+                labels,
                 np.quantile(sizes, SIZE_SHARES).tolist() if isinstance(key, str) and len(sizes) else [],
             ),
         )
@@ -96,7 +106,7 @@ def measure(
     profile = Profile(
         len(batch), columns, float(1 - len(counts) / len(hashes)) if len(hashes) else 1.0, float(alike), names
     )
-    return Measured(profile, values, np.array(names, object)[codes])
+    return Measured(profile, values, np.array(names, object)[codes], batch)
 
 
 def _cells(batch: Batch, key: Key) -> Floats:

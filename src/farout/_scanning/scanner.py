@@ -29,7 +29,7 @@ class Scanner:
         return cls(checklist, findings, coded, tuple(remarks))
 
     def judge(self, batch: Batch) -> Judged:
-        return Judged(self.find(batch)) if self.checklist.along_series else self.checklist.judge(batch)
+        return Judged(self.find(batch)) if self.checklist.is_reviewed else self.checklist.judge(batch)
 
     def find(self, batch: Batch) -> Findings:
         """Where the findings are known, only the batch's positions are looked at."""
@@ -37,8 +37,7 @@ class Scanner:
 
     def scores(self, batch: Batch) -> Floats:
         scores = self.checklist.scores(batch)
-        if self.checklist.along_series:
-            # A series may have vouched for a row that scores high on its own.
+        if self.checklist.is_reviewed:
             findings, scores = self.find(batch), np.minimum(scores, self.checklist.cut_off)
             np.maximum.at(scores, findings.row, findings.score)
         return scores
@@ -46,7 +45,7 @@ class Scanner:
     def cell_scores(self, batch: Batch) -> Block:
         """For `schema.checked`."""
         scores, schema = self.checklist.cell_scores(batch), self.checklist.schema
-        if self.checklist.along_series:
+        if self.checklist.is_reviewed:
             findings, scores = self.find(batch), scores.clip(-self.checklist.cut_off, self.checklist.cut_off)
             for line, name in enumerate(schema.checked):
                 own = findings[findings.column == schema.places[name]]

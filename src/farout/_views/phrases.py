@@ -105,8 +105,8 @@ def limits(rule: ColumnRule) -> str:
 
 def _flag(name: str, value: Any) -> list[str]:
     option = "--" + name.replace("_", "-")
-    if name == "decisions" and not isinstance(value, str | PathLike):
-        value = "DECISIONS.csv"
+    if name in ("decisions", "rules") and not isinstance(value, str | PathLike):
+        value = "DECISIONS.csv" if name == "decisions" else "RULES.toml"
     if isinstance(value, bool):
         if name in ("header", "time"):
             return [] if value else [f"--no-{name}"]

@@ -196,6 +196,10 @@ def cleaned_text(summary: Summary, cleaning: Cleaning, output: str, log: str | N
         action in ("blank", "impute"),
     )
     lines += phrases.left_alone(summary, cleaning)
+    if cleaning.overtaken:
+        lines.append(
+            f"{count(cleaning.overtaken, 'decision')} came to nothing, as the row was dropped for another finding."
+        )
     if left := [
         f"{exact(code.value)} in {name}" for name, code, _ in summary.codes if not (code.certain and treats_codes)
     ]:

@@ -12,7 +12,7 @@ from farout import api
 from farout._errors import FaroutError
 from farout._forks import uses_polars
 from farout._io.formats import output_format
-from farout._io.output.staging import check_targets
+from farout._io.output.staging import check_targets, staged
 from farout._io.output.streams import is_standard_output, output_name
 from farout._scanning.checklist import rules_of
 from farout._views import terminal
@@ -135,6 +135,16 @@ def _report(arguments: Namespace) -> Outcome:
     return Outcome(printable(f"{verdict(result._summary)}. Wrote {output_name(arguments.output)}."))
 
 
+def _rules(arguments: Namespace) -> Outcome:
+    from farout._views.rules_draft import draft
+
+    result = _result(arguments)
+    text = draft(result._summary, {column["name"]: column["role"] or "other" for column in result.columns})
+    with staged([arguments.output], result._scan.inputs, arguments.overwrite) as (path,):
+        path.write_text(text, encoding="utf-8")
+    return Outcome(printable(f"Wrote {output_name(arguments.output)}. Edit it, and pass it as --rules."))
+
+
 def _fit(arguments: Namespace) -> Outcome:
     options = _without(scan_options(arguments), "model", "methods", "at_least", "since", "decisions")
     model = api._fit_model(arguments.file, str(options.pop("method", "auto")), options, skips_ids=True)
@@ -162,6 +172,7 @@ _COMMANDS = {
     "compare": _compare,
     "plot": _plot,
     "report": _report,
+    "rules": _rules,
     "fit": _fit,
 }
 
@@ -175,7 +186,7 @@ def run(arguments: Namespace) -> Outcome:
         if (target := getattr(arguments, name, None)) and not previewing
     ]
     # Before the work, so that a slip in a path costs no time.
-    check_targets(targets, [arguments.file, arguments.model, arguments.decisions], arguments.overwrite)
+    check_targets(targets, [arguments.file, arguments.model, arguments.decisions, arguments.rules], arguments.overwrite)
     for target in targets if arguments.command in ("scan", "clean") else ():
         output_format(target, "csv", arguments.file)
     outcome = _COMMANDS[arguments.command](arguments)

@@ -56,6 +56,8 @@ def _common() -> _Parser:
     add("--missing", action="append", metavar="[COLUMN=]V,W", help="values that stand for missing; repeatable")
 
     add = parser.add_argument_group("what you know").add_argument
+    add("--rules", metavar="FILE.toml", help="bounds, allowed values, codes, roles and row checks; see farout rules")
+    add("--tail", choices=["upper", "lower"], help="flag only the values on one side")
     add("--decisions", metavar="FILE", help="a --findings file with decision or new_value filled in")
 
     add = parser.add_argument_group("method").add_argument
@@ -155,6 +157,9 @@ def build_parser(words: Sequence[str]) -> argparse.ArgumentParser:
     add("-o", "--output", metavar="OUT.html", required=True)
     add("--action", choices=_ACTIONS, help="the treatment whose effect is shown (drop)")
 
+    command("rules", "draft a file for --rules from a scan").add_argument(
+        "-o", "--output", metavar="RULES.toml", required=True
+    )
     command("fit", "learn from a table and save a model").add_argument(
         "-o", "--output", metavar="MODEL.json", required=True
     )

@@ -43,6 +43,38 @@ def first_rows(source: Source, names: list[str], rows: int) -> dict[str, pl.Seri
 
 
 def with_text_keys(source: Source, selection: Selection, fetch: FirstRows, named_order: str | None) -> Selection:
+    return _with_stated(source, _with_found(source, selection, fetch, named_order), fetch)
+
+
+def _numeric(source: Source, selection: Selection, cells: dict[str, pl.Series]) -> set[str]:
+    """Of the columns without a type, those that hold numbers."""
+    untyped = {
+        name: own for name, own in cells.items() if source.kinds[name] == UNTYPED and not own.dtype.is_temporal()
+    }
+    read = read_columns(
+        {name: own[spread_rows(len(own))] for name, own in untyped.items()}, selection.missing_words, True
+    )
+    return {name for name, own in read.items() if own.evidence.numbers and own.evidence.is_numeric}
+
+
+def _with_stated(source: Source, selection: Selection, fetch: FirstRows) -> Selection:
+    loaded = {key.columns for key in selection.keys if key not in selection.aside}
+    if not (names := [name for name in selection.stated if (name,) not in loaded]):
+        return selection
+    cells, set_apart = fetch(names, _FIRST_ROWS), {*selection.ignore, *selection.id, *selection.by, *selection.time}
+    numeric = (
+        {name for name in names if source.kinds[name] == NUMBER} | _numeric(source, selection, cells)
+    ) - set_apart
+    keys = [_key(cells[name].alias(name), selection) or LabelColumn((name,)) for name in names if name not in numeric]
+    keys = [key for key in keys if key not in selection.keys]
+    selection = replace(selection, more=[*selection.more, *keys], aside=[*selection.aside, *keys])
+    if selection.columns is None:
+        return selection
+    unchosen = [name for name in names if name in numeric and name not in selection.columns]
+    return replace(selection, columns=[*selection.columns, *unchosen], unchosen=unchosen)
+
+
+def _with_found(source: Source, selection: Selection, fetch: FirstRows, named_order: str | None) -> Selection:
     """With the columns of labels and of dates that have no other part to play, if the selection asks for them."""
     taken = {*selection.ignore, *selection.by, *selection.time, *selection.id, *OWN_COLUMNS}
     free = set(source.names if selection.columns is None else selection.columns) - taken
@@ -51,15 +83,7 @@ def with_text_keys(source: Source, selection: Selection, fetch: FirstRows, named
         return selection
     rows = int(np.clip(_FIRST_CELLS // len(source.names), _LEAST_FIRST_ROWS, _FIRST_ROWS))
     cells = fetch(names, rows) if names else {}
-    untyped = {
-        name: own for name, own in cells.items() if source.kinds[name] == UNTYPED and not own.dtype.is_temporal()
-    }
-    glimpses = {name: own[spread_rows(len(own))] for name, own in untyped.items()}
-    numeric = {
-        n
-        for n, own in read_columns(dict(glimpses), selection.missing_words, True).items()
-        if own.evidence.numbers and own.evidence.is_numeric
-    }
+    numeric = _numeric(source, selection, cells)
     found = {name: _key(cells[name].alias(name), selection) for name in names if name not in numeric}
     unique = [name for name, key in found.items() if key is None and len(cells[name]) >= _MANY_CELLS][:_MOST_UNIQUE]
     dates = [*(name for name, key in found.items() if isinstance(key, DateColumn)), *selection.time[:1]]

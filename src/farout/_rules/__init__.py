@@ -1,0 +1,1 @@
+"""What the user knows about a table, stated as rules."""

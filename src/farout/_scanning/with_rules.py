@@ -1,0 +1,150 @@
+"""Fitting with the user's rules, and binding them to the table that is scanned."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from farout._batch import DateColumn, Key, LabelColumn
+from farout._checks.base import Method
+from farout._engines.base import Engine
+from farout._errors import FaroutError
+from farout._io.cells.calendar import DateSpelling, read_dates
+from farout._io.request import find_column
+from farout._io.table import Table
+from farout._registry import make_method
+from farout._rules.check import Cells, RowCheck, RuleCheck
+from farout._rules.sql import columns_in, require_row_by_row
+from farout._rules.stated import Rules
+from farout._scanning.checklist import Checklist
+from farout._scanning.fitting import fit_checks
+from farout._schema import Code, Role, Schema
+from farout._wording import exact
+
+
+def with_roles(schema: Schema, rules: Rules) -> Schema:
+    """Before fitting."""
+    columns = {}
+    for name in (name for name in rules.columns if name in schema.checked):
+        column, role = schema.columns[name], rules.columns[name].get("role")
+        if role:
+            is_amount = role in ("measurement", "count")
+            skipped = "" if is_amount else f"a {role} (by your rules)"
+            column = replace(column, role=Role(role), is_stated=True, skipped=skipped, groups_rows=not is_amount)
+        columns[name] = replace(column, skipped=rules.unchecked.get(name, column.skipped))
+    return schema.updated(columns)
+
+
+def fit_with_rules(table: Table, engine: Engine, schema: Schema, method: Method, rules: Rules) -> Checklist:
+    """A column with a method of its own is fitted apart."""
+    if rules.tail and method.judges_rows:
+        raise FaroutError(f"`--tail` is for the methods that judge cells, and {method.name} judges whole rows.")
+    for name in rules.methods.keys() - set(schema.checked):
+        raise FaroutError(f"In the rules: {name} has a method, but it is not checked as numbers.")
+
+    def only(names: set[str]) -> Schema:
+        return schema.updated(
+            {
+                name: replace(schema.columns[name], skipped="fitted apart")
+                for name in schema.checked
+                if name not in names
+            }
+        )
+
+    rest = set(schema.checked) - rules.methods.keys()
+    whole = (
+        fit_checks(table, engine, only(rest), method)
+        if rest or method.reads_text or not rules
+        else Checklist(schema, [])
+    )
+    for name, (own_method, options) in rules.methods.items():
+        own = fit_checks(table, engine, replace(only({name}), text=()), make_method(own_method, options))
+        groups = {
+            key: [*whole.groups.get(key, whole.checks), *own.groups.get(key, own.checks)]
+            for key in whole.groups | own.groups
+        }
+        columns = whole.schema.updated({name: own.schema.columns[name]})
+        whole = replace(
+            whole,
+            schema=columns,
+            checks=[*whole.checks, *own.checks],
+            groups=dict(groups),
+            notes=whole.notes + own.notes,
+        )
+    return replace(whole, stated=rules)
+
+
+def bound(checklist: Checklist, table: Table, engine: Engine) -> Checklist:
+    """With its rules as a check on this table."""
+    if not (rules := checklist.stated):
+        return checklist
+    names, as_read = table.source.names, table.schema()
+    reads, schema = rules.reads(names), checklist.schema
+    new = {
+        name: replace(as_read.columns[name], skipped="not in the model")
+        for name in [*reads, *rules.columns]
+        if name not in schema.columns
+    }
+    schema = schema.updated(new)
+    keys = {name: key for name in dict.fromkeys([*reads, *rules.columns]) if (key := _key(table, name, name in reads))}
+    cells = [_cells(key, rules.columns.get(name, {}), table, name in rules.unchecked) for name, key in keys.items()]
+    places = {name: place for place, name in enumerate(keys)}
+    given = [key for name, key in keys.items() if name in reads or "valid" in rules.columns[name]]
+    check = RuleCheck(
+        judges=tuple(keys),
+        given=tuple(given),
+        cut_off=checklist.cut_off,
+        cells=cells,
+        row_checks=[
+            RowCheck(sql, {name: places[find_column(name, names)] for name in columns_in(sql)}) for sql in rules.checks
+        ],
+        tail=rules.tail,
+    )
+    for row_check in check.row_checks:
+        require_row_by_row(row_check.sql, check.frame(engine.take(given, np.arange(1)), row_check))
+    for own in (own for own in cells if isinstance(own.key, str)):
+        column = schema.columns[str(own.key)]
+        schema = schema.updated(
+            {str(own.key): replace(column, codes=tuple(code for code in column.codes if _stays_a_code(code, own)))}
+        )
+    return replace(checklist, schema=schema, rule_check=check)
+
+
+def _stays_a_code(code: Code, own: Cells) -> bool:
+    """The rules settle whether a possible code is a true value or a wrong one."""
+    if code.value in (own.valid or ()) or code.value in (own.allowed or ()):
+        return False
+    return code.certain or (own.allowed is None and own.low <= code.value <= own.high)
+
+
+def _key(table: Table, name: str, is_needed: bool) -> Key | None:
+    if name in table.contents.marks:
+        return name
+    key = next((key for key in table.selection.keys if key.columns == (name,)), None)
+    if key is None and is_needed and (why := table.contents.skipped.get(name)) != "no values":
+        raise FaroutError(f"In the rules: {name} cannot be judged ({why}).")
+    return key
+
+
+def _cells(key: Key, own: dict[str, Any], table: Table, is_unchecked: bool) -> Cells:
+    origin = table.contents.origins.get(str(key), 0)
+
+    def value(given: float | str) -> Any:
+        if isinstance(key, LabelColumn):
+            return given if isinstance(given, str) else exact(given).replace(",", "")
+        if isinstance(key, DateColumn) and isinstance(given, str):
+            if np.isnan(seconds := read_dates(pl.Series([given]), DateSpelling())[0][0]):
+                raise FaroutError(
+                    f"In the rules: {key} holds dates, and {given!r} is none. Write it as year-month-day."
+                )
+            return float(seconds)
+        if isinstance(given, str):
+            raise FaroutError(f"In the rules: {key} holds numbers, and {given!r} is none. Leave out its quotes.")
+        return given - origin
+
+    if isinstance(key, LabelColumn) and not own.keys().isdisjoint(("min", "max")):
+        raise FaroutError(f"In the rules: {key} is not read as numbers or dates, so it takes no min or max.")
+    low, high = (value(own[side]) if side in own else bound for side, bound in (("min", -np.inf), ("max", np.inf)))
+    allowed, valid = ([value(item) for item in own[kind]] if kind in own else None for kind in ("allowed", "valid"))
+    return Cells(key, low, high, allowed, valid, origin, is_unchecked)

@@ -1,0 +1,162 @@
+"""What the user states about a table."""
+
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from tables import flagged
+
+import farout
+
+RULES = """
+[columns.Age]
+min = 0
+max = 120
+missing = [998]
+
+[columns.sex]
+allowed = [1, 2]
+
+[columns.ward]
+allowed = ["north", "south"]
+
+[columns.admitted]
+min = 2024-01-01
+
+[[checks]]
+sql = "discharged >= admitted"
+"""
+STATED = {(3, "age"), (4, "age"), (5, "sex"), (6, "ward"), (7, "admitted"), (8, "discharged")}
+
+
+@pytest.fixture
+def patients(rng):
+    admitted = np.datetime64("2024-01-01") + rng.integers(0, 300, 400)
+    table = pl.DataFrame(
+        {
+            "age": rng.uniform(30, 50, 400).round(),
+            "sex": rng.integers(1, 3, 400),
+            "ward": rng.choice(["north", "south"], 400),
+            "admitted": admitted,
+            "discharged": admitted + rng.integers(0, 9, 400),
+            "pulse": rng.uniform(60, 90, 400).round(),
+        }
+    )
+    table[[1, 2, 3, 4], "age"] = [104.0, 998.0, -1.0, 130.0]
+    table[5, "sex"], table[6, "ward"] = 3, "west"
+    table[7, "admitted"], table[8, "discharged"] = (
+        np.datetime64("2023-12-30").item(),
+        admitted[8].item().replace(year=2023),
+    )
+    return table
+
+
+def cells(result, kind=None):
+    return {(own["row"], own["column"]) for own in result.to_dict()["findings"] if kind in (None, own["kind"])}
+
+
+@pytest.mark.parametrize("engine", ["memory", "stream"])
+@pytest.mark.parametrize("options", [{}, {"method": "iqr", "by": "ward"}, {"method": "forest"}, {"columns": "pulse"}])
+def test_rules_hold_with_every_method(patients, tmp_path, engine, options):
+    patients.write_csv(tmp_path / "in.csv")
+    (tmp_path / "rules.toml").write_text(RULES)
+    result = farout.scan(tmp_path / "in.csv", rules=tmp_path / "rules.toml", engine=engine, **options)
+    assert cells(result, "rule") == STATED
+    assert (1, "age") not in cells(result, "column")
+    assert "above your maximum of 120" in str(result) and "breaks your rule discharged >= admitted" in str(result)
+    assert result.scores[3:9].min() > result.scores[~result.mask].max()
+    assert result.clean("flag")["farout_flag"].sum() == result.flagged_rows
+    assert "not allowed" in result.report()
+
+
+def test_treatments_keep_to_the_rules(patients):
+    result = farout.scan(patients, rules=tomllib.loads(RULES))
+    assert result.clean("cap")["age"][1:5].to_list() == [104, 998, 0, 120]
+    imputed = result.clean("impute")
+    assert imputed["age"][2:5].to_list() == pytest.approx([40] * 3, abs=2)
+    assert imputed.drop("age").equals(patients.drop("age"))
+    assert [(own["lower"], own["upper"]) for own in result.columns if own["name"] == "age"] == [(0, 120)]
+
+
+def test_rules_are_saved_in_a_model_and_can_be_added_to_one(patients, tmp_path):
+    rules = tomllib.loads(RULES)
+    farout.fit(patients, "iqr", rules=rules).save(tmp_path / "with.json")
+    farout.fit(patients[9:], "iqr").save(tmp_path / "without.json")
+    assert cells(farout.load(tmp_path / "with.json").scan(patients)) == STATED
+    assert cells(farout.load(tmp_path / "without.json").scan(patients, rules=rules)) == STATED
+
+
+@pytest.mark.parametrize("by", [None, "sex"])
+@pytest.mark.parametrize("method", ["auto", "mad", "knn"])
+def test_a_column_may_have_its_own_method(patients, tmp_path, method, by):
+    rules = {"columns": {"pulse": {"method": "sigma", "k": 1.6}, "age": {"method": "none"}}}
+    result = farout.scan(patients[9:], method, by=by, rules=rules)
+    alone = farout.scan(patients[9:], "sigma", k=1.6, by=by, columns="pulse")
+    assert cells(result, "column") == cells(alone) != set()
+    farout.fit(patients[9:], method, by=by, rules=rules).save(tmp_path / "m.json")
+    assert cells(farout.load(tmp_path / "m.json").scan(patients[9:])) == cells(result)
+
+
+def test_a_valid_value_is_no_code_and_no_finding(rng):
+    gusts = np.append(rng.normal(40, 3, 300).round(1), [0] * 9 + [200])
+    result = farout.scan({"gust": gusts}, rules={"columns": {"gust": {"valid": [0]}}})
+    assert (flagged(result), result.codes) == ([309], [])
+
+
+def test_a_role_overrules_a_guess(rng):
+    table = {"area": [*rng.integers(10_000, 11_000, 99), 90_210], "zip": [*rng.integers(10_000, 11_000, 99), 90_210]}
+    assert cells(farout.scan(table)) == {(99, "area")}
+    rules = {"columns": {"area": {"role": "id"}, "zip": {"role": "measurement"}}}
+    assert cells(farout.scan(table, rules=rules)) == {(99, "zip")}
+
+
+def test_a_bound_outranks_a_series(rng):
+    level = 50 + np.arange(200) + rng.uniform(-1, 1, 200)
+    result = farout.scan({"t": range(200), "x": level}, time="t", rules={"columns": {"x": {"max": 245.5}}})
+    assert flagged(result) == np.flatnonzero(level > 245.5).tolist()
+
+
+@pytest.mark.parametrize("method", ["auto", "iqr"])
+def test_one_tail(rng, method):
+    values = [*rng.uniform(90, 110, 100), 5, 500]
+    assert [flagged(farout.scan(values, method, tail=tail)) for tail in ("lower", "upper")] == [[100], [101]]
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [
+        ({"columns": {"agee": {"min": 0}}}, "Did you mean 'age'"),
+        ({"columns": {"age": {"minn": 0}}}, "Did you mean 'min'"),
+        ({"colums": {}}, "Did you mean 'columns'"),
+        ({"columns": {"age": {"method": "forest"}}}, "No method for one column"),
+        ({"columns": {"age": {"min": 5, "max": 1}}}, "min is above max"),
+        ({"columns": {"ward": {"min": 5}}}, "takes no min or max"),
+        ({"checks": [{"sql": "agee > 0"}]}, "Did you mean 'age'"),
+        ({"checks": [{"sql": "age >"}]}, "not valid SQL"),
+        ({"checks": [{"sql": "age + 1"}]}, "true or false"),
+        ({"checks": [{"sql": "age < AVG(age)"}]}, "several rows"),
+        ({"checks": [{"sql": "age IN (SELECT a FROM read_csv('other.csv'))"}]}, "without a query"),
+    ],
+)
+def test_a_fault_in_the_rules_is_named(patients, rules, message):
+    with pytest.raises(farout.FaroutError, match=message):
+        farout.scan(patients, rules=rules)
+
+
+def test_sql_compares_labels_and_dates(patients):
+    rules = {"checks": [{"sql": "ward <> 'west' AND admitted >= '2024-01-01'"}]}
+    assert cells(farout.scan(patients, "iqr", rules=rules), "rule") == {(6, "ward"), (7, "ward")}
+
+
+@pytest.mark.parametrize("name", ["orders", "shipments"])
+def test_a_draft_changes_nothing_until_it_is_edited(run, tmp_path, name):
+    table, path = Path(__file__).parents[1] / f"examples/{name}.csv", tmp_path / "rules.toml"
+    assert run("rules", table, "-o", path).code == 0
+    assert cells(farout.scan(table, rules=path)) == cells(farout.scan(table))
+    stated = [
+        line.removeprefix("# ") if line.startswith(("# min =", "# max =", "# allowed =")) else line
+        for line in path.read_text().splitlines()
+    ]
+    assert cells(farout.scan(table, rules=tomllib.loads("\n".join(stated))), "rule") <= cells(farout.scan(table))
