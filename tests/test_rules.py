@@ -160,3 +160,31 @@ def test_a_draft_changes_nothing_until_it_is_edited(run, tmp_path, name):
         for line in path.read_text().splitlines()
     ]
     assert cells(farout.scan(table, rules=tomllib.loads("\n".join(stated))), "rule") <= cells(farout.scan(table))
+
+
+@pytest.mark.parametrize("engine", ["memory", "stream"])
+@pytest.mark.parametrize("options", [{}, {"method": "iqr", "by": "sex"}, {"method": "envelope", "ignore": "sex"}])
+def test_where_is_a_scan_of_those_rows_alone(patients, engine, options):
+    patients = patients.with_columns(
+        pulse=pl.when(pl.col("ward") == "south").then(pl.col("pulse") * 9).otherwise("pulse")
+    )
+    patients[10, "ward"], patients[11, "ward"], patients[[10, 11], "pulse"] = "north", "south", [300.0, 9_000.0]
+    rows = np.flatnonzero(patients["ward"] == "north")
+    result = farout.scan(patients, where="ward = 'north'", engine=engine, **options)
+    assert flagged(result) == rows[farout.scan(patients[rows], **options).mask].tolist()
+    assert 10 in flagged(result) and result.share == result.flagged_rows / len(rows)
+    assert result.clean("drop").filter(pl.col("ward") != "north").equals(patients.filter(pl.col("ward") != "north"))
+    assert f"among the {len(rows)} rows where" in result.report()
+
+
+def test_where_leaves_rows_out_of_a_series(rng, tmp_path):
+    days, is_test = np.datetime64("2024-01-01") + np.arange(200), np.arange(200) % 9 == 4
+    sales = (100 + np.arange(200) + rng.uniform(-2, 2, 200)) * np.where(is_test, 0.1, 1)
+    sales[50] += 40
+    table = pl.DataFrame({"day": days, "is_test": is_test, "sales": sales})
+    result = farout.scan(table, where="NOT is_test")
+    assert flagged(result) == [50] and len(result.plot().axes) == 1
+    farout.fit(table, where="NOT is_test").save(tmp_path / "m.json")
+    assert flagged(farout.load(tmp_path / "m.json").scan(table)) == [50]
+    with pytest.raises(farout.FaroutError, match="No row meets"):
+        farout.scan(table, where="sales < 0")

@@ -76,6 +76,8 @@ class Schema:
     is_chosen: bool = False
     # While fitting: the series that the rows seem to form.
     order: Order | None = None
+    # While fitting: whether rows were left out, so that a row's neighbours are not those in its table.
+    is_thinned: bool = False
 
     @cached_property
     def names(self) -> list[str]:

@@ -13,17 +13,19 @@ from farout._batch import Batch, Key, LabelColumn
 from farout._checks.base import Check, ColumnRule, without_codes
 from farout._cleaning.cleaning import STRUCTURE_SHARE, Cleaning
 from farout._cleaning.effects import Statistics
+from farout._cleaning.planning import NO_VERDICTS, Verdicts
 from farout._findings.findings import Findings, Kind, Remark
 from farout._findings.grouping import Alike
 from farout._gate.problems import Problem
 from farout._gate.watching import problems_of
 from farout._io.cells.keys import NO_KEY
+from farout._io.cells.numbers import looks_numeric
 from farout._io.output.staging import Target
 from farout._io.source import TEXT
 from farout._scanning.checklist import Checks, rules_of
 from farout._scanning.options import column_names
 from farout._scanning.scan import MOST_HELD, Scan
-from farout._scanning.tracing import Trace, traces
+from farout._scanning.tracing import Trace, events, traces
 from farout._schema import Code, Role
 from farout._stats.data import Data
 from farout._wording import listing, percent, spoken
@@ -63,9 +65,11 @@ class Summary:
     rows: int
     # Where findings are reported only from some time on: that time. The rows that are reported on.
     since: str
+    where: str
     reported_rows: int
     flagged_rows: int
     findings: int
+    by: str
     groups: list[str]
     time: tuple[str, ...]
     # For each of the table's columns: how it was judged or why not, and how many of its cells are findings.
@@ -119,9 +123,11 @@ class Summary:
             options=scan.options,
             rows=table.rows,
             since=scan.checklist.since.text if scan.checklist.since else "",
+            where=scan.checklist.where.sql if scan.checklist.where else "",
             reported_rows=counts.rows,
             flagged_rows=counts.flagged_rows,
             findings=counts.findings,
+            by=str(schema.by or ""),
             groups=groups,
             time=scan.checklist.order.time.columns if scan.checklist.order else (),
             rules=rules,
@@ -136,6 +142,16 @@ class Summary:
     @property
     def share(self) -> float:
         return self.flagged_rows / self.reported_rows
+
+    @cached_property
+    def time_is_a_number(self) -> bool:
+        cells = self.details.texts(np.arange(min(self.rows, 20)), list(self.time)).to_series().drop_nulls()
+        return len(self.time) == 1 and any(map(looks_numeric, cells))
+
+    @property
+    def scope(self) -> str:
+        """Words to follow "rows", where not all are reported on."""
+        return (f" where {self.where}" if self.where else "") + (f" since {self.since}" if self.since else "")
 
     @cached_property
     def problems(self) -> list[Problem]:
@@ -209,6 +225,14 @@ class Details:
     def worst(self, amount: int) -> pl.DataFrame:
         return pl.concat(self._scan.records(amount))
 
+    def to_review(self, amount: int) -> pl.DataFrame:
+        """The worst findings, though each flagged column has its own worst among them."""
+        found = self._scan.held
+        order = found.worst_first()
+        firsts = np.sort(np.unique(found.column[order], return_index=True)[1])[: amount // 2]
+        chosen = np.union1d(firsts, np.setdiff1d(np.arange(len(order)), firsts)[: amount - len(firsts)])
+        return self._scan.keyed(found[order[chosen]])
+
     def alike(self, groups: int, name: str | None = None) -> Alike:
         """The worst findings by cause: of the table, or of one column."""
         scan = self._scan
@@ -233,8 +257,8 @@ class Details:
         columns, counts = np.unique(findings.column[findings.kind == kind], return_counts=True)
         return [self._schema.names[column] for column in columns[np.argsort(-counts, kind="stable")]]
 
-    def cleaning(self, action: str) -> Cleaning:
-        return Cleaning.by(self._scan, action)
+    def cleaning(self, action: str | None, verdicts: Verdicts | None = None) -> Cleaning:
+        return Cleaning.by(self._scan, action, verdicts or NO_VERDICTS)
 
     def data(self, action: str | None = None) -> Data:
         """The columns `numeric` as they are or as an action would leave them, codes included."""
@@ -246,7 +270,14 @@ class Details:
         return Statistics.of(self.data(), self._schema, self.numeric, self._scan.table.rows)
 
     def values(self, names: Sequence[str]) -> Data:
-        return without_codes(self._scan.engine, self._schema, tuple(names))
+        if (where := self._checklist.where) is None:
+            return without_codes(self._scan.engine, self._schema, tuple(names))
+        hidden, own = self._schema.without_codes, tuple(names)
+        return self._scan.engine.derived(
+            [*own, *where.keys],
+            lambda batch: np.where(where.holds(batch), hidden(batch).numbers(own), np.nan),
+            len(own),
+        )
 
     def scores(self) -> Data:
         scanner = self._scan.scanner
@@ -258,7 +289,7 @@ class Details:
     def unflagged(self, size: int) -> Batch:
         """A sample of the rows that are no findings."""
         batch = self._sample(self._checklist.reads, size)
-        kept = np.delete(np.arange(len(batch)), self._scan.scanner.find(batch).row)
+        kept = np.setdiff1d(np.flatnonzero(self._checklist.chooses(batch)), self._scan.scanner.find(batch).row)
         return self._schema.without_codes(batch[kept])
 
     def sound_labels(self, name: str) -> list[str]:
@@ -272,6 +303,9 @@ class Details:
 
     def traces(self, name: str, most: int) -> tuple[list[Trace], int]:
         return traces(self._scan, name, most)
+
+    def events(self, cells: list[tuple[int, str]]) -> dict[tuple[int, str], Trace]:
+        return events(self._scan, cells)
 
     def checks_on(self, name: str) -> list[tuple[Check, int]]:
         """The whole table's checks on a column, each with the column's place in it. Empty where groups have theirs."""

@@ -1,6 +1,7 @@
 """The front door for Python."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Never
 
 from farout._arrays import quiet
@@ -9,7 +10,7 @@ from farout._engines.base import Engine
 from farout._engines.opening import open_table
 from farout._errors import FaroutError, unknown
 from farout._forks import uses_polars
-from farout._gate.watching import with_profile
+from farout._gate.watching import profile_of
 from farout._io.output.staging import Target
 from farout._io.table import Table
 from farout._keywords import (
@@ -31,7 +32,7 @@ from farout._scanning.fitting import with_order, without_identifiers
 from farout._scanning.options import COLUMN_OPTIONS, READING_OPTIONS, ColumnOptions, as_list, take_reading
 from farout._scanning.scan import scan_table
 from farout._scanning.since import reporting_since
-from farout._scanning.with_rules import bound, fit_with_rules, with_roles
+from farout._scanning.with_rules import bound, fit_with_rules, rows_to_fit, where_of, with_roles
 from farout.comparison import Comparison
 from farout.model import Model
 from farout.result import Result, result_of
@@ -61,16 +62,18 @@ def _fit_all(
     if with_text and columns.time is not False:
         read, schema = with_order(read, schema)
     opened, engine, _ = read
+    chosen = rows_to_fit(engine, where_of(rules, opened, engine))
+    schema = replace(schema, is_thinned=rules.where is not None)
     if skips_ids and not with_text:
-        schema = without_identifiers(engine, schema)
+        schema = without_identifiers(chosen, schema)
 
     def fitted(method: Method) -> Checklist:
         # Beside a method that can judge a table without numbers, the others just flag nothing.
         if with_text and not method.reads_text and not schema.checked:
             return Checklist(schema, [], notes=[f"{method.name} checks only numbers, and this table has none."])
-        return fit_with_rules(opened, engine, schema, method, rules)
+        return fit_with_rules(opened, chosen, schema, method, rules)
 
-    return opened, engine, [Fitted(method, opened.rows, fitted(method)) for method in methods]
+    return opened, engine, [Fitted(method, chosen.rows, fitted(method)) for method in methods]
 
 
 def _scan_all(table: Any, names: Sequence[str], keywords: dict[str, Any]) -> dict[str, Result]:
@@ -101,6 +104,7 @@ def scan(
     missing: Missing = None,
     rules: RulesGiven = None,
     tail: Tail = None,
+    where: str | None = None,
     alpha: float | None = None,
     k: float | None = None,
     max_outliers: int | None = None,
@@ -157,6 +161,8 @@ def scan(
         What you know about the table, as a TOML file or the same in a dict: ``{"columns": {"age": {"min": 0}}}``.
     tail : {"upper", "lower"}, optional
         Flag only the values on one side, with the methods that judge cells.
+    where : str, optional
+        An SQL expression, such as "depot = 'west'". Only these rows are fitted and judged; cleaning keeps the others.
     alpha : float, default 0.05
         The chance of a false alarm: in the whole table for "auto" and the row methods, in a column for "esd".
     k : float, optional
@@ -237,6 +243,7 @@ def fit(
     missing: Missing = None,
     rules: RulesGiven = None,
     tail: Tail = None,
+    where: str | None = None,
     alpha: float | None = None,
     k: float | None = None,
     max_outliers: int | None = None,
@@ -265,7 +272,7 @@ def fit(
         The training data, in any form that `scan` takes. It may hold outliers.
     method : str, default "auto"
         Any method of `scan`.
-    columns, ignore, by, time, id, missing, rules, tail : optional
+    columns, ignore, by, time, id, missing, rules, tail, where : optional
         The parts that columns play and the values that stand for "missing", as in `scan`. The model keeps them.
     alpha, k, max_outliers, contamination, seed : optional
         The method's options, as in `scan`.
@@ -297,9 +304,8 @@ def fit(
 
 def _fit_model(table: Any, method: str, keywords: Mapping[str, Any], *, skips_ids: bool = False) -> Model:
     opened, engine, (model,) = _fit_all(table, [method], keywords, skips_ids)
-    # A fault in the rules should show now, and not in the first scan.
-    bound(model.checklist, opened, engine)
-    return Model(model._replace(checklist=with_profile(opened, engine, model.checklist)), fitted_on=opened.path)
+    profile = profile_of(opened, engine, bound(model.checklist, opened, engine))
+    return Model(model._replace(checklist=replace(model.checklist, profile=profile)), fitted_on=opened.path)
 
 
 @uses_polars
@@ -316,6 +322,7 @@ def compare(
     missing: Missing = None,
     rules: RulesGiven = None,
     tail: Tail = None,
+    where: str | None = None,
     alpha: float | None = None,
     k: float | None = None,
     max_outliers: int | None = None,
@@ -344,7 +351,7 @@ def compare(
         As in `scan`.
     methods : sequence of str, or str, default ("auto", "sigma", "zscore", "iqr", "envelope", "forest")
         Two or more methods of `scan`. One string may name them all, as in "auto,iqr".
-    columns, ignore, by, time, since, id, missing, rules, tail : optional
+    columns, ignore, by, time, since, id, missing, rules, tail, where : optional
         The parts that columns play, the rows to report and the values that stand for "missing", as in `scan`.
     alpha, k, max_outliers, contamination, seed : optional
         As in `scan`. Each goes to every method that takes it.

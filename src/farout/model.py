@@ -124,6 +124,7 @@ class Model:
         missing: Missing = None,
         rules: RulesGiven = None,
         tail: Tail = None,
+        where: str | None = None,
         sheet: str | int | None = None,
         header: int | bool | None = None,
         delimiter: str | None = None,
@@ -149,7 +150,7 @@ class Model:
             Reviewed findings, as in `farout.scan`.
         missing : number, str, list or dict, optional
             Values that stand for "missing", beside those that the model knows. As in `farout.scan`.
-        rules, tail : optional
+        rules, tail, where : optional
             As in `farout.scan`, and added to those that the model was fitted with.
         sheet, header, delimiter, decimal, date_order, encoding, engine, master : optional
             How to read the table, as in `farout.scan`.
@@ -177,9 +178,9 @@ class Model:
         rest = {
             name: value
             for name, value in options.items()
-            if name not in ("since", "id", "decisions", "missing", "rules", "tail")
+            if name not in ("since", "id", "decisions", "missing", "rules", "tail", "where")
         }
-        added = read_rules(rules, tail)
+        added = read_rules(rules, tail, where)
         reading, named, checklist = take_reading(rest), ColumnOptions(missing=missing, rules=added), self._checklist
         if added.methods or (tail and self._fitted.method.judges_rows):
             raise FaroutError("A loaded model takes no other method for a column, nor a tail if it judges whole rows.")
@@ -191,7 +192,7 @@ class Model:
             checklist = spelled_as(source, checklist)
             stated = checklist.stated.spelled_as(source.names) + added.spelled_as(source.names)
             checklist = replace(checklist, stated=stated)
-            return replace(selection_for(source, checklist, id, named.words(source)), stated=stated.reads(source.names))
+            return replace(selection_for(source, checklist, id, named.words(source)), stated=stated.loads(source.names))
 
         opened, own_engine, _ = open_table(table, select, reading)
         checklist = as_borne_out(own_engine, as_read(opened, checklist))
@@ -235,7 +236,7 @@ class Model:
         """
         schema = self._checklist.schema
         if self._checklist.stated:
-            raise FaroutError("This model has rules or a tail, which only scan applies.")
+            raise FaroutError("This model has rules, a tail or a where, which only scan applies.")
         if schema.by or not schema.checked:
             raise FaroutError("This model reads groups or labels, so it needs a table with their columns. Use scan.")
         columns = _named_columns(rows, schema.checked)

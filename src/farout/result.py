@@ -119,7 +119,7 @@ class Result:
 
     @property
     def share(self) -> float:
-        """The fraction of the rows that is flagged, from 0 to 1. With `since`, of the rows from then on.
+        """The fraction of the rows that is flagged, from 0 to 1. With `since` or `where`, of the rows that they choose.
 
         Examples
         --------
@@ -282,8 +282,8 @@ class Result:
         -------
         dict
             With `method`, `rows`, `flagged_rows`, `findings`, `codes`, `columns`, `context`, `problems`, `notes`,
-            `read_as`, `unreadable`, with `by` also `groups`, and with `since` also `since` and `reported_rows`.
-            It is strict JSON: infinities are "inf" and "-inf", and NaN is None.
+            `read_as`, `unreadable`, with `by` also `groups`, and with `since` or `where` also `since` and
+            `reported_rows`. It is strict JSON: infinities are "inf" and "-inf", and NaN is None.
 
         Examples
         --------
@@ -304,8 +304,8 @@ class Result:
             "read_as": self._summary.reading or None,
             "unreadable": self._scan.table.unreadable(),
         }
-        if self._summary.since:
-            report |= {"since": self._summary.since, "reported_rows": self._summary.reported_rows}
+        if self._summary.scope:
+            report |= {"since": self._summary.since or None, "reported_rows": self._summary.reported_rows}
         if groups := self._summary.details.group_rules():
             report["groups"] = [
                 {"group": group, "columns": [column_record(*own) for own in rules.items()]}
@@ -510,7 +510,8 @@ class Result:
     def report(self, path: Target | None = None, *, action: ActionName | None = None, overwrite: bool = False) -> str:
         """Make one self-contained HTML page about the findings.
 
-        It holds up to 500 findings with their whole rows, so share it as you would the data.
+        You can decide on each finding there, and save the `decisions` for `clean`. It holds up to 500 findings with
+        their whole rows, so share it as you would the data.
 
         Parameters
         ----------
@@ -542,7 +543,7 @@ class Result:
 
         overwrite = overwrite or is_replaceable(path, 'name="generator" content="farout')
         with staged([] if path is None else [path], self._scan.inputs, overwrite) as drafts:
-            page = render(self._summary, action)
+            page = render(self._summary, action, self._verdicts)
             for draft in drafts:
                 draft.write_text(page, encoding="utf-8")
         return page

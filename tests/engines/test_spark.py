@@ -139,6 +139,14 @@ def test_spark_finds_the_same_series(spark, rng):
 
 
 @on_spark
+def test_spark_keeps_to_rules_and_where(spark):
+    table = pl.DataFrame({"name": list("aaaaaaaabb"), "x": [10.0, 12, 11, 13, 12, 11, 9, 95, 500, 600]})
+    options = {"where": "name = 'a'", "rules": {"columns": {"x": {"min": 10}}}}
+    found = farout.scan(spark.createDataFrame(table.to_arrow()), "iqr", **options).findings.toArrow()
+    assert sorted(pl.from_arrow(found).select("row", "kind").rows()) == [(6, "rule"), (7, "column")]
+
+
+@on_spark
 def test_spark_carries_out_decisions(spark):
     table = pl.DataFrame({"name": list("abcdefghij"), "x": [10.0, 12, 11, 13, 12, 11, 10, 11, 95, 96]})
     result = farout.scan(spark.createDataFrame(table.to_arrow()), "iqr")

@@ -42,7 +42,7 @@ KEYS = {
     "date order": f"bounds usual orders {CHECK}",
 }
 DOCUMENT = """format version method options rows holds_training_rows holds_labels by time id missing_words columns
-codes roles origins units skipped notes profile rules tail small_groups groups checks"""
+codes roles origins units skipped notes profile rules tail where small_groups groups checks"""
 pytestmark = pytest.mark.filterwarnings("ignore:This model holds")
 
 

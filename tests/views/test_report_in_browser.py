@@ -1,5 +1,7 @@
+import shlex
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -21,13 +23,13 @@ def visit(tmp_path_factory):
         browser = playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
 
         @contextmanager
-        def opened(**settings):
+        def opened(path=path, **settings):
             page, events = browser.new_page(**settings), []
             for name in ("console", "pageerror", "dialog", "request"):
                 page.on(name, lambda event: events.append(getattr(event, "url", event)))
             page.goto(path.as_uri())
             yield page, result.findings
-            assert events == [path.as_uri()]
+            assert set(events) == {path.as_uri()}
 
         yield opened
         browser.close()
@@ -66,3 +68,34 @@ def test_readable_without_javascript(visit):
 def test_fits_a_phone(visit, scheme):
     with visit(viewport={"width": 360, "height": 700}, color_scheme=scheme) as (page, _):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_review_from_the_page_to_the_cleaned_file(visit, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(Path(__file__).parents[2] / "examples/orders.csv", "orders.csv")
+    assert run("report", "orders.csv", "-o", "r.html").code == 0
+    with visit(tmp_path / "r.html") as (page, _):
+        page.locator("tr[data-row='41']").press("r")
+        page.fill("tr[data-row='250'] input", "2026-05-12")
+        page.fill("#filter", "spain")
+        page.select_option("#decide-all", "blank")
+        page.reload()
+        assert page.inner_text("#progress") == "3 of 4 decided"
+        with page.expect_download() as download:
+            page.click("#save")
+        download.value.save_as(download.value.suggested_filename)
+        command = shlex.split(page.inner_text("#saved code"))
+    assert run(*command[1:]).code == 0
+    old, new = (pl.read_csv(name) for name in ("orders.csv", command[-1]))
+    changed = {
+        (row, name): new[row, name] for name in old.columns for row in old[name].ne_missing(new[name]).arg_true()
+    }
+    assert changed == {(41, "price"): 129, (250, "ordered"): "2026-05-12", (188, "country"): None}
+
+
+def test_the_filter_finds_a_number_with_or_without_its_commas(visit, tmp_path):
+    farout.scan({"km": [1, 2, 3, 2, 1, 2, 48_412, 900]}, "mad").report(tmp_path / "r.html")
+    with visit(tmp_path / "r.html") as (page, _):
+        for wanted in ("48412", "48,412"):
+            page.fill("#filter", wanted)
+            assert shown(page, 1) == ["6"]

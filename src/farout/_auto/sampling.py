@@ -47,7 +47,7 @@ def draw_sample(training: Training, followed: frozenset[int]) -> Sample:
     keys: list[Key | None] = [schema.by, *schema.text, schema.time, *schema.grouping_numbers]
     given = [key for key in dict.fromkeys(keys) if key]
     # Where the user names the order of the rows, that of the file means nothing.
-    if schema.time is None and len(followed) < len(schema.checked):
+    if schema.time is None and not schema.is_thinned and len(followed) < len(schema.checked):
         given += [key for key in _nearby_keys(training, given) if schema.checked.index(key.columns[0]) not in followed]
     fitting = max(MOST_SAMPLE_CELLS // (len(schema.checked) + len(given)), tuning.LEAST_FIT_ROWS)
     return Sample.at(training, given, in_runs(training.rows.rows, min(tuning.AUTO_SAMPLE_ROWS, fitting)))

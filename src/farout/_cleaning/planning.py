@@ -244,7 +244,8 @@ class Planner:
         reason = pl.repeat(None, len(batch), dtype=pl.String, eager=True).scatter(by_row["row"], by_row["text"])
         # A score of 0 would vouch for a row in which there was nothing to check.
         scores = np.round(self.scanner.scores(batch), 4)
-        scores[~self._has_checked_cell(batch) & reason.is_null().to_numpy()] = np.nan
+        is_judged = self._has_checked_cell(batch) & self.scanner.checklist.reports(batch)
+        scores[~is_judged & reason.is_null().to_numpy()] = np.nan
         columns = [reason.is_not_null(), pl.Series(scores, nan_to_null=True), reason]
         return pl.DataFrame(dict(zip(OWN_COLUMNS, columns, strict=True)))
 

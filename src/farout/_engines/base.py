@@ -81,6 +81,10 @@ class Engine(Rows):
         return self._orders[by, time]
 
     @abstractmethod
+    def only(self, positions: Ints) -> "Engine":
+        """A table of the rows at these ascending positions, numbered anew."""
+
+    @abstractmethod
     def in_order(self) -> "Engine":
         """The same rows, sorted by group, then time, then position."""
 

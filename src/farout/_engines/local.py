@@ -14,7 +14,9 @@ from farout._batch import Batch, DateColumn, Key, LabelColumn, Nearby, numbers_f
 from farout._engines.base import GROUPED_CELLS, Engine, OnGroups, Out, RowsInMemory, Summarise
 from farout._engines.sorting import ROW, sorted_store
 from farout._io.loading.pieces import Mapper
-from farout._io.loading.store import Store
+from farout._io.loading.store import DiskPart, MemoryPart, Store
+from farout._io.loading.store import Part as StorePart
+from farout._io.scratch import new_path
 from farout._stats.data import Merge, Part, merged
 from farout._stats.long_columns import LONG_ROWS
 from farout._threads import threaded
@@ -91,6 +93,15 @@ class LocalEngine(Engine):
         progress.stage("sorting")
         store = sorted_store(self.store, self.rows, self.keys, self.by, self.time, self.spill)
         return replace(self, store=store, keys=[*self.keys, ROW])
+
+    def only(self, positions: Ints) -> "LocalEngine":
+        def part(span: tuple[int, int]) -> StorePart:
+            block = self.store.take(self.keys, positions[slice(*span)])
+            held = MemoryPart(span[1] - span[0], dict(zip(self.keys, block, strict=True)))
+            return held if self.spill is None else DiskPart.write(new_path(self.spill), held)
+
+        work = spans(0, len(positions), max(_CELLS_IN_MEMORY // len(self.keys), 1))
+        return replace(self, store=Store(list(map(part, work))), rows=len(positions))
 
     def in_order(self) -> "LocalEngine":
         return self._sorted

@@ -134,6 +134,11 @@ class SparkEngine(Engine):
     def _sorted(self) -> "SparkEngine":
         return self._sort(self.frame)
 
+    def only(self, positions: Ints) -> Engine:
+        wanted = self.frame.sparkSession.createDataFrame(pa.table({POSITION: positions}))
+        frame, rows = numbered(self.frame.join(wanted, POSITION, "semi").orderBy(POSITION))
+        return replace(self, frame=frame.withColumn(ROW, sql.col(POSITION)), rows=rows, fields=dict(self.fields))
+
     def in_order(self) -> Engine:
         return self._sorted
 

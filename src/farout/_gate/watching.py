@@ -26,28 +26,33 @@ def _keys(table: Table, checklist: Checklist) -> list[Key]:
     return list(dict.fromkeys([*numbers, *(key for key in checklist.reads if not isinstance(key, Nearby))]))
 
 
-def with_profile(table: Table, engine: Engine, checklist: Checklist) -> Checklist:
+def profile_of(table: Table, engine: Engine, checklist: Checklist) -> Profile | None:
     """For a model, from the table that it was fitted on."""
     keys = _keys(table, checklist)
     if not keys:
-        return checklist
+        return None
     profile = measure(engine, checklist.schema, keys, checklist.by, checklist.reports, table.rows).profile
     watched = {
         name: own
         for name, own in profile.columns.items()
         if name in checklist.schema.columns and checklist.schema.columns[name].role != Role.ID
     }
-    return replace(checklist, profile=replace(profile, columns=watched))
+    return replace(profile, columns=watched) if profile.rows else None
 
 
 def problems_of(scan: Scan) -> list[Problem]:
     checklist, table, schema, rows = scan.checklist, scan.table, scan.schema, scan.counts.rows
-    if not (scan.by_model or rows < table.rows) or not (keys := _keys(table, checklist)):
+    if not (scan.by_model or checklist.since) or not (keys := _keys(table, checklist)):
         return []
     then: Profile | None = checklist.profile
     if not scan.by_model:
         earlier = measure(
-            scan.engine, schema, keys, checklist.by, lambda batch: ~checklist.reports(batch), table.rows - rows
+            scan.engine,
+            schema,
+            keys,
+            checklist.by,
+            lambda batch: checklist.chooses(batch) & ~checklist.reports(batch),
+            table.rows - rows,
         )
         then = replace(earlier.profile, groups=np.unique(earlier.groups).tolist()) if earlier.profile.rows else None
     now = measure(scan.engine, schema, keys, checklist.by, checklist.reports, rows)

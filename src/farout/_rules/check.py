@@ -12,7 +12,7 @@ from farout._checks.base import Check, ColumnRule
 from farout._findings.findings import Explained, Findings, Judged, Kind
 from farout._io.cells.dates import date_text
 from farout._io.cells.keys import NO_KEY
-from farout._rules.sql import broken
+from farout._rules.sql import broken, truth
 from farout._schema import Code
 from farout._wording import exact, listing
 
@@ -62,6 +62,24 @@ class Cells(NamedTuple):
             if isinstance(self.key, DateColumn)
             else values
         )
+
+
+class Where(NamedTuple):
+    """Chooses the rows to fit and judge."""
+
+    sql: str
+    # By each name that it uses.
+    cells: dict[str, Cells]
+
+    @property
+    def keys(self) -> list[Key]:
+        return [own.key for own in self.cells.values()]
+
+    def frame(self, batch: Batch) -> pl.DataFrame:
+        return pl.DataFrame({name: own.series(batch) for name, own in self.cells.items()})
+
+    def holds(self, batch: Batch) -> Bools:
+        return truth(self.sql, self.frame(batch)).fill_null(False).to_numpy()
 
 
 class RowCheck(NamedTuple):

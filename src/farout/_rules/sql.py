@@ -27,15 +27,19 @@ def columns_in(sql: str) -> list[str]:
     return sorted(set(names), key=sql.find)
 
 
-def broken(sql: str, cells: pl.DataFrame) -> Bools:
-    """Which rows do not meet it. A row with a missing cell cannot be said not to."""
+def truth(sql: str, cells: pl.DataFrame) -> pl.Series:
+    """For each row. It is null where a missing cell leaves it open."""
     try:
         met = cells.sql(f"SELECT ({sql}) AS met FROM self").to_series()
     except pl.exceptions.PolarsError as error:
-        raise FaroutError(f"The check {sql!r} failed: {str(error).splitlines()[0]}") from None
+        raise FaroutError(f"{sql!r} failed: {str(error).splitlines()[0]}") from None
     if met.dtype != pl.Boolean:
-        raise FaroutError(f"The check {sql!r} must be true or false for each row.")
-    return (~met.fill_null(True)).to_numpy()
+        raise FaroutError(f"{sql!r} must be true or false for each row.")
+    return met
+
+
+def broken(sql: str, cells: pl.DataFrame) -> Bools:
+    return (~truth(sql, cells).fill_null(True)).to_numpy()
 
 
 def require_row_by_row(sql: str, cells: pl.DataFrame) -> None:
@@ -45,5 +49,5 @@ def require_row_by_row(sql: str, cells: pl.DataFrame) -> None:
         _QUOTED.sub("", sql),
         re.IGNORECASE,
     ):
-        raise FaroutError(f"The check {sql!r} looks at several rows. It can only use the cells of one.")
+        raise FaroutError(f"{sql!r} looks at several rows. It can only use the cells of one.")
     broken(sql, cells)

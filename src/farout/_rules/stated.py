@@ -31,15 +31,19 @@ class Rules:
     # SQL expressions that each row must meet.
     checks: list[str] = field(default_factory=list)
     tail: str | None = None
+    # An SQL expression that chooses the rows to fit and judge.
+    where: str | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.columns or self.checks or self.tail)
+        return bool(self.columns or self.checks or self.tail or self.where)
 
     def __add__(self, more: "Rules") -> "Rules":
         columns = {
             name: self.columns.get(name, {}) | more.columns.get(name, {}) for name in self.columns | more.columns
         }
-        return Rules(columns, list(dict.fromkeys(self.checks + more.checks)), more.tail or self.tail)
+        return Rules(
+            columns, list(dict.fromkeys(self.checks + more.checks)), more.tail or self.tail, more.where or self.where
+        )
 
     def spelled_as(self, names: list[str]) -> "Rules":
         """With a table's own letter case and spacing."""
@@ -56,6 +60,13 @@ class Rules:
         return list(
             dict.fromkeys([*judged, *(find_column(name, names) for sql in self.checks for name in columns_in(sql))])
         )
+
+    def where_reads(self, names: list[str]) -> dict[str, str]:
+        """By each name in `where`, the table's column."""
+        return {name: find_column(name, names) for name in columns_in(self.where)} if self.where else {}
+
+    def loads(self, names: list[str]) -> list[str]:
+        return list(dict.fromkeys([*self.reads(names), *self.where_reads(names).values()]))
 
     @property
     def missing(self) -> dict[str, list[Value]]:
@@ -84,15 +95,17 @@ class Rules:
         return {"columns": self.columns, "checks": [{"sql": sql} for sql in self.checks]}
 
 
-def read_rules(given: Any, tail: Any = None) -> Rules:
+def read_rules(given: Any, tail: Any = None, where: Any = None) -> Rules:
     if tail not in (None, *TAILS):
         raise unknown("tail", tail, TAILS)
+    if where is not None and not (isinstance(where, str) and columns_in(where)):
+        raise FaroutError(f"`--where` takes SQL that names a column, such as \"depot = 'west'\", not {where!r}.")
     if given is None:
-        return Rules(tail=tail)
+        return Rules(tail=tail, where=where)
     name = os.path.basename(given) if isinstance(given, str | os.PathLike) else "the rules"
     try:
         document = tomllib.loads(Path(given).read_text("utf-8-sig")) if isinstance(given, str | os.PathLike) else given
-        return replace(_rules(document), tail=tail)
+        return replace(_rules(document), tail=tail, where=where)
     except OSError as error:
         raise FaroutError(f"Could not read the rules {given}: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

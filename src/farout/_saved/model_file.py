@@ -66,6 +66,7 @@ def dumps(model: Fitted) -> str:
         "profile": checklist.profile and _profile_document(checklist.profile),
         "rules": checklist.stated.document(),
         "tail": checklist.stated.tail,
+        "where": checklist.stated.where,
         "small_groups": checklist.small_groups,
         "groups": {name: _checks_document(checks, schema) for name, checks in checklist.groups.items()},
         "checks": whole["checks"],
@@ -192,7 +193,10 @@ def _read_document(document: Document) -> Fitted:
     small_groups, notes = texts(document["small_groups"]), texts(document["notes"])
     checklist = Checklist(schema, _read_checks(document, schema), groups, small_groups, notes)
     checklist = replace(
-        checklist, stated=read_rules(document.get("rules") and dict(document["rules"]), document.get("tail"))
+        checklist,
+        stated=read_rules(
+            document.get("rules") and dict(document["rules"]), document.get("tail"), document.get("where")
+        ),
     )
     if saved := document.get("profile"):
         checklist = replace(checklist, profile=_read_profile(saved))

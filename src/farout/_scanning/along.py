@@ -21,24 +21,33 @@ class Stretch(NamedTuple):
     is_own: Bools
 
 
-def stretches(series: Rows, reads: list[Key], reach: int, start: int = 0, stop: int | None = None) -> Iterator[Stretch]:
+def stretches(series: Rows, checklist: Checklist, start: int = 0, stop: int | None = None) -> Iterator[Stretch]:
     """Of the rows from `start` to `stop`. They are cut by position, so that every engine judges the same stretches."""
+    assert checklist.order is not None
+    reads, reach = (
+        series_reads(checklist, checklist.order),
+        checklist.along_series.neighbours if checklist.along_series else 0,
+    )
     stop = series.rows if stop is None else stop
     for first, last in spans(start, stop, max(STRETCH_CELLS // len(reads), 4 * reach)):
         positions = np.arange(max(first - reach, start), min(last + reach, stop))
-        yield Stretch(series.take(reads, positions), (first <= positions) & (positions < last))
+        batch, is_own = series.take(reads, positions), (first <= positions) & (positions < last)
+        chosen = np.flatnonzero(checklist.chooses(batch)) if checklist.where else slice(None)
+        if is_own[chosen].any():
+            yield Stretch(batch[chosen], is_own[chosen])
 
 
 def series_reads(checklist: Checklist, order: Order) -> list[Key]:
-    stated = checklist.rule_check.given if checklist.rule_check else ()
-    return list(dict.fromkeys([*checklist.schema.checked, order.time, *filter(None, [order.by]), *stated]))
+    return list(
+        dict.fromkeys([*checklist.schema.checked, order.time, *filter(None, [order.by]), *checklist.stated_keys])
+    )
 
 
 def judge_along(checklist: Checklist, engine: Engine) -> InSeries:
     """The other checks judge the rows first, and the series then add to their findings and review them."""
-    check, order = checklist.along_series, checklist.order
-    assert check is not None and order is not None
-    reads, reach = series_reads(checklist, order), check.neighbours
+    order = checklist.order
+    assert order is not None
+    reads = series_reads(checklist, order)
     progress.stage("checking the rows")
     others = engine.fold(
         checklist.reads, lambda batch, _: checklist.judge(batch).findings.in_table(batch.rows), Findings.join
@@ -46,7 +55,7 @@ def judge_along(checklist: Checklist, engine: Engine) -> InSeries:
 
     def judge(series: Rows) -> InSeries:
         parts = []
-        for batch, is_own in stretches(series, reads, reach):
+        for batch, is_own in stretches(series, checklist):
             ascending = np.argsort(batch.rows, kind="stable")
             found = checklist.judge_series(batch, others.among(batch.rows[ascending]).in_table(ascending))
             parts.append(found.of_rows(is_own & checklist.reports(batch), batch.rows))

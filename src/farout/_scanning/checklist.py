@@ -11,7 +11,7 @@ from farout._batch import Batch, DateColumn, Key, LabelColumn, Order, Since, num
 from farout._checks.base import Check, ColumnRule
 from farout._checks.limits import Limits, LimitsOfGroups
 from farout._findings.findings import NO_FINDINGS, Explained, Findings, InSeries, Judged, Kind, Remark
-from farout._rules.check import RuleCheck
+from farout._rules.check import RuleCheck, Where
 from farout._rules.stated import Rules
 from farout._scanning.profile import Profile
 from farout._scanning.settling import reviewed, without_echoes
@@ -47,6 +47,8 @@ class Checklist:
     # What the user stated, and that as a check once it is bound to a table.
     stated: Rules = field(default_factory=Rules)
     rule_check: RuleCheck | None = None
+    # Other rows are left alone, as if they were not there.
+    where: Where | None = None
 
     @cached_property
     def _every_check(self) -> list[Check]:
@@ -56,7 +58,7 @@ class Checklist:
     def reads(self) -> list[Key]:
         keys: list[Key] = [*self.schema.checked, *(name for name, _ in self.schema.codes)]
         keys += [key for given in dict.fromkeys(check.given for check in self._every_check) for key in given]
-        keys = [key for key in keys if key not in self.absent] + list(self.rule_check.given if self.rule_check else ())
+        keys = [key for key in keys if key not in self.absent] + self.stated_keys
         return list(dict.fromkeys([*keys, *filter(None, [self.schema.by, self.since and self.since.time])]))
 
     @cached_property
@@ -85,7 +87,14 @@ class Checklist:
         return self.order.time if self.order else self.since.time if self.since else None
 
     def reports(self, batch: Batch) -> Bools:
-        return self.since.holds(batch) if self.since else np.ones(len(batch), bool)
+        return self.since.holds(batch) & self.chooses(batch) if self.since else self.chooses(batch)
+
+    def chooses(self, batch: Batch) -> Bools:
+        return self.where.holds(batch) if self.where else np.ones(len(batch), bool)
+
+    @property
+    def stated_keys(self) -> list[Key]:
+        return [*(self.rule_check.given if self.rule_check else ()), *(self.where.keys if self.where else ())]
 
     @property
     def unchecked_but_watched(self) -> list[str]:
@@ -96,7 +105,7 @@ class Checklist:
     @property
     def is_reviewed(self) -> bool:
         """Whether a series or a rule may overrule a cell's own score."""
-        return bool(self.along_series or self.rule_check)
+        return bool(self.along_series or self.rule_check or self.where)
 
     @property
     def holds_labels(self) -> bool:
@@ -174,8 +183,8 @@ class Checklist:
         known = [(places, scores) for places, scores in scored if scores is not None]
         findings = self._by_the_rules(batch, Findings.join(without_echoes(parts, given)).first_of_each_cell())
         findings = self._with_expected(batch, findings)
-        if self.since:
-            findings = findings[self.since.holds(batch)[findings.row]]
+        if self.since or self.where:
+            findings = findings[self.reports(batch)[findings.row]]
         return Judged(findings, _highest(known, len(batch)) if len(known) == len(scored) else None)
 
     def _by_the_rules(self, batch: Batch, findings: Findings) -> Findings:

@@ -66,7 +66,7 @@ def fit_checks(table: Table, engine: Engine, schema: Schema, method: Method) -> 
                 schema, checks = unordered, method.fit(Training(unordered, engine))
         return Checklist(schema, checks, notes=[note for check in checks for note in check.notes])
 
-    whole, rows = method.fit(Training(schema, engine)), table.rows
+    whole, rows = method.fit(Training(schema, engine)), engine.rows
     fallbacks = {type(check): check for check in whole}
 
     def fit_groups(groups: list[Rows]) -> list[Checks | None]:

@@ -55,14 +55,14 @@ class ColumnOptions:
 
     @classmethod
     def take(cls, options: dict[str, Any]) -> "ColumnOptions":
-        rules = read_rules(options.pop("rules", None), options.pop("tail", None))
+        rules = read_rules(options.pop("rules", None), options.pop("tail", None), options.pop("where", None))
         return cls(**{own.name: options.pop(own.name, None) for own in fields(cls)} | {"rules": rules})
 
     def selection(self, source: Source, with_text: bool) -> Selection:
         ignore, by, ids = (column_names(names, source) for names in (self.ignore, self.by, self.id))
         time = [] if isinstance(self.time, bool) else column_names(self.time, source)
         columns = None if self.columns is None else column_names(self.columns, source)
-        stated = self.rules.spelled_as(source.names).reads(source.names)
+        stated = self.rules.spelled_as(source.names).loads(source.names)
         return Selection(columns, ignore, by, time, ids, self.words(source), stated=stated, finds_text=with_text)
 
     def words(self, source: Source) -> list[str]:
@@ -102,7 +102,7 @@ class ColumnOptions:
         return [(column, _value(item)) for column, value in given for item in _items(value)]
 
 
-COLUMN_OPTIONS = [*(own.name for own in fields(ColumnOptions)), "tail"]
+COLUMN_OPTIONS = [*(own.name for own in fields(ColumnOptions)), "tail", "where"]
 
 
 def _items(given: object) -> list[object]:

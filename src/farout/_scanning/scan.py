@@ -39,7 +39,10 @@ class Counts(NamedTuple):
 
     @classmethod
     def of(cls, checklist: Checklist, batch: Batch, findings: Findings) -> "Counts":
-        schema, batch = checklist.schema, batch[np.flatnonzero(checklist.reports(batch))] if checklist.since else batch
+        schema, batch = (
+            checklist.schema,
+            batch[np.flatnonzero(checklist.reports(batch))] if checklist.since or checklist.where else batch,
+        )
         coded = [np.count_nonzero(code.matches(batch.numbers((name,))[0])) for name, code in schema.codes]
         return cls.of_findings(schema, findings, len(batch), np.array(coded, np.int64))
 
@@ -127,8 +130,11 @@ class Scan:
         findings = findings if amount is None else findings.worst(amount)
         order, step = findings.worst_first(), _EXPLAINED_CELLS // max(len(self.checklist.reads), 4)
         for start, stop in spans(0, len(order), step) or [(0, 0)]:
-            records = self.described(findings[order[start:stop]])
-            yield records.with_columns(self.table.keys_of(records["row"].to_numpy(), keyed_columns(records)))
+            yield self.keyed(findings[order[start:stop]])
+
+    def keyed(self, findings: Findings) -> pl.DataFrame:
+        records = self.described(findings)
+        return records.with_columns(self.table.keys_of(records["row"].to_numpy(), keyed_columns(records)))
 
     def described(self, findings: Findings) -> pl.DataFrame:
         """Findings in any order, with their lines, reasons, groups and ids."""

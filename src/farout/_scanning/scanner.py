@@ -40,6 +40,7 @@ class Scanner:
         if self.checklist.is_reviewed:
             findings, scores = self.find(batch), np.minimum(scores, self.checklist.cut_off)
             np.maximum.at(scores, findings.row, findings.score)
+            scores[~self.checklist.chooses(batch)] = 0
         return scores
 
     def cell_scores(self, batch: Batch) -> Block:

@@ -44,22 +44,26 @@ def reporting_since(checklist: Checklist, given: object, table: Table, engine: E
             cell = _nearest_cell(table, engine, time, start)[0]
     since = Since(time, start, text)
     by = checklist.order.by if checklist.order else None
-    recent = _recent_rows(engine, since, by)
+    rows, recent = _rows_by_group(engine, replace(checklist, since=since), by)
     if not recent.any():
         raise FaroutError(f"No row has a time from {text} on. The latest in {time} is {cell}.")
-    stopped = list(compress(table.contents.label_names[by], recent == 0)) if by else []
+    stopped = list(compress(table.contents.label_names[by], (recent == 0) & (rows > 0))) if by else []
     notes = [f"There are no rows since {text} for {listing(stopped)} in {by}."] if stopped else []
     return replace(checklist, since=since, notes=[*checklist.notes, *notes])
 
 
-def _recent_rows(engine: Engine, since: Since, by: LabelColumn | None) -> Ints:
-    """In each group."""
+def _rows_by_group(engine: Engine, checklist: Checklist, by: LabelColumn | None) -> Ints:
+    """Those that are judged, and those of them that are recent."""
+    assert checklist.since is not None
 
     def count(batch: Batch, _: int) -> Ints:
         codes, names = batch.labels[by] if by else (np.zeros(len(batch), np.int64), [""])
-        return np.bincount(codes[since.holds(batch)], minlength=len(names))
+        return np.array(
+            [np.bincount(codes[own(batch)], minlength=len(names)) for own in (checklist.chooses, checklist.reports)]
+        )
 
-    return engine.fold([since.time, *filter(None, [by])], count, lambda parts: np.sum(parts, axis=0))
+    keys = [checklist.since.time, *filter(None, [by]), *checklist.stated_keys]
+    return engine.fold(keys, count, lambda parts: np.sum(parts, axis=0))
 
 
 def _time_column(checklist: Checklist) -> DateColumn:

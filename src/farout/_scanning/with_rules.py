@@ -14,7 +14,7 @@ from farout._io.cells.calendar import DateSpelling, read_dates
 from farout._io.request import find_column
 from farout._io.table import Table
 from farout._registry import make_method
-from farout._rules.check import Cells, RowCheck, RuleCheck
+from farout._rules.check import Cells, RowCheck, RuleCheck, Where
 from farout._rules.sql import columns_in, require_row_by_row
 from farout._rules.stated import Rules
 from farout._scanning.checklist import Checklist
@@ -36,6 +36,27 @@ def with_roles(schema: Schema, rules: Rules) -> Schema:
     return schema.updated(columns)
 
 
+def where_of(rules: Rules, table: Table, engine: Engine) -> Where | None:
+    if rules.where is None:
+        return None
+    cells = {}
+    for name, column in rules.where_reads(table.source.names).items():
+        if (key := _key(table, column, True)) is None:
+            raise FaroutError(f"No row meets `--where`, as {column} is empty.")
+        cells[name] = _cells(key, {}, table, False)
+    where = Where(rules.where, cells)
+    require_row_by_row(where.sql, where.frame(engine.take(where.keys, np.arange(1))))
+    if not engine.fold(where.keys, lambda batch, _: bool(where.holds(batch).any()), any):
+        raise FaroutError(f"No row meets {where.sql}.")
+    return where
+
+
+def rows_to_fit(engine: Engine, where: Where | None) -> Engine:
+    if where is None:
+        return engine
+    return engine.only(engine.fold(where.keys, lambda batch, _: batch.rows[where.holds(batch)], np.concatenate))
+
+
 def fit_with_rules(table: Table, engine: Engine, schema: Schema, method: Method, rules: Rules) -> Checklist:
     """A column with a method of its own is fitted apart."""
     if rules.tail and method.judges_rows:
@@ -55,7 +76,7 @@ def fit_with_rules(table: Table, engine: Engine, schema: Schema, method: Method,
     rest = set(schema.checked) - rules.methods.keys()
     whole = (
         fit_checks(table, engine, only(rest), method)
-        if rest or method.reads_text or not rules
+        if rest or method.reads_text or not rules.columns
         else Checklist(schema, [])
     )
     for name, (own_method, options) in rules.methods.items():
@@ -77,7 +98,8 @@ def fit_with_rules(table: Table, engine: Engine, schema: Schema, method: Method,
 
 def bound(checklist: Checklist, table: Table, engine: Engine) -> Checklist:
     """With its rules as a check on this table."""
-    if not (rules := checklist.stated):
+    checklist = replace(checklist, where=where_of(rules := checklist.stated, table, engine))
+    if not replace(rules, where=None):
         return checklist
     names, as_read = table.source.names, table.schema()
     reads, schema = rules.reads(names), checklist.schema

@@ -34,7 +34,7 @@ def explain(summary: Summary, line: int | None, row: int | None, column: str | N
 def _row(summary: Summary, row: int, names: list[str]) -> str:
     account, rows = summary.details.row(row, names), np.array([row])
     if not account.is_reported:
-        raise FaroutError(f"That row is not from {summary.since} on. To explain it, leave out `--since`.")
+        raise FaroutError(f"That row was not judged, as it is not among the rows{summary.scope}.")
     rules, found = summary.rules | account.rules, account.findings
     lines = [
         [name, (text or "").strip(), phrases.limits(rules[name]), _cell_verdict(summary, account, name)]

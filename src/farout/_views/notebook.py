@@ -18,5 +18,5 @@ def notebook_html(summary: Summary) -> str:
         header=[header[place] for place in used],
         rows=[[row[place] for place in used] for row in rows],
         more=summary.findings - len(rows),
-        remarks=phrases.remarks(summary),
+        remarks=phrases.problems(summary) + phrases.remarks(summary),
     )

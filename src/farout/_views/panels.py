@@ -58,11 +58,16 @@ def _box(profile: Profile, limits: list[float], flagged: Floats) -> Chart:
         x = [q1, q3, q3, q1, q1, gap, median, median, gap, q1, low, low, low, gap, q3, high, high, high]
         y = [-0.35, -0.35, 0.35, 0.35, -0.35, gap, -0.35, 0.35, gap, 0, 0, -0.15, 0.15, gap, 0, 0, -0.15, 0.15]
         chart.add("line", "curve", x, y)
-        others = np.setdiff1d(values[~inner], flagged)
+        others = np.setdiff1d(values[~inner], _past(flagged, limits))
         chart.points("bulk", others, np.zeros(len(others)))
     chart.rule("x", *limits)
     chart.points("flag", flagged, np.zeros(len(flagged)))
     return chart
+
+
+def _past(flagged: Floats, limits: list[float]) -> Floats:
+    """Only there is every row with a flagged value flagged itself."""
+    return flagged[(flagged < limits[0]) | (flagged > limits[1])]
 
 
 def _scores(ranks: Floats, count: int) -> Floats:
@@ -87,7 +92,7 @@ def _normal_plot(profile: Profile, limits: list[float], flagged: Floats) -> Char
         q1, q3 = np.quantile(sample, [0.25, 0.75])
         ends = np.array([-2 * end, 2 * end])
         chart.add("line", "guide", ends, midpoint(q1, q3) + (q3 - q1) * IQR_TO_SD * ends)
-        plain = ~np.isin(values, flagged)
+        plain = ~np.isin(values, _past(flagged, limits))
         chart.points("bulk", z[plain], values[plain])
         chart.points("flag", np.interp(flagged, values, z), flagged)
     chart.rule("y", *limits)

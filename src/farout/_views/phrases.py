@@ -19,7 +19,7 @@ _SHOWN_CONTEXT = 3
 def verdict(summary: Summary) -> str:
     if not summary.checked:
         return "No column could be checked"
-    recent = f" among the {count(summary.reported_rows, 'row')} since {summary.since}" if summary.since else ""
+    recent = f" among the {count(summary.reported_rows, 'row')}{summary.scope}" if summary.scope else ""
     if not summary.flagged_rows:
         return (
             f"No row stands out{recent}, but the table has {count(len(summary.problems), 'problem')}"
@@ -94,7 +94,7 @@ def problems(summary: Summary) -> list[str]:
 
 
 def remarks(summary: Summary) -> list[str]:
-    return problems(summary) + little_power(summary) + code_lines(summary) + confirming_lines(summary) + summary.notes
+    return little_power(summary) + code_lines(summary) + confirming_lines(summary) + summary.notes
 
 
 def limits(rule: ColumnRule) -> str:

@@ -16,11 +16,20 @@ from farout._views.panels import column_panels, histogram
 from farout._views.profile import SAMPLE_ROWS, Profile, profiles, view
 from farout._wording import number
 
-MOST_MARKED = 400
+MOST_MARKED = 2_000
 
 
 def _axis(label: str, values: Floats, *landmarks: Floats | list[float]) -> Axis:
     return view(label, np.sort(values[np.isfinite(values)]), np.concatenate([[], *landmarks]))
+
+
+def _short_of_flags(band: Floats, found: Findings) -> Floats:
+    """A row's own band may be narrower than the usual one at its place. There the outline bends in to its limit."""
+    low, high = (np.interp(found.expected, band[0], edge) for edge in band[1:])
+    inside, is_above = (low <= found.value) & (found.value <= high), found.value > found.expected
+    own = np.array([found.expected, np.where(is_above, low, found.limit), np.where(is_above, found.limit, high)])
+    band = np.hstack([band, own[:, inside]])
+    return band[:, np.argsort(band[0], kind="stable")]
 
 
 class Scenes:
@@ -74,8 +83,10 @@ class Scenes:
         return before[0], profiles(column(self.details.data(action)), [], [], before)[0]
 
     def panels(self, name: str, profile: Profile, *, marked: bool = True) -> list[Chart]:
-        found = self._findings(name)
+        found = self.details.findings([name])
         values = self.details.at(found.row).numbers((name,))[0] if (found.kind == Kind.ROW).any() else found.value
+        values = np.unique(values)
+        values = values[np.linspace(0, len(values) - 1, min(len(values), MOST_MARKED)).round().astype(np.int64)]
         return column_panels(profile, self.limits(name), values if marked else np.empty(0))
 
     def scatter(self, y: str, x: str, like: Chart | None = None) -> Chart:
@@ -127,6 +138,7 @@ class Scenes:
             middle, low, high = np.array(
                 [parts[0][:, 0], *(np.median(part, axis=1) for part in parts), parts[-1][:, -1]]
             ).T
+            middle, low, high = _short_of_flags(np.array([middle, low, high]), found)
             chart.add(
                 "area", "limit", np.hstack([middle, middle[::-1]]), np.hstack([low, high[::-1]]), "the relation's band"
             )

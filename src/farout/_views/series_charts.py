@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from farout._arrays import Floats
-from farout._io.cells.numbers import looks_numeric
 from farout._scanning.tracing import Trace
 from farout._summary import Summary
 from farout._views.chart import Axis, Chart, time_ticks
@@ -25,6 +24,11 @@ def series_charts(summary: Summary, name: str, most: int = 8) -> list[Chart]:
     if amount > len(charts):
         charts[0].corners = ("", f"the {len(charts)} of {amount:,} series with most findings")
     return charts
+
+
+def event_chart(summary: Summary, name: str, trace: Trace) -> Chart:
+    across = _time_axis(summary, trace.values[0])
+    return _chart(trace, replace(across, ticks=across.ticks[::2]), name, [])
 
 
 def _chart(trace: Trace, across: Axis, name: str, limits: list[float]) -> Chart:
@@ -66,7 +70,4 @@ def _value_axis(name: str, trace: Trace) -> Axis:
 def _time_axis(summary: Summary, times: Floats) -> Axis:
     names = list(summary.time)
     axis = Axis.over(" ".join(names), times.min(initial=np.inf), times.max(initial=-np.inf), 0.01, 7)
-    cells = summary.details.texts(np.arange(min(summary.rows, 20)), names).to_series().drop_nulls()
-    if len(names) == 1 and any(map(looks_numeric, cells)):
-        return axis
-    return replace(axis, ticks=time_ticks(axis.low, axis.high))
+    return axis if summary.time_is_a_number else replace(axis, ticks=time_ticks(axis.low, axis.high))

@@ -57,6 +57,7 @@ def _common() -> _Parser:
 
     add = parser.add_argument_group("what you know").add_argument
     add("--rules", metavar="FILE.toml", help="bounds, allowed values, codes, roles and row checks; see farout rules")
+    add("--where", metavar="SQL", help="fit and judge only these rows; cleaning keeps the others")
     add("--tail", choices=["upper", "lower"], help="flag only the values on one side")
     add("--decisions", metavar="FILE", help="a --findings file with decision or new_value filled in")
 
