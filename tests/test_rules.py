@@ -188,3 +188,35 @@ def test_where_leaves_rows_out_of_a_series(rng, tmp_path):
     assert flagged(farout.load(tmp_path / "m.json").scan(table)) == [50]
     with pytest.raises(farout.FaroutError, match="No row meets"):
         farout.scan(table, where="sales < 0")
+
+
+def test_sql_sees_cells_as_their_table_has_them():
+    table = pl.DataFrame(
+        {"p": pl.Series([0.1, 0.05, 0.2], dtype=pl.Float32), "zip": ["01234", "1234", "01234"], "none": [None] * 3},
+        schema_overrides={"none": pl.Float64},
+    )
+    for sql, rows in {"p <= 0.1": [2], "zip = '01234'": [1], 'p > "none"': []}.items():
+        assert flagged(farout.scan(table, "iqr", rules={"checks": [{"sql": sql}]})) == rows
+
+
+def test_a_consensus_keeps_to_where(patients):
+    result = farout.compare(
+        patients, "auto,iqr", where="age < 900", missing={"pulse": patients[2, "pulse"]}
+    ).consensus()
+    assert result.to_dict()["reported_rows"] == 399
+    assert result.clean("blank")[2, "pulse"] == patients[2, "pulse"]
+
+
+def test_a_column_without_a_method_is_imputed_with_its_median(patients):
+    result = farout.scan(patients, rules={"columns": {"age": {"method": "none", "min": 0, "max": 120}}})
+    assert result.clean("impute")[4, "age"] == patients.filter(pl.col("age").is_between(0, 120))["age"].median()
+
+
+def test_codes_with_leading_zeros_can_be_stated_as_labels(tmp_path):
+    (path := tmp_path / "in.csv").write_text("zip,x\n" + "007,1\n010,2\n" * 20 + "7,3\n")
+    rules = {"columns": {"zip": {"role": "label", "allowed": ["007", "010"]}}}
+    assert (
+        cells(farout.scan(path, rules=rules), "rule")
+        == cells(farout.fit(path, rules=rules).scan(path), "rule")
+        == {(40, "zip")}
+    )

@@ -69,6 +69,10 @@ class Summary:
     reported_rows: int
     flagged_rows: int
     findings: int
+    # Those that the user kept, which are not among them.
+    kept: int
+    # As in Scan.
+    decided: tuple[tuple[str, int | None, str, str], ...]
     by: str
     groups: list[str]
     time: tuple[str, ...]
@@ -127,6 +131,8 @@ class Summary:
             reported_rows=counts.rows,
             flagged_rows=counts.flagged_rows,
             findings=counts.findings,
+            kept=scan.kept,
+            decided=scan.decided,
             by=str(schema.by or ""),
             groups=groups,
             time=scan.checklist.order.time.columns if scan.checklist.order else (),
@@ -327,7 +333,7 @@ class Details:
         return band
 
     def row(self, row: int, names: Sequence[str]) -> RowAccount:
-        scan, by = self._scan, self._schema.by
+        scan, by, stated = self._scan, self._schema.by, self._checklist.rule_check
         batch = scan.batch_at(np.array([row]))
         checks, judged = self._checklist.checks_of(batch, 0), self._schema.without_codes(batch)
         return RowAccount(
@@ -336,7 +342,10 @@ class Details:
             cut_off=checks[0].cut_off if checks else 1.0,
             is_reported=bool(self._checklist.reports(batch)[0]),
             findings=scan.described(scan.scanner.find(batch).in_table(batch.rows)),
-            rules=rules_of(checks),
+            rules={
+                name: (stated.adjusted(name, rule) if stated else rule) or ColumnRule(np.nan)
+                for name, rule in rules_of(checks).items()
+            },
             values=dict(zip(batch.names, batch.block[:, 0].tolist(), strict=True)),
             remarks={
                 name: [check.remark_on_cell(judged, column) for check, column in _on(checks, name)] for name in names

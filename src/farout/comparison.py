@@ -148,7 +148,8 @@ class Comparison:
             expected_labels=self._expected_labels(),
         )
         options = self._scans[0].options | {"method": None, "methods": list(self.results), "at_least": at_least}
-        checklist = Checklist(schema, [vote], since=self._scans[0].checklist.since)
+        first = self._scans[0].checklist
+        checklist = Checklist(schema, [vote], since=first.since, where=first.where)
         return result_of(scan_table(self._table, self._engine, checklist, "consensus", options))
 
     def _expected_labels(self) -> dict[tuple[int, str], str | None]:

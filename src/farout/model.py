@@ -192,14 +192,18 @@ class Model:
             checklist = spelled_as(source, checklist)
             stated = checklist.stated.spelled_as(source.names) + added.spelled_as(source.names)
             checklist = replace(checklist, stated=stated)
-            return replace(selection_for(source, checklist, id, named.words(source)), stated=stated.loads(source.names))
+            return replace(
+                selection_for(source, checklist, id, named.words(source)),
+                stated=stated.loads(source.names),
+                ignore=[name for name in stated.as_text if name not in checklist.reads],
+            )
 
         opened, own_engine, _ = open_table(table, select, reading)
-        checklist = as_borne_out(own_engine, as_read(opened, checklist))
+        checklist = bound(as_borne_out(own_engine, as_read(opened, checklist)), opened, own_engine)
         if confirmed := named.codes(opened):
             known = {name: own for name, own in confirmed.items() if name in checklist.schema.columns}
             checklist = replace(checklist, schema=checklist.schema.with_codes(known))
-        checklist = reporting_since(bound(checklist, opened, own_engine), since, opened, own_engine, date_order)
+        checklist = reporting_since(checklist, since, opened, own_engine, date_order)
         options = {"model": self._loaded_from or "MODEL.json", **options}
         return result_of(scan_table(opened, own_engine, checklist, self.method, options, self._loaded_from), decisions)
 

@@ -240,3 +240,15 @@ def test_a_decision_in_a_dropped_row_is_not_logged():
     result = farout.scan(TABLE.assign(y=X), "iqr")
     key = result.findings.query("row == 2 and column == 'x'")["key"]
     assert set(result.changes("drop", decisions={"key": key, "new_value": [12]})["action"]) == {"drop"}
+
+
+def test_a_decision_never_reaches_a_sound_cell_with_the_same_id():
+    model, table = farout.fit(TABLE, "iqr", id="name"), pd.DataFrame({"name": ["a", "a"], "x": [100, 12]})
+    decisions = reviewed(model.scan(table), {0: "drop"})
+    with pytest.warns(UserWarning, match="Not applied"):
+        assert len(farout.scan(table, "sigma", id="name").clean(decisions=decisions)) == 2
+
+
+def test_a_column_without_a_name_has_keys():
+    result = farout.scan(pl.DataFrame({"": X, "y": range(len(X))}), "iqr")
+    assert result.clean(decisions=reviewed(result, {2: "blank"})).null_count().row(0) == (1, 0)

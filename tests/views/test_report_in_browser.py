@@ -99,3 +99,16 @@ def test_the_filter_finds_a_number_with_or_without_its_commas(visit, tmp_path):
         for wanted in ("48412", "48,412"):
             page.fill("#filter", wanted)
             assert shown(page, 1) == ["6"]
+
+
+def test_a_second_review_keeps_the_first_one_s_decisions(visit, tmp_path):
+    table = {"km": [*[1, 2, 3] * 5, 700, 800, 900], "van": list("abcdefghijklmnopqr")}
+    keys = farout.scan(table, "mad").findings.sort("row")["key"]
+    first = {"key": keys[:2], "decision": ["keep", None], "new_value": [None, "8"]}
+    farout.scan(table, "mad", decisions=first).report(tmp_path / "r.html")
+    with visit(tmp_path / "r.html") as (page, _):
+        page.select_option("tr[data-row='17'] select", "drop")
+        with page.expect_download() as download:
+            page.click("#save")
+        download.value.save_as(tmp_path / "second.csv")
+    assert farout.scan(table, "mad").clean("blank", decisions=tmp_path / "second.csv")["km"][15:] == [700, 8]

@@ -96,7 +96,10 @@ class Context(Limits):
         value, alone, expected = rows[at], outside[at], self._bounded(other.expected[at], column)
         # A cell blamed for its partners' relations may itself lie within its band.
         edge = np.where(other.score[at] > 1, other.limit[at], expected)
-        limit, kind = np.where(alone, self.crossed(value, column), edge), np.where(alone, Kind.COLUMN, Kind.RELATION)
+        crossed, kind = self.crossed(value, column), np.where(alone, Kind.COLUMN, Kind.RELATION)
+        # A value that is capped to its column's limit could still be far outside its group's band.
+        is_tighter = (other.score[at] > 1) & ((edge - expected) * (crossed - edge) > 0)
+        limit = np.where(alone & ~is_tighter, crossed, edge)
         score = np.fmax(np.fmax(self.distances(value, column), other.score[at]), 1 + _ROUNDING)
         scores[suspect] = 1.0
         np.maximum.at(scores, suspect[place], score)

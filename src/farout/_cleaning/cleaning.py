@@ -17,7 +17,7 @@ from farout._io import writing
 from farout._io.formats import write_records
 from farout._io.output.staging import Target, staged
 from farout._io.request import OWN_COLUMNS
-from farout._io.source import EditPlan
+from farout._io.source import NUMBER, EditPlan
 from farout._scanning.scan import Counts, Scan
 from farout._stats.data import Data
 from farout._wording import percent
@@ -120,7 +120,7 @@ class Cleaning:
         precisions = {
             self.scan.schema.places[name]: self.scan.table.precision(name)
             for name in names
-            if name in self.scan.table.contents.marks
+            if name in self.scan.table.contents.marks or self.scan.table.source.kinds[name] == NUMBER
         }
         return Planner(self.scan.scanner, self.decisions, precisions)
 

@@ -41,7 +41,8 @@ def locate(decisions: Entries, table: Table, findings: Findings, names: list[str
     # The scan behind the decisions may have had other options, or fewer rows.
     if lost := {entry.key for entry in decisions.entries} - cells.keys():
         wanted = {entry.key for entry in decisions.entries if entry.key in lost and entry.word != "keep"}
-        rows, own = _holding(table, wanted)
+        # Ids may repeat, so with those a cell that is not flagged could be a sound twin of the one that was meant.
+        rows, own = _holding(table, set() if table.selection.id else wanted)
         rows, own = np.append(rows, findings.row), own + columns.tolist()
         # It may also have named an id that this scan does not.
         for row_columns in [

@@ -5,12 +5,13 @@ import re
 import numpy as np
 import polars as pl
 
+from farout._batch import LabelColumn
 from farout._deciding.entries import Entries
 from farout._errors import FaroutError
 from farout._io.cells.calendar import DateSpelling, read_dates
 from farout._io.cells.dates import date_text
-from farout._io.cells.numbers import Form, read_numbers, with_mark
-from farout._io.source import DATES, DELIMITED_FORMATS
+from farout._io.cells.numbers import Form, looks_numeric, read_numbers, with_mark
+from farout._io.source import DATES, DELIMITED_FORMATS, NUMBER, UNTYPED
 from farout._io.table import Table
 
 _ISO = re.compile(r"\s*\d{4}-\d\d-\d\d")
@@ -21,7 +22,12 @@ def new_value(table: Table, name: str, old: str, typed: str, file: Entries | Non
     """A number counts from its column's origin. `file` is where it was typed, and None for a repair of our own."""
     if name in table.contents.marks:
         return _number(table, name, typed, file)
-    return _date(table, name, old, typed) if table.source.kinds[name] == DATES or name in table.date_columns else typed
+    kind = table.source.kinds[name]
+    if kind == DATES or name in table.date_columns:
+        return _date(table, name, old, typed)
+    if kind in (NUMBER, UNTYPED) and looks_numeric(old) and LabelColumn((name,)) not in table.selection.more:
+        raise FaroutError(f"This scan leaves {name} out, so it cannot tell whether {typed!r} fits. Have it checked.")
+    return typed
 
 
 def _date(table: Table, name: str, old: str, typed: str) -> str:

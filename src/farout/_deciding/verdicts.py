@@ -26,6 +26,7 @@ def decide(scan: Scan, given: Any) -> tuple[Scan, Verdicts]:
     """The scan without the findings that were kept and with notes on the decisions, and the other decisions."""
     decisions, findings = read_entries(given), scan.all_findings()
     located, stale, absent = locate(decisions, scan.table, findings, scan.schema.names)
+    scan = _with_columns(scan, {own.column for own in located} - {WHOLE_ROW})
     kept = [own.finding for own in located if own.entry.word == "keep" and own.finding >= 0]
     verdicts = _verdicts(scan, decisions, findings, [own for own in located if own.entry.word != "keep"])
     notes = (
@@ -39,9 +40,23 @@ def decide(scan: Scan, given: Any) -> tuple[Scan, Verdicts]:
     if absent:
         places = listing(entry.place for entry in absent)
         notes.append(f"{_ABSENT} {places} of {decisions.name}.")
+    decided = tuple(
+        (own.key, own.row, "" if own.word == TYPED else own.word, own.new_value) for own in decisions.entries
+    )
     source: list[Target | None] = [given] if isinstance(given, str | PathLike) else []
     scan = scan.with_findings(findings[np.setdiff1d(np.arange(len(findings)), kept)], notes)
-    return replace(scan, inputs=scan.inputs + source), verdicts
+    return replace(
+        scan, inputs=scan.inputs + source, kept=scan.kept + len(kept), decided=scan.decided + decided
+    ), verdicts
+
+
+def _with_columns(scan: Scan, names: set[str]) -> Scan:
+    """A model need not know every column that was decided on."""
+    if not (unknown := sorted(names - scan.schema.columns.keys())):
+        return scan
+    columns = scan.table.schema().columns
+    schema = scan.schema.updated({name: replace(columns[name], skipped="not in the model") for name in unknown})
+    return replace(scan, scanner=replace(scan.scanner, checklist=replace(scan.checklist, schema=schema)))
 
 
 def is_warning(note: str, has_action: bool) -> bool:
@@ -52,7 +67,7 @@ def is_warning(note: str, has_action: bool) -> bool:
 def _verdicts(scan: Scan, decisions: Entries, findings: Findings, located: list[Located]) -> Verdicts:
     located = sorted(located, key=lambda own: own.row)
     rows = np.array([own.row for own in located], np.int64)
-    names = list(dict.fromkeys(own.column or scan.schema.names[0] for own in located))
+    names = list(dict.fromkeys(own.column for own in located if own.column != WHOLE_ROW)) or scan.table.source.names[:1]
     flagged = np.array([own.finding for own in located if own.finding >= 0], np.int64)
     records, cells = scan.described(findings[flagged]).iter_rows(named=True), scan.table.texts(rows, names)
     numeric = [name for name in names if name in scan.table.contents.marks]
@@ -61,8 +76,8 @@ def _verdicts(scan: Scan, decisions: Entries, findings: Findings, located: list[
     steps = []
     for at, own in enumerate(located):
         record = next(records) if own.finding >= 0 else None
-        name = own.column or (record["column"] if record else scan.schema.names[0])
-        old_text = cells[at, own.column] if own.column and own.column not in numbers else None
+        name = record["column"] if record else scan.schema.names[0] if own.column == WHOLE_ROW else own.column
+        old_text = cells[at, own.column] if own.column in names and own.column not in numbers else None
         try:
             action, new = _new(scan, decisions, own, findings, record, old_text or "")
         except FaroutError as error:

@@ -19,7 +19,7 @@ from farout._io.cells.precision import FLOAT_WHOLE
 
 KEY_PATTERN = r"k[0-9a-f]{10}-[0-9a-f]{4}-[0-9a-f]{6}"
 # Stands for the column of a finding on a whole row.
-WHOLE_ROW = ""
+WHOLE_ROW = "\0"
 MOST_COLUMNS = 32
 # A spreadsheet rounds what it saves. A change to the flagged cell itself must show even if it is small.
 _ROW_DIGITS, _CELL_DIGITS = 7, 12

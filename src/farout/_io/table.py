@@ -134,7 +134,7 @@ class Table:
 
         def fetch(item: tuple[int, Ints, Ints]) -> tuple[Ints, pl.DataFrame]:
             cells = self.contents.pieces[item[0]].cells()
-            return item[1], pl.DataFrame([as_text(cells.series(name).gather(item[2])) for name in names])
+            return item[1], pl.DataFrame({name: as_text(cells.series(name).gather(item[2])) for name in names})
 
         parts = list(threaded(fetch, by_piece(self.contents.store, rows)))
         if not parts:

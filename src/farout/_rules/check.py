@@ -28,6 +28,11 @@ class Cells(NamedTuple):
     origin: int = 0
     # No method may flag it.
     is_unchecked: bool = False
+    # What the source's own type says.
+    is_text: bool = False
+    is_float32: bool = False
+    # To impute, where no method expects anything.
+    median: float = np.nan
 
     def among(self, batch: Batch, values: list[float] | list[str] | None) -> Bools:
         if isinstance(self.key, LabelColumn):
@@ -52,11 +57,18 @@ class Cells(NamedTuple):
         if isinstance(self.key, LabelColumn):
             codes, names = batch.labels[self.key]
             labels = pl.Series(names, dtype=pl.String).replace(NO_KEY, None)
+            if self.is_text or labels.str.contains("^0[0-9]").any():
+                return labels.gather(codes)
             if labels.drop_nulls().str.to_lowercase().is_in(["true", "false"]).all():
                 return (labels.str.to_lowercase() == "true").gather(codes)
             numbers = labels.cast(pl.Float64, strict=False)
             return (numbers if numbers.count() == labels.count() else labels).gather(codes)
-        values = pl.Series(self.numbers(batch) + self.origin, nan_to_null=True)
+        values = pl.Series(self.numbers(batch), nan_to_null=True)
+        if self.origin:
+            return values.cast(pl.Int64, strict=False) + self.origin
+        if self.is_float32:
+            # So that its 0.1 equals the 0.1 in the expression.
+            return values.cast(pl.Float32).cast(pl.String).cast(pl.Float64)
         return (
             (values * 1e3).round().cast(pl.Int64, strict=False).cast(pl.Datetime("ms"))
             if isinstance(self.key, DateColumn)
@@ -173,7 +185,7 @@ class RuleCheck(Check):
         return Explained(findings, reasons, causes=reasons)
 
     def expected(self, batch: Batch, column: int) -> Floats:
-        return np.full(len(batch), np.nan)
+        return np.full(len(batch), self.cells[column].median)
 
     def adjusted(self, name: str, rule: ColumnRule | None) -> ColumnRule | None:
         """How a column is judged with the rules, given how it is without. None if it is not judged."""

@@ -41,9 +41,9 @@ class Rules:
         columns = {
             name: self.columns.get(name, {}) | more.columns.get(name, {}) for name in self.columns | more.columns
         }
-        return Rules(
-            columns, list(dict.fromkeys(self.checks + more.checks)), more.tail or self.tail, more.where or self.where
-        )
+        both = self.where and more.where and self.where != more.where
+        where = f"({self.where}) AND ({more.where})" if both else self.where or more.where
+        return Rules(columns, list(dict.fromkeys(self.checks + more.checks)), more.tail or self.tail, where)
 
     def spelled_as(self, names: list[str]) -> "Rules":
         """With a table's own letter case and spacing."""
@@ -67,6 +67,15 @@ class Rules:
 
     def loads(self, names: list[str]) -> list[str]:
         return list(dict.fromkeys([*self.reads(names), *self.where_reads(names).values()]))
+
+    @property
+    def as_text(self) -> list[str]:
+        """The columns whose labels it spells out, such as codes with leading zeros."""
+        return [
+            name
+            for name, own in self.columns.items()
+            if own.get("role") == "label" and any(isinstance(value, str) for value in own.get("allowed", ()))
+        ]
 
     @property
     def missing(self) -> dict[str, list[Value]]:

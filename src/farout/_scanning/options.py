@@ -63,6 +63,7 @@ class ColumnOptions:
         time = [] if isinstance(self.time, bool) else column_names(self.time, source)
         columns = None if self.columns is None else column_names(self.columns, source)
         stated = self.rules.spelled_as(source.names).loads(source.names)
+        ignore += self.rules.spelled_as(source.names).as_text
         return Selection(columns, ignore, by, time, ids, self.words(source), stated=stated, finds_text=with_text)
 
     def words(self, source: Source) -> list[str]:

@@ -76,7 +76,10 @@ class Scan:
     options: dict[str, Any]
     # The files that it comes from, which no output may replace or be more readable than.
     inputs: list[Target | None]
-    # On what the user decided.
+    # How many findings the user kept, which are left out, and notes on what they decided.
+    kept: int = 0
+    # Each decision's key, row, word and new value.
+    decided: tuple[tuple[str, int | None, str, str], ...] = ()
     notes: tuple[str, ...] = ()
 
     @property

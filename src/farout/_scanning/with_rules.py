@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from farout._batch import DateColumn, Key, LabelColumn
-from farout._checks.base import Method
+from farout._checks.base import Method, without_codes
 from farout._engines.base import Engine
 from farout._errors import FaroutError
 from farout._io.cells.calendar import DateSpelling, read_dates
 from farout._io.request import find_column
+from farout._io.source import NUMBER, TEXT
 from farout._io.table import Table
 from farout._registry import make_method
 from farout._rules.check import Cells, RowCheck, RuleCheck, Where
@@ -21,6 +22,8 @@ from farout._scanning.checklist import Checklist
 from farout._scanning.fitting import fit_checks
 from farout._schema import Code, Role, Schema
 from farout._wording import exact
+
+_MEDIAN_ROWS = 100_000
 
 
 def with_roles(schema: Schema, rules: Rules) -> Schema:
@@ -41,8 +44,8 @@ def where_of(rules: Rules, table: Table, engine: Engine) -> Where | None:
         return None
     cells = {}
     for name, column in rules.where_reads(table.source.names).items():
-        if (key := _key(table, column, True)) is None:
-            raise FaroutError(f"No row meets `--where`, as {column} is empty.")
+        key = _key(table, column, True)
+        assert key is not None
         cells[name] = _cells(key, {}, table, False)
     where = Where(rules.where, cells)
     require_row_by_row(where.sql, where.frame(engine.take(where.keys, np.arange(1))))
@@ -60,7 +63,7 @@ def rows_to_fit(engine: Engine, where: Where | None) -> Engine:
 def fit_with_rules(table: Table, engine: Engine, schema: Schema, method: Method, rules: Rules) -> Checklist:
     """A column with a method of its own is fitted apart."""
     if rules.tail and method.judges_rows:
-        raise FaroutError(f"`--tail` is for the methods that judge cells, and {method.name} judges whole rows.")
+        raise FaroutError(f"`--tail` needs methods that judge cells, and {method.name} judges rows. Choose others.")
     for name in rules.methods.keys() - set(schema.checked):
         raise FaroutError(f"In the rules: {name} has a method, but it is not checked as numbers.")
 
@@ -111,6 +114,7 @@ def bound(checklist: Checklist, table: Table, engine: Engine) -> Checklist:
     schema = schema.updated(new)
     keys = {name: key for name in dict.fromkeys([*reads, *rules.columns]) if (key := _key(table, name, name in reads))}
     cells = [_cells(key, rules.columns.get(name, {}), table, name in rules.unchecked) for name, key in keys.items()]
+    cells = [own._replace(median=_median(engine, schema, own)) for own in cells]
     places = {name: place for place, name in enumerate(keys)}
     given = [key for name, key in keys.items() if name in reads or "valid" in rules.columns[name]]
     check = RuleCheck(
@@ -133,6 +137,15 @@ def bound(checklist: Checklist, table: Table, engine: Engine) -> Checklist:
     return replace(checklist, schema=schema, rule_check=check)
 
 
+def _median(engine: Engine, schema: Schema, own: Cells) -> float:
+    """Of the numbers within their bounds, for a column that no method has a median for."""
+    if not isinstance(own.key, str) or own.key in schema.checked or (own.low, own.high) == (-np.inf, np.inf):
+        return np.nan
+    (values,) = without_codes(engine, schema, (own.key,)).sample(_MEDIAN_ROWS)
+    values = values[(own.low <= values) & (values <= own.high)]
+    return float(np.median(values)) if len(values) else np.nan
+
+
 def _stays_a_code(code: Code, own: Cells) -> bool:
     """The rules settle whether a possible code is a true value or a wrong one."""
     if code.value in (own.valid or ()) or code.value in (own.allowed or ()):
@@ -141,10 +154,11 @@ def _stays_a_code(code: Code, own: Cells) -> bool:
 
 
 def _key(table: Table, name: str, is_needed: bool) -> Key | None:
-    if name in table.contents.marks:
-        return name
     key = next((key for key in table.selection.keys if key.columns == (name,)), None)
-    if key is None and is_needed and (why := table.contents.skipped.get(name)) != "no values":
+    why = table.contents.skipped.get(name)
+    if name in table.contents.marks or (key is None and why == "no values"):
+        return name
+    if key is None and is_needed:
         raise FaroutError(f"In the rules: {name} cannot be judged ({why}).")
     return key
 
@@ -161,12 +175,25 @@ def _cells(key: Key, own: dict[str, Any], table: Table, is_unchecked: bool) -> C
                     f"In the rules: {key} holds dates, and {given!r} is none. Write it as year-month-day."
                 )
             return float(seconds)
+        if isinstance(given, str) and str(key) not in table.contents.marks:
+            return np.nan
         if isinstance(given, str):
-            raise FaroutError(f"In the rules: {key} holds numbers, and {given!r} is none. Leave out its quotes.")
+            raise FaroutError(
+                f"In the rules: {key} holds numbers, not {given!r}. Drop the quotes, or add role = 'label'."
+            )
         return given - origin
 
     if isinstance(key, LabelColumn) and not own.keys().isdisjoint(("min", "max")):
-        raise FaroutError(f"In the rules: {key} is not read as numbers or dates, so it takes no min or max.")
+        raise FaroutError(
+            f"In the rules: {key} is left out, or holds neither numbers nor dates, so it takes no min or max."
+        )
     low, high = (value(own[side]) if side in own else bound for side, bound in (("min", -np.inf), ("max", np.inf)))
     allowed, valid = ([value(item) for item in own[kind]] if kind in own else None for kind in ("allowed", "valid"))
-    return Cells(key, low, high, allowed, valid, origin, is_unchecked)
+    if isinstance(key, LabelColumn) and "missing" in own:
+        valid = [*(valid or ()), *map(value, own["missing"])]
+    kind = table.source.kinds[str(key)]
+    held = table.source.precision(key) if isinstance(key, str) and kind == NUMBER else None
+    is_unchecked |= isinstance(key, str) and own.get("role") in ("label", "date")
+    return Cells(
+        key, low, high, allowed, valid, origin, is_unchecked, kind == TEXT, bool(held and held.dtype == np.float32)
+    )

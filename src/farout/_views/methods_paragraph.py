@@ -31,7 +31,8 @@ def methods_paragraph(summary: Summary, cleaning: Cleaning) -> str:
             f"The values {listing(codes)} were taken to stand for missing data and left out of the screening."
         )
     found = f"{count(summary.findings, 'finding')} in {count(summary.flagged_rows, 'row')}"
-    sentences.append(f"This gave {found} ({percent(summary.share)}).")
+    kept = f"Besides {count(summary.kept, 'finding')} that we reviewed and kept, this" if summary.kept else "This"
+    sentences.append(f"{kept} gave {found} ({percent(summary.share)}).")
     return " ".join([*sentences, *_treatment(summary, cleaning)])
 
 

@@ -1,6 +1,8 @@
 """The one-file HTML report."""
 
+import json
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from hashlib import sha256
 from itertools import zip_longest
@@ -92,7 +94,7 @@ def _findings(summary: Summary, anchors: dict[str, str]) -> dict[str, Any]:
                 "text": dict(zip(["place", *header[1:]], texts, strict=True)) | {"score": number(record["score"], 3)},
                 "sorts": {key: str(record[key]).replace("inf", "Infinity") for key in ("value", "expected", "score")},
                 "row": row,
-                "chart": chart and svg(chart, 460, 190 if chart.y.ticks else 120),
+                "chart": chart and svg(chart, 360, 180 if chart.y.ticks else 120),
                 "choices": _choices(record),
                 "anchor": anchors.get(record["column"]),
             }
@@ -102,10 +104,13 @@ def _findings(summary: Summary, anchors: dict[str, str]) -> dict[str, Any]:
         "extra": [name for name in ("time", "id", "group") if name in found.columns],
         "rows": rows,
         "total": summary.findings,
+        "earlier": json.dumps(summary.decided),
         "kinds": found["kind"].unique(maintain_order=True).to_list(),
         "columns": sorted(set(found["column"])),
         "store": "farout "
-        + sha256(" ".join([summary.name, *found["key"].sort()]).encode(errors="replace")).hexdigest()[:16],
+        + sha256(
+            " ".join([summary.name, repr(summary.decided), *found["key"].sort()]).encode(errors="replace")
+        ).hexdigest()[:16],
     }
 
 
@@ -126,13 +131,14 @@ def _commands(summary: Summary, action: str | None) -> dict[str, str]:
     is_file = summary.path not in (None, "-")
     stem, dot, ending = (Path(summary.name).name if is_file else "table.csv").partition(".")
     decisions, column = f"{stem}-decisions.csv", next(reversed(summary.details.numeric), "")
+    can_be_typed = summary.path is not None and not isinstance(summary.options.get("rules"), Mapping)
     undecided = replace(summary, options=summary.options | {"decisions": None})
     clean = phrases.command(
         undecided, "clean", "--decisions", decisions, "-o", f"{stem}-clean{dot}{ending or '.parquet'}"
     )
     return {
         "decisions": decisions,
-        "clean": clean if summary.path is not None else f"result.clean(decisions={decisions!r})",
+        "clean": clean if can_be_typed else f"result.clean(decisions={decisions!r})",
         "findings": phrases.command(summary, "scan", "--findings", f"{stem}-findings.csv"),
         "plot": phrases.command(summary, "plot", "--column", column, "-o", "plot.png"),
         "report": phrases.command(summary, "report", *(["--action", action] if action else []), "-o", "report.html"),

@@ -50,12 +50,17 @@ def _column(summary: Summary, name: str, role: str) -> str:
         low, high = np.ravel(extremes(details.values([name]))).tolist()
         (sound,) = details.unflagged(20_000).numbers((name,))
         if len(sound := np.unique(sound[np.isfinite(sound)])):
-            lines.append(f"# Its values run from {_toml(low)} to {_toml(high)}. Those not flagged suggest:")
+            lines.append(f"# Its values run from {_toml(low)} to {_toml(high)}. The scan suggests:")
+            lower, upper = (
+                float(f"{limit:.6g}") if np.isfinite(limit) else end
+                for limit, end in ((rule.lower, sound[0]), (rule.upper, sound[-1]))
+            )
+            lower = max(lower, 0) if sound[0] >= 0 else lower
             few = len(sound) <= _MOST_ALLOWED and role == "levels"
             lines += (
                 [f"# allowed = {_list(sound.tolist())}"]
                 if few
-                else [f"# min = {_toml(min(sound[0], 0))}", f"# max = {_toml(sound[-1])}"]
+                else [f"# min = {_toml(lower)}", f"# max = {_toml(upper)}"]
             )
     elif 0 < len(labels := details.sound_labels(name)) <= _MOST_ALLOWED:
         lines.append(f"# allowed = {_list(labels)}")

@@ -9,7 +9,15 @@ if (table) {
 
   // A browser may refuse storage to a local file. The review then lasts as long as the page.
   let decided = {};
-  try { decided = JSON.parse(localStorage.getItem(review.dataset.store)) || {}; } catch {}
+  // The decisions that the report was made with. Those on no row here, such as every keep, are saved again as they are.
+  const carried = [];
+  for (const [key, number, word, value] of JSON.parse(review.dataset.earlier)) {
+    const alike = word === "keep" ? [] : rows.filter((row) => row.dataset.key === key);
+    const row = alike.length === 1 ? alike[0] : alike.find((own) => own.dataset.row === String(number));
+    if (row) decided[name(row)] = [word, value];
+    else carried.push([key, number ?? "", word, value]);
+  }
+  try { decided = JSON.parse(localStorage.getItem(review.dataset.store)) || decided; } catch {}
 
   const show = () => {
     for (const row of rows) row.classList.toggle("decided", name(row) in decided);
@@ -64,10 +72,8 @@ if (table) {
 
   document.getElementById("save").addEventListener("click", () => {
     const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
-    const lines = rows.map((row) => {
-      const [word, value] = decided[name(row)] || ["", ""];
-      return [row.dataset.key, row.dataset.row, word, value && quoted(value)].join(",");
-    });
+    const here = rows.map((row) => [row.dataset.key, row.dataset.row, ...(decided[name(row)] || ["", ""])]);
+    const lines = [...here, ...carried].map(([key, number, word, value]) => [key, number, word, value && quoted(value)].join(","));
     const link = document.createElement("a");
     link.href = URL.createObjectURL(new Blob([["key,row,decision,new_value", ...lines, ""].join("\n")], { type: "text/csv" }));
     link.download = review.dataset.file;
