@@ -162,3 +162,10 @@ def test_a_number_is_not_blamed_for_a_label_that_is_found_wrong(rng):
     table[5, "zone"] = f"Z{(city[5] // 2 + 1) % 3}"
     assert flagged_columns(farout.scan(table)) == {5: "zone"}
     assert len(farout.scan(table).findings) == 1
+
+
+def test_a_gross_value_is_capped_to_its_group_s_band(rng):
+    costs = np.repeat([100.0, 1_000.0], 100) * rng.uniform(0.9, 1.1, 200)
+    costs[0] = 50_000
+    cleaned = farout.scan({"ward": ["a"] * 100 + ["b"] * 100, "cost": costs}, by="ward").clean("cap")
+    assert 110 < cleaned["cost"][0] < 200

@@ -19,3 +19,9 @@ def test_the_methods_paragraph_tells_of_the_run():
     page = result.report(action="drop")
     assert "We screened 16 rows in 1 column (km)" in page and "k = 4" in page
     assert "On review, 1 value was corrected. Of the rest, 2 rows were removed. That left 14 rows." in page
+
+
+def test_a_column_is_drawn_within_its_groups():
+    table = {"van": list("ab") * 20, "km": [10, 100, 11, 105] * 10}
+    assert "Within van" in farout.scan(table, "iqr", by="van").report()
+    assert "Within" not in farout.scan(table, "iqr").report()

@@ -20,6 +20,7 @@ from farout._findings.findings import Kind
 from farout._summary import Summary
 from farout._views import phrases
 from farout._views.evidence import evidence, given_columns
+from farout._views.group_chart import group_chart
 from farout._views.layout import shorten
 from farout._views.methods_paragraph import methods_paragraph
 from farout._views.pages import template
@@ -32,7 +33,7 @@ from farout._wording import count, listing, number
 # What bounds the page, whatever the table's size.
 _MOST_FINDINGS, _MOST_ROW_CELLS, _MOST_ROW_COLUMNS = 500, 12_000, 200
 _MOST_PANELS, _OPEN_PANELS, _MOST_RELATIONS, _MOST_EFFECTS = 60, 8, 12, 20
-_MOST_SERIES, _MOST_EVIDENCE = 4, 100
+_MOST_SERIES, _MOST_EVIDENCE, _MOST_GROUP_CHARTS = 4, 100, 12
 
 
 def render(summary: Summary, action: str | None, verdicts: Verdicts | None = None) -> str:
@@ -163,9 +164,15 @@ def _columns(scenes: Scenes) -> list[dict[str, Any]]:
             "rule": phrases.rule_sentence(summary.rules[name]),
             "open": place < _OPEN_PANELS,
             "charts": list(map(svg, scenes.panels(name, profile))),
+            "groups": _groups(scenes, name) if place < _MOST_GROUP_CHARTS else None,
         }
         for place, (name, profile) in enumerate(zip(shown, scenes.profiles(shown) if shown else [], strict=True))
     ]
+
+
+def _groups(scenes: Scenes, name: str) -> Markup | None:
+    chart = group_chart(scenes, name)
+    return svg(chart, 700, 70 + 24 * len(chart.y.ticks)) if chart else None
 
 
 def _series(scenes: Scenes) -> list[Markup]:

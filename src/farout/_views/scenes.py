@@ -66,7 +66,7 @@ class Scenes:
         return self.details.findings(names).worst(MOST_MARKED)
 
     @cached_property
-    def _unflagged(self) -> Batch:
+    def unflagged(self) -> Batch:
         return self.details.unflagged(SAMPLE_ROWS)
 
     def profiles(self, names: list[str]) -> list[Profile]:
@@ -92,9 +92,7 @@ class Scenes:
     def scatter(self, y: str, x: str, like: Chart | None = None) -> Chart:
         own = self._findings(x, y).flagged_rows()
         others = np.setdiff1d(self.details.findings().worst(MOST_MARKED).row, own)
-        bulk, marked, ghosts = (
-            rows.numbers((x, y)) for rows in (self._unflagged, *map(self.details.at, (own, others)))
-        )
+        bulk, marked, ghosts = (rows.numbers((x, y)) for rows in (self.unflagged, *map(self.details.at, (own, others))))
         axes = [
             _axis(name, values, self._landmarks(name))
             for name, values in zip((x, y), np.hstack([bulk, marked]), strict=True)
@@ -120,7 +118,7 @@ class Scenes:
         """A column against what its context implies. Unlike a band over one partner, this is the very test."""
         found = self._findings(name)
         found = found[found.kind == Kind.RELATION]
-        (values,), bulk = self._unflagged.numbers((name,)), self.details.band(self._unflagged, name)
+        (values,), bulk = self.unflagged.numbers((name,)), self.details.band(self.unflagged, name)
         # With the flagged rows, the band reaches as far as they do.
         band = np.hstack([bulk, self.details.band(self.details.at(found.row), name)])
         band = band[:, ~np.isnan(band[0])]
