@@ -81,3 +81,12 @@ def test_a_time_axis_reaches_any_year(rng, start, step, label):
 def test_time_ticks_go_on_past_the_year_9999():
     low, high = np.array(["9990", "10003"], "datetime64[s]").astype(float)
     assert [label for _, label in time_ticks(low, high)][-2:] == ["10001", "10003"]
+
+
+def test_sound_rows_that_share_a_flagged_value_stay_in_the_q_q_plot(rng):
+    size = np.repeat([10, 50], 100) + rng.uniform(0, 3, 200)
+    size[[0, *range(150, 180)]] = 51
+    result = farout.scan({"kind": ["small"] * 100 + ["large"] * 100, "size": size}, by="kind")
+    assert result.findings["value"].to_list() == [51]
+    sound = result.plot("size").axes[2].collections[0].get_offsets()[:, 1]
+    assert 51 in sound

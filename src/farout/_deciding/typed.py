@@ -34,7 +34,9 @@ def _date(table: Table, name: str, old: str, typed: str) -> str:
     """Spelled like the cell that it replaces, where that is all digits."""
     like, given = _DAY_AND_MONTH.match(old), _DAY_AND_MONTH.match(typed)
     order = table.keys.date_spellings.get(name, DateSpelling()).order
-    readings = {own: read_dates(pl.Series([typed]), DateSpelling(own))[0][0] for own in ("dmy", "mdy")}
+    # Only those who put the day first write dates with points.
+    orders = ["dmy"] if given and given[2] == "." else ["dmy", "mdy"]
+    readings = {own: read_dates(pl.Series([typed]), DateSpelling(own))[0][0] for own in orders}
     if not (readings := {own: seconds for own, seconds in readings.items() if np.isfinite(seconds)}):
         raise FaroutError(f"{name} holds dates, and {typed!r} is none.")
     if len(set(readings.values())) > 1 and not (like and given and like[2] == given[2] and order in readings):

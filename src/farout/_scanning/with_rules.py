@@ -101,7 +101,9 @@ def fit_with_rules(table: Table, engine: Engine, schema: Schema, method: Method,
 
 def bound(checklist: Checklist, table: Table, engine: Engine) -> Checklist:
     """With its rules as a check on this table."""
-    checklist = replace(checklist, where=where_of(rules := checklist.stated, table, engine))
+    if not (rules := checklist.stated):
+        return checklist
+    checklist = replace(checklist, where=where_of(rules, table, engine))
     if not replace(rules, where=None):
         return checklist
     names, as_read = table.source.names, table.schema()
