@@ -24,6 +24,9 @@ class Role(StrEnum):
     OTHER = "other"
 
 
+AMOUNTS = (Role.MEASUREMENT, Role.COUNT)
+
+
 @dataclass(frozen=True)
 class Code:
     """A value that stands for "missing" in one column."""
@@ -115,6 +118,11 @@ class Schema:
 
     def updated(self, columns: Mapping[str, Column]) -> "Schema":
         return replace(self, columns=self.columns | dict(columns))
+
+    def with_unchecked(self, names: Iterable[str], as_read: "Schema") -> "Schema":
+        """With those of these columns that a model lacks, so that findings and decisions can name them."""
+        lacking = [name for name in names if name not in self.columns]
+        return self.updated({name: replace(as_read.columns[name], skipped="not in the model") for name in lacking})
 
     def with_codes(self, codes: Mapping[str, Iterable[Code]]) -> "Schema":
         """With more codes, which replace any of the same value."""

@@ -18,7 +18,6 @@ from farout._findings.findings import Findings, Kind, Remark
 from farout._findings.grouping import Alike
 from farout._gate.problems import Problem
 from farout._gate.watching import problems_of
-from farout._io.cells.keys import NO_KEY
 from farout._io.cells.numbers import looks_numeric
 from farout._io.output.staging import Target
 from farout._io.source import TEXT
@@ -297,11 +296,6 @@ class Details:
         batch = self._sample(self._checklist.reads, size)
         kept = np.setdiff1d(np.flatnonzero(self._checklist.chooses(batch)), self._scan.scanner.find(batch).row)
         return self._schema.without_codes(batch[kept])
-
-    def sound_labels(self, name: str) -> list[str]:
-        """Those of a column's labels that are in a sample of the rows without findings."""
-        codes, names = self.unflagged(20_000).labels.get(LabelColumn((name,)), (np.arange(0), []))
-        return [names[code] for code in np.unique(codes).tolist() if names[code] != NO_KEY]
 
     def _sample(self, keys: list[Key], size: int) -> Batch:
         engine = self._scan.engine

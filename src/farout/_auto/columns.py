@@ -68,15 +68,15 @@ def fit_columns(
         elif own:
             rule, uninformative[i] = _tied_rule(rule, own, kind)
             if kind != Role.LEVELS and (cap := _cap(own)) is not None and lower <= own.values[cap] <= upper:
-                caps += (
-                    [] if i in quiet else [f"{exact(own.values[cap])} in {name} ({percent(own.counts[cap] / size)})"]
-                )
+                if i not in quiet:
+                    caps.append(f"{exact(own.values[cap])} in {name} ({percent(own.counts[cap] / size)})")
                 uninformative[i] = own.values[cap]
         if own and i in doubtful:
             amount = own.counts[own.values == 0][0]
             rule = rule._replace(lower=min(rule.lower, 0), upper=max(rule.upper, 0))
             uninformative[i] = 0 if amount > tuning.RARE_ZEROS * size else uninformative[i]
-            zeros += [] if i in quiet else [f"{name} ({percent(amount / size)})"]
+            if i not in quiet:
+                zeros.append(f"{name} ({percent(amount / size)})")
         if not math.isnan(divide) and rule.rule == _TAIL_RULE and np.isnan(uninformative[i]):
             rule = rule._replace(shape="two populations")
             mixtures[i] = _populations_note(name, fitted_on[i], divide)

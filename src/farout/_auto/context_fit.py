@@ -22,12 +22,11 @@ from farout._auto.surroundings import Surroundings
 from farout._auto.terms import GroupLevel, are_exact
 from farout._batch import DateColumn, LabelColumn, Nearby
 from farout._checks.base import ColumnRule, Training
-from farout._schema import Role, Schema
+from farout._schema import AMOUNTS, Role, Schema
 from farout._stats.ordered import sort_columns
 from farout._wording import count, listing
 
-_AMOUNTS = (Role.MEASUREMENT, Role.COUNT)
-_PREDICTED = (*_AMOUNTS, Role.YEAR)
+_PREDICTED = (*AMOUNTS, Role.YEAR)
 
 
 class InTime(NamedTuple):
@@ -109,7 +108,7 @@ def _grouping_lines(around: Surroundings, rows: Block, schema: Schema) -> list[i
     repeats = np.count_nonzero(ordered[:, 1:] == ordered[:, :-1], axis=1)
     levels = 1 + np.count_nonzero(ordered[:, 1:] > ordered[:, :-1], axis=1)
     # An amount repeats by chance, or because its whole row does. Only a few levels, as of a discount, make groups.
-    is_amount = np.array([line < len(around.judges) and _role(around, line, schema) in _AMOUNTS for line in lines])
+    is_amount = np.array([line < len(around.judges) and _role(around, line, schema) in AMOUNTS for line in lines])
     is_few = levels <= np.minimum(tuning.CATEGORY_LEVELS, repeats / tuning.ROWS_PER_AMOUNT)
     groups = (levels > 1) & (repeats >= tuning.GROUPED_SHARE * rows.shape[1]) & (is_few | ~is_amount)
     lines = list(compress(lines, groups & are_exact(ordered)))
@@ -131,7 +130,7 @@ def _with_populations(
     # A far value must not vouch for another.
     groups_of = cache(lambda line: Bins.of(np.where(outside[line], np.nan, rows[line])))
     rules, notes, population = list(context.columns), list(context.notes), context.population.copy()
-    naming = [line for line in groupings if line >= len(rules) or _role(around, line, schema) not in _AMOUNTS]
+    naming = [line for line in groupings if line >= len(rules) or _role(around, line, schema) not in AMOUNTS]
     for column in np.flatnonzero(np.count_nonzero(outside, axis=1) > 1).tolist():
         lines = [line for line in naming if line != column] if by is None else [by]
         bins = {line: groups_of(line) for line in lines}

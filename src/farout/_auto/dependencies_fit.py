@@ -12,7 +12,7 @@ from farout._auto.sampling import in_runs
 from farout._auto.terms import are_exact
 from farout._batch import Batch, LabelColumn
 from farout._checks.base import Training
-from farout._io.cells.keys import NO_KEY
+from farout._io.cells.keys import NO_KEY, code_of_missing
 from farout._schema import Role, Schema
 
 Source = str | LabelColumn
@@ -55,7 +55,7 @@ def fit_dependencies(
     pairs, tried = _screened(sample, keys, judged[:most])
     if not pairs:
         return None
-    counts = _count_pairs(training, pairs, {key: _gap(own.names) for key, own in sample.labels.items()})
+    counts = _count_pairs(training, pairs, {key: code_of_missing(own.names) for key, own in sample.labels.items()})
     # Unrelated columns agree so well with a chance of about exp(-differences), which all pairs share.
     least_differences = np.log(tried / alpha)
     found = {pair: own for pair, own in zip(pairs, counts, strict=True) if own and len(own.rows)}
@@ -63,16 +63,11 @@ def fit_dependencies(
     return _check(schema, sample, held, judged) if held else None
 
 
-def _gap(names: list[str]) -> int:
-    """The code of the missing label, or one that no row has."""
-    return names.index(NO_KEY) if NO_KEY in names else -1
-
-
 def _screened(sample: Batch, sources: list[Source], targets: list[LabelColumn]) -> tuple[list[Pair], int]:
     """The likeliest pairs, and how many were tried. It asks how often two rows with one key differ in a label."""
     # Neighbouring rows are alike for other reasons.
     sample = sample[np.random.default_rng(0).permutation(len(sample))]
-    gaps = {key: _gap(own.names) for key, own in sample.labels.items()}
+    gaps = {key: code_of_missing(own.names) for key, own in sample.labels.items()}
     codes = np.array([np.where(sample.labels[key].codes == gaps[key], -1, sample.labels[key].codes) for key in targets])
     codes, found, tried = codes.astype(np.int32), [], 0
     usable = ((source, _values(sample, source, gaps)) for source in sources)

@@ -48,7 +48,7 @@ class Cleaning:
     def overtaken(self) -> int:
         """How many verdicts on cells lie in rows that are dropped for another finding."""
         own = self.decisions.own
-        dropped = own.row[own.action == Action.DROP]
+        dropped = own.dropped
         if self.decisions.default == Action.DROP and len(own.row):
             dropped = np.append(dropped, self._undecided_findings.row)
         return int(np.count_nonzero(np.isin(own.row, dropped) & (own.action != Action.DROP)))
@@ -83,6 +83,11 @@ class Cleaning:
             return {}
         columns, cells = np.unique(np.concatenate(self.scan.each_batch(self.planner.left_alone)), return_counts=True)
         return {schema.names[column]: own for column, own in zip(columns.tolist(), cells.tolist(), strict=True)}
+
+    @property
+    def treated_findings(self) -> int:
+        """How many findings the default action treats."""
+        return self.undecided.findings - sum(self.left_alone.values())
 
     def check_allowed(self, force: bool) -> None:
         table = self.scan.table

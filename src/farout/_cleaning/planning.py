@@ -13,7 +13,7 @@ from farout._batch import Batch
 from farout._errors import unknown
 from farout._findings.findings import Explained, Findings, Kind
 from farout._findings.records import cell_texts, from_zero, names_of_columns, text_series
-from farout._io.cells.keys import NO_KEY
+from farout._io.cells.keys import code_of_missing
 from farout._io.cells.precision import Precision
 from farout._io.request import OWN_COLUMNS
 from farout._io.source import EditPlan
@@ -65,6 +65,10 @@ class Verdicts(NamedTuple):
         types = np.int64, np.int64, np.int8, np.float64, np.float64, object, object, object
         return cls._make(np.array([own[at] for own in verdicts], type) for at, type in enumerate(types))
 
+    @property
+    def dropped(self) -> Ints:
+        return np.unique(self.row[self.action == Action.DROP])
+
 
 NO_VERDICTS = Verdicts.of([])
 
@@ -84,7 +88,7 @@ class Decisions:
             return np.ones(len(findings), bool)
         rows = rows[findings.row]
         has_verdict = np.isin(rows + 1j * findings.column, self.own.row + 1j * self.own.column)
-        return ~has_verdict & ~np.isin(rows, self.own.row[self.own.action == Action.DROP])
+        return ~has_verdict & ~np.isin(rows, self.own.dropped)
 
     def treated_codes(self, schema: Schema) -> list[int]:
         """Their places in `schema.codes`. A column that is not checked has no expected value to impute."""
@@ -119,7 +123,7 @@ class _Steps(NamedTuple):
 
     @property
     def edits(self) -> "_Steps":
-        return self.where(np.isin(self.action, CELL_ACTIONS) & ~np.isin(self.row, self.dropped))
+        return self.where(np.isin(self.action, CELL_ACTIONS))
 
 
 @dataclass(frozen=True)
@@ -161,8 +165,8 @@ class Planner:
         # A label has no limit, and a date that is left can still be mended by hand.
         is_left = findings.has_no_repair & np.isin(actions, [Action.CAP, Action.IMPUTE]) & ~texts.astype(bool)
         is_left |= ~self.decisions.undecided(findings, batch.rows) | (self.decisions.default is None)
-        parts = [own.where(~is_left), self._decided_steps(batch)]
-        parts += [self._code_steps(batch, place, findings) for place in self.decisions.treated_codes(self.schema)]
+        decided, codes = self._decided_steps(batch), self.decisions.treated_codes(self.schema)
+        parts = [own.where(~is_left), decided, *(self._code_steps(batch, place, findings, decided) for place in codes)]
         steps = _Steps._make(map(np.concatenate, zip(*parts, strict=True)))
         written = np.flatnonzero(np.isin(steps.action, [Action.CAP, Action.IMPUTE]) & ~steps.new_text.astype(bool))
         # A capped value is rounded away from the old one, so that it ends up inside the limit.
@@ -171,6 +175,7 @@ class Planner:
             cells = written[places]
             steps.new[cells] = self.precisions[column].fit(steps.new[cells], inwards[cells])
         steps = steps.where((steps.new != steps.old) | ~np.isin(steps.action, CELL_ACTIONS))
+        # A row that is dropped gets no edits.
         steps = steps.where(~np.isin(steps.action, CELL_ACTIONS) | ~np.isin(steps.row, steps.dropped))
         return steps.where(np.argsort(steps.row, kind="stable"))
 
@@ -182,12 +187,11 @@ class Planner:
             rows, own.column[at], own.action[at], own.old[at], own.new[at], _FIRST_VERDICT - at, own.new_text[at]
         )
 
-    def _code_steps(self, batch: Batch, place: int, findings: Findings) -> _Steps:
+    def _code_steps(self, batch: Batch, place: int, findings: Findings, decided: _Steps) -> _Steps:
         (name, code), action = self.schema.codes[place], self.decisions.default
         (values,) = batch.numbers((name,))
         # In a consensus, one method's code may be another's finding, which then has its step already.
         found = findings.row[findings.column == self.schema.places[name]]
-        decided = self._decided_steps(batch)
         found = np.union1d(found, decided.row[decided.column == self.schema.places[name]])
         rows = np.setdiff1d(
             np.flatnonzero(code.matches(values) & self.scanner.checklist.reports(batch)), found, assume_unique=True
@@ -255,7 +259,7 @@ class Planner:
         judged = {name for check in self.scanner.checklist.checks for name in check.judges}
         for key, (codes, names) in batch.labels.items():
             if str(key) in judged and not found.all():
-                found |= codes != (names.index(NO_KEY) if NO_KEY in names else -1)
+                found |= codes != code_of_missing(names)
         for date, seconds in batch.dates.items():
             if str(date) in judged:
                 found |= ~np.isnan(seconds)

@@ -1,1 +1,1 @@
-"""The user's verdicts on single findings: their keys, their file, and the cells that they mean."""
+"""The user's verdicts on single findings: their file, and the cells that they mean."""

@@ -52,10 +52,9 @@ def decide(scan: Scan, given: Any) -> tuple[Scan, Verdicts]:
 
 def _with_columns(scan: Scan, names: set[str]) -> Scan:
     """A model need not know every column that was decided on."""
-    if not (unknown := sorted(names - scan.schema.columns.keys())):
+    if names <= scan.schema.columns.keys():
         return scan
-    columns = scan.table.schema().columns
-    schema = scan.schema.updated({name: replace(columns[name], skipped="not in the model") for name in unknown})
+    schema = scan.schema.with_unchecked(sorted(names), scan.table.schema())
     return replace(scan, scanner=replace(scan.scanner, checklist=replace(scan.checklist, schema=schema)))
 
 

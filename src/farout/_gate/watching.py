@@ -13,9 +13,7 @@ from farout._io.table import Table
 from farout._scanning.checklist import Checklist
 from farout._scanning.profile import Measured, Profile, measure
 from farout._scanning.scan import Scan
-from farout._schema import Role
-
-_AMOUNTS = (Role.MEASUREMENT, Role.COUNT)
+from farout._schema import AMOUNTS, Role
 
 
 def _keys(table: Table, checklist: Checklist) -> list[Key]:
@@ -72,7 +70,7 @@ def _column(scan: Scan, name: str, now: Measured) -> Column:
     if name in checklist.unchecked_but_watched and name not in now.values:
         return Column(unreadable=1)
     about = Column(unreadable, moves_on=column.role == Role.YEAR or names_part_of_a_date(name))
-    if name not in scan.schema.checked or column.role not in _AMOUNTS or column.origin:
+    if name not in scan.schema.checked or column.role not in AMOUNTS or column.origin:
         return about
     about = about._replace(drift=tuning.SERIES_DRIFT if checklist.order else tuning.SCALE_DRIFT)
     if checklist.by and len(now.batch) and np.isfinite(expected := checklist.expected(now.batch, name)).any():

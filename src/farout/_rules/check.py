@@ -34,6 +34,10 @@ class Cells(NamedTuple):
     # To impute, where no method expects anything.
     median: float = np.nan
 
+    @property
+    def is_bounded(self) -> bool:
+        return (self.low, self.high) != (-np.inf, np.inf)
+
     def among(self, batch: Batch, values: list[float] | list[str] | None) -> Bools:
         if isinstance(self.key, LabelColumn):
             codes, names = batch.labels[self.key]
@@ -129,7 +133,7 @@ class RuleCheck(Check):
         ]
         for column, own in enumerate(self.cells):
             in_checks = [rows for place, rows in blamed if place == column]
-            if not in_checks and own.allowed is None and (own.low, own.high) == (-np.inf, np.inf):
+            if not in_checks and own.allowed is None and not own.is_bounded:
                 continue
             below, above, is_other = self._breaks(batch, column)
             rows = np.flatnonzero(np.any([below, above, is_other, *in_checks], axis=0))
@@ -196,7 +200,7 @@ class RuleCheck(Check):
         own = self.cells[self.judges.index(name)]
         if own.is_unchecked or rule is None or rule.skipped:
             rule = ColumnRule(np.nan, rule="your rules") if name in map(str, self.given) else None
-        if rule is None or not isinstance(own.key, str) or (own.low, own.high) == (-np.inf, np.inf):
+        if rule is None or not isinstance(own.key, str) or not own.is_bounded:
             return rule
         lower, upper = (
             stated if np.isfinite(stated) else learned

@@ -62,8 +62,9 @@ class ColumnOptions:
         ignore, by, ids = (column_names(names, source) for names in (self.ignore, self.by, self.id))
         time = [] if isinstance(self.time, bool) else column_names(self.time, source)
         columns = None if self.columns is None else column_names(self.columns, source)
-        stated = self.rules.spelled_as(source.names).loads(source.names)
-        ignore += self.rules.spelled_as(source.names).as_text
+        rules = self.rules.spelled_as(source.names)
+        stated = rules.loads(source.names)
+        ignore += rules.as_text
         return Selection(columns, ignore, by, time, ids, self.words(source), stated=stated, finds_text=with_text)
 
     def words(self, source: Source) -> list[str]:

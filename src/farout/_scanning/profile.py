@@ -9,7 +9,7 @@ import numpy as np
 from farout._arrays import Array, Bools, Floats, mixed_bits
 from farout._batch import Batch, DateColumn, Key, LabelColumn
 from farout._engines.base import Engine
-from farout._io.cells.keys import NO_KEY
+from farout._io.cells.keys import code_of_missing
 from farout._schema import Schema
 from farout._stats.data import MOST_SAMPLE_CELLS
 
@@ -112,7 +112,7 @@ def measure(
 def _cells(batch: Batch, key: Key) -> Floats:
     if isinstance(key, LabelColumn):
         codes, names = batch.labels[key]
-        return np.where(codes == (names.index(NO_KEY) if NO_KEY in names else -1), np.nan, codes)
+        return np.where(codes == code_of_missing(names), np.nan, codes)
     return batch.dates[key] if isinstance(key, DateColumn) else batch.numbers((str(key),))[0]
 
 

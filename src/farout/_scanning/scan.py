@@ -76,10 +76,11 @@ class Scan:
     options: dict[str, Any]
     # The files that it comes from, which no output may replace or be more readable than.
     inputs: list[Target | None]
-    # How many findings the user kept, which are left out, and notes on what they decided.
+    # How many findings the user kept, which are left out.
     kept: int = 0
     # Each decision's key, row, word and new value.
     decided: tuple[tuple[str, int | None, str, str], ...] = ()
+    # On what became of the decisions.
     notes: tuple[str, ...] = ()
 
     @property

@@ -30,8 +30,8 @@ def reviewed(findings: Findings, band: Floats, columns: Ints) -> Findings:
     value, surprise = findings.value, np.abs(findings.value - findings.expected)
     vouched = (low <= value) & (value <= high) & (np.abs(value - expected) < tuning.EXPLAINED_SHARE * surprise)
     # Of the series and a relation with other columns, the one that is much more precise decides.
-    is_precise = high - low > tuning.PRECISE_RELATION * np.abs(findings.limit - findings.expected)
-    vouched &= ~((findings.kind == Kind.RELATION) & is_precise)
+    is_series_vaguer = high - low > tuning.PRECISE_RELATION * np.abs(findings.limit - findings.expected)
+    vouched &= ~((findings.kind == Kind.RELATION) & is_series_vaguer)
     # It also knows better than the column's median what to expect.
     is_better = (findings.kind == Kind.COLUMN) & ~np.isnan(expected)
     return replace(findings, expected=np.where(is_better, expected, findings.expected))[~vouched]

@@ -50,7 +50,7 @@ def traces(scan: Scan, name: str, most: int) -> tuple[list[Trace], int]:
             lines = [values, values], [odd, odd], band
             parts.append([_boiled_down(np.vstack([times, *own])) for own in lines])
         return Trace(
-            f"{order.by}: {groups[group]}" if order.by else "",
+            _title(order, groups[group]),
             *(_boiled_down(np.hstack(own)) for own in zip(*parts, strict=True)),
         )
 
@@ -65,13 +65,14 @@ def events(scan: Scan, cells: list[tuple[int, str]]) -> dict[tuple[int, str], Tr
         return {}
     groups, sizes, wanted = _groups(scan, order, np.unique([row for row, _ in cells]))
     table, edges = scan.engine.along(*order).in_order(), np.append(0, np.cumsum(sizes))
+    flagged = {name: _flagged_rows(scan, name) for name in {name for _, name in cells}}
     for group in np.flatnonzero(wanted).tolist():
         for batch, is_own in stretches(table, checklist, *edges[group : group + 2]):
             batch = scan.schema.without_codes(batch)
             here = [(at, cell) for cell in cells for at in np.flatnonzero(is_own & (batch.rows == cell[0])).tolist()]
             band = check.judge(batch).band if here else None
             for at, (row, name) in here:
-                (values,), is_flagged = batch.numbers((name,)), np.isin(batch.rows, _flagged_rows(scan, name))
+                (values,), is_flagged = batch.numbers((name,)), np.isin(batch.rows, flagged[name])
                 # A long run is shown whole.
                 sound = np.flatnonzero(~is_flagged)
                 before, after = sound[sound < at].max(initial=0), sound[sound > at].min(initial=len(batch))
@@ -83,10 +84,14 @@ def events(scan: Scan, cells: list[tuple[int, str]]) -> dict[tuple[int, str], Tr
                     for own in ([values] * 2, [odd] * 2, edges_of_band)
                 )
                 found[row, name] = Trace(
-                    f"{order.by}: {groups[group]}" if order.by else "",
+                    _title(order, groups[group]),
                     *(_boiled_down(own, _EVENT_INTERVALS) for own in lines),
                 )
     return found
+
+
+def _title(order: Order, group: str) -> str:
+    return f"{order.by}: {group}" if order.by else ""
 
 
 def _flagged_rows(scan: Scan, name: str) -> Ints:

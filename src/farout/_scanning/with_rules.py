@@ -20,7 +20,7 @@ from farout._rules.sql import columns_in, require_row_by_row
 from farout._rules.stated import Rules
 from farout._scanning.checklist import Checklist
 from farout._scanning.fitting import fit_checks
-from farout._schema import Code, Role, Schema
+from farout._schema import AMOUNTS, Code, Role, Schema
 from farout._wording import exact
 
 _MEDIAN_ROWS = 100_000
@@ -32,7 +32,7 @@ def with_roles(schema: Schema, rules: Rules) -> Schema:
     for name in (name for name in rules.columns if name in schema.checked):
         column, role = schema.columns[name], rules.columns[name].get("role")
         if role:
-            is_amount = role in ("measurement", "count")
+            is_amount = Role(role) in AMOUNTS
             skipped = "" if is_amount else f"a {role} (by your rules)"
             column = replace(column, role=Role(role), is_stated=True, skipped=skipped, groups_rows=not is_amount)
         columns[name] = replace(column, skipped=rules.unchecked.get(name, column.skipped))
@@ -106,14 +106,9 @@ def bound(checklist: Checklist, table: Table, engine: Engine) -> Checklist:
     checklist = replace(checklist, where=where_of(rules, table, engine))
     if not replace(rules, where=None):
         return checklist
-    names, as_read = table.source.names, table.schema()
-    reads, schema = rules.reads(names), checklist.schema
-    new = {
-        name: replace(as_read.columns[name], skipped="not in the model")
-        for name in [*reads, *rules.columns]
-        if name not in schema.columns
-    }
-    schema = schema.updated(new)
+    names = table.source.names
+    reads = rules.reads(names)
+    schema = checklist.schema.with_unchecked([*reads, *rules.columns], table.schema())
     keys = {name: key for name in dict.fromkeys([*reads, *rules.columns]) if (key := _key(table, name, name in reads))}
     cells = [_cells(key, rules.columns.get(name, {}), table, name in rules.unchecked) for name, key in keys.items()]
     cells = [own._replace(median=_median(engine, schema, own)) for own in cells]
@@ -141,7 +136,7 @@ def bound(checklist: Checklist, table: Table, engine: Engine) -> Checklist:
 
 def _median(engine: Engine, schema: Schema, own: Cells) -> float:
     """Of the numbers within their bounds, for a column that no method has a median for."""
-    if not isinstance(own.key, str) or own.key in schema.checked or (own.low, own.high) == (-np.inf, np.inf):
+    if not isinstance(own.key, str) or own.key in schema.checked or not own.is_bounded:
         return np.nan
     (values,) = without_codes(engine, schema, (own.key,)).sample(_MEDIAN_ROWS)
     values = values[(own.low <= values) & (values <= own.high)]

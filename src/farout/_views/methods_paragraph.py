@@ -1,7 +1,5 @@
 """A paragraph for a paper's methods section, from what a run found and did."""
 
-import numpy as np
-
 from farout import __version__
 from farout._cleaning.cleaning import Cleaning
 from farout._cleaning.planning import Action
@@ -53,7 +51,7 @@ def _method(summary: Summary) -> str:
 
 def _treatment(summary: Summary, cleaning: Cleaning) -> list[str]:
     own, default, sentences = cleaning.decisions.own, cleaning.decisions.default, []
-    dropped = len(np.unique(own.row[own.action == Action.DROP]))
+    dropped = len(own.dropped)
     amounts = dict.fromkeys(_DONE.values(), 0)
     for action in own.action[own.action != Action.DROP].tolist():
         amounts[_DONE[Action(action)]] += 1
@@ -62,7 +60,7 @@ def _treatment(summary: Summary, cleaning: Cleaning) -> list[str]:
         sentences.append(f"On review, {listing(reviewed)}.")
     if default is not None:
         rest, on_rows = cleaning.undecided, default in (Action.DROP, Action.FLAG)
-        amount = rest.flagged_rows if on_rows else rest.findings - sum(cleaning.left_alone.values())
+        amount = rest.flagged_rows if on_rows else cleaning.treated_findings
         treated = _were(amount, "row" if on_rows else "value")
         sentences.append(f"{'Of the rest' if reviewed else 'Of these'}, {treated} {_DONE[default]}.")
         if cleaning.coded_cells:

@@ -5,10 +5,13 @@ import re
 
 import numpy as np
 
+from farout._batch import Batch, LabelColumn
+from farout._io.cells.keys import NO_KEY
 from farout._stats.moments import extremes
 from farout._summary import Summary
 from farout._wording import count, printable
 
+_SAMPLE_ROWS = 20_000
 _MOST_ALLOWED = 12
 _HEAD = """# Rules for {name}. Remove the # from each line that is true, mend its values, and pass this as --rules.
 #
@@ -36,19 +39,24 @@ def _list(values: list[float] | list[str]) -> str:
 
 
 def draft(summary: Summary, roles: dict[str, str]) -> str:
-    return "\n".join(
-        [_HEAD.format(name=printable(summary.name)), *(_column(summary, *own) for own in roles.items()), _FOOT]
-    )
+    unflagged = summary.details.unflagged(_SAMPLE_ROWS)
+    columns = [_column(summary, name, role, unflagged) for name, role in roles.items()]
+    return "\n".join([_HEAD.format(name=printable(summary.name)), *columns, _FOOT])
 
 
-def _column(summary: Summary, name: str, role: str) -> str:
+def _labels_in(batch: Batch, name: str) -> list[str]:
+    codes, names = batch.labels.get(LabelColumn((name,)), (np.arange(0), []))
+    return [names[code] for code in np.unique(codes).tolist() if names[code] != NO_KEY]
+
+
+def _column(summary: Summary, name: str, role: str, unflagged: Batch) -> str:
     rule, details = summary.rules[name], summary.details
     lines = [f"[columns.{name if re.fullmatch(r'[A-Za-z0-9_-]+', name) else _toml(name)}]"]
     facts = f"skipped: {rule.skipped}" if rule.skipped else count(summary.flagged_cells[name], "finding")
     lines.append(f"# Taken for: {role}; {printable(facts)}.")
     if name in details.numeric:
         low, high = np.ravel(extremes(details.values([name]))).tolist()
-        (sound,) = details.unflagged(20_000).numbers((name,))
+        (sound,) = unflagged.numbers((name,))
         if len(sound := np.unique(sound[np.isfinite(sound)])):
             lines.append(f"# Its values run from {_toml(low)} to {_toml(high)}. The scan suggests:")
             lower, upper = (
@@ -62,7 +70,7 @@ def _column(summary: Summary, name: str, role: str) -> str:
                 if few
                 else [f"# min = {_toml(lower)}", f"# max = {_toml(upper)}"]
             )
-    elif 0 < len(labels := details.sound_labels(name)) <= _MOST_ALLOWED:
+    elif 0 < len(labels := _labels_in(unflagged, name)) <= _MOST_ALLOWED:
         lines.append(f"# allowed = {_list(labels)}")
     codes = [own.code for own in summary.codes if own.column == name]
     if codes:

@@ -172,12 +172,12 @@ def preview_text(summary: Summary) -> str:
 def cleaned_text(summary: Summary, cleaning: Cleaning, output: str, log: str | None) -> str:
     default, verdicts, rest = cleaning.decisions.default, cleaning.decisions.own, cleaning.undecided
     action, done = "" if default is None else default.name.lower(), []
-    dropped = len(np.unique(verdicts.row[verdicts.action == Action.DROP]))
+    dropped = len(verdicts.dropped)
     if len(verdicts.row) or not action:
         words, amounts = np.unique(verdicts.action, return_counts=True)
         each = listing(f"{Action(word).name.lower()} {amount:,}" for word, amount in zip(words, amounts, strict=True))
         done.append(f"Carried out {count(len(verdicts.row), 'decision')}" + (f" ({each})" if each else ""))
-    rows, cells = count(rest.flagged_rows, "row"), count(rest.findings - sum(cleaning.left_alone.values()), "cell")
+    rows, cells = count(rest.flagged_rows, "row"), count(cleaning.treated_findings, "cell")
     if action or rest.findings:
         done.append(
             {

@@ -181,3 +181,8 @@ def check_times(source: Source, name: str, bad: Evidence, day_order: DayOrder, o
 
 def joined_ids(columns: pl.DataFrame) -> pl.Series:
     return pl.DataFrame(map(as_text, columns)).select(id=pl.concat_str(pl.all(), separator=" / ")).to_series()
+
+
+def code_of_missing(names: list[str]) -> int:
+    """The code of the missing label, or one that no row has."""
+    return names.index(NO_KEY) if NO_KEY in names else -1
